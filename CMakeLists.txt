@@ -1,0 +1,20 @@
+cmake_minimum_required(VERSION 3.22)
+project(Kernelsmith VERSION 0.1.0 DESCRIPTION "A workbench for GPU kernels" LANGUAGES C CXX)
+
+option(KS_GUI "Build the window (needs Qt Widgets, Charts, Svg and QScintilla)" ON)
+option(KS_TESTS "Build the tests and benchmarks (needs Qt Test)" ON)
+option(KS_WERROR "Treat compiler warnings as errors" OFF)
+set(KS_SANITIZE "" CACHE STRING "Value for -fsanitize=, such as address,undefined")
+
+include(packaging/cmake/Toolchain.cmake)
+include(packaging/cmake/Targets.cmake)
+
+ks_add_folders(core)
+if(KS_GUI)
+    ks_add_folders(ui)
+endif()
+ks_add_folders(app)
+if(KS_TESTS)
+    enable_testing()
+    ks_add_folders(tests)
+endif()

@@ -1,0 +1,9 @@
+ks_add_library(api
+    PUBLIC
+        ks_data
+        ks_model
+    PRIVATE
+        ks_codegen
+        ks_passes
+        ks_sema
+)

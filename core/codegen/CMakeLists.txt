@@ -1,0 +1,1 @@
+ks_add_library(codegen PUBLIC ks_ir)

@@ -1,0 +1,1 @@
+ks_add_library(data PUBLIC ks_model)

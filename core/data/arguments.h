@@ -1,0 +1,18 @@
+// From the user's words for an argument to its value. Everything here throws Error for bad input.
+#pragma once
+#include "core/model/launch_plan.h"
+
+namespace ks::data {
+/// Reads the command line's VALUE: "data.npy", "data.npz:key", "float32:2.5", "2.5", "float32[8,8,F]:uniform".
+[[nodiscard]] Argument parseArgument(const std::string& name, std::string_view value);
+/// The inverse of parseArgument.
+[[nodiscard]] std::string formatArgument(const Argument& argument);
+
+/// Loads the argument's file (relative to `folder`; remembered until it changes on disk) or parses its scalar, and
+/// applies its view. Generated contents stay a recipe.
+[[nodiscard]] BoundArgument bindArgument(const Argument& argument, const std::string& folder);
+/// A scalar as another dtype, as a C cast converts it.
+[[nodiscard]] HostArray convertScalar(const HostArray& scalar, DType dtype);
+/// The buffer's host copy before a run: the same bytes on every machine.
+[[nodiscard]] std::shared_ptr<const HostArray> materialise(const Buffer& buffer);
+} // namespace ks::data

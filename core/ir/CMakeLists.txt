@@ -1,0 +1,1 @@
+ks_add_library(ir PUBLIC ks_model)

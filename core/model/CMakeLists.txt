@@ -1,0 +1,1 @@
+ks_add_library(model PUBLIC ks_base)

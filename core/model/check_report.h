@@ -1,0 +1,84 @@
+// What a checked run on the simulator is asked for, and what it learns besides its diagnostics.
+#pragma once
+#include "core/model/launch_plan.h"
+
+namespace ks {
+struct ThreadId {
+    int launch = 0;
+    Dim3 block{0, 0, 0};
+    Dim3 thread{0, 0, 0};
+    KS_FIELDS(launch, block, thread)
+    bool operator==(const ThreadId&) const = default;
+};
+
+struct ElementId {
+    int buffer = 0;
+    std::int64_t offset = 0; ///< In elements from the buffer's start.
+    KS_FIELDS(buffer, offset)
+};
+
+struct CheckOptions {
+    bool findFaults = false; ///< Bounds, races, barriers, unset memory and leaks.
+    bool countCosts = false;
+    std::int64_t sampleBlocks = 0; ///< When counting alone: run at most this many blocks and scale up. 0: run all.
+    std::optional<ThreadId> traceThread;
+    std::optional<ElementId> findWriter;
+    KS_FIELDS(findFaults, countCosts, sampleBlocks, traceThread, findWriter)
+};
+
+/// The addresses of one warp-wide access, to draw.
+struct WarpPicture {
+    std::string array;
+    bool shared = false;
+    bool store = false;
+    int accessBytes = 0;
+    std::vector<std::int64_t> laneOffsets; ///< 32 byte offsets into the allocation; -1 for an idle lane.
+    KS_FIELDS(array, shared, store, accessBytes, laneOffsets)
+};
+
+/// Source-level estimates for one line. Executions, sectors and shared passes count warp-wide operations.
+struct LineCost {
+    int line = 0;
+    std::int64_t executions = 0;
+    std::int64_t activeLanes = 0; ///< Summed over the executions.
+    std::int64_t sectors = 0;
+    std::int64_t idealSectors = 0;
+    std::int64_t sharedAccesses = 0;
+    std::int64_t bankConflicts = 0; ///< Passes beyond the least that the access needs.
+    std::int64_t atomicCollisions = 0;
+    std::int64_t flops16 = 0;
+    std::int64_t flops32 = 0;
+    std::int64_t flops64 = 0;
+    std::int64_t bytesRead = 0; ///< Global memory, as requested.
+    std::int64_t bytesWritten = 0;
+    std::optional<WarpPicture> worstAccess;
+    std::string advice;
+    KS_FIELDS(line, executions, activeLanes, sectors, idealSectors, sharedAccesses, bankConflicts, atomicCollisions,
+              flops16, flops32, flops64, bytesRead, bytesWritten, worstAccess, advice)
+};
+
+/// One executed statement of the traced thread.
+struct TraceStep {
+    int line = 0;
+    std::string function;
+    int depth = 0;                              ///< Of calls; 0 in the kernel.
+    std::map<std::string, std::string> changes; ///< Variable or element ("c[3, 4]") to its new value.
+    KS_FIELDS(line, function, depth, changes)
+};
+
+struct ElementWriter {
+    ThreadId thread;
+    int line = 0;
+    KS_FIELDS(thread, line)
+};
+
+struct CheckReport {
+    std::vector<LineCost> costs;
+    std::int64_t blocksRun = 0;
+    std::int64_t blocksTotal = 0; ///< Greater than blocksRun when the costs are scaled up from a sample.
+    std::vector<TraceStep> trace;
+    bool traceTruncated = false;
+    std::optional<ElementWriter> writer; ///< The last one to write CheckOptions::findWriter.
+    KS_FIELDS(costs, blocksRun, blocksTotal, trace, traceTruncated, writer)
+};
+} // namespace ks

@@ -1,0 +1,81 @@
+// What reading a file reveals before any argument is chosen.
+#pragma once
+#include "core/base/diagnostic.h"
+#include "core/model/array.h"
+
+#include <map>
+
+namespace ks {
+enum class Dialect : std::uint8_t { Numba, CupyCuda, CupyNumpy, CudaCpp };
+
+enum class KernelKind : std::uint8_t {
+    Kernel,          ///< @cuda.jit, @jit.rawkernel, __global__, or the text of a RawKernel or RawModule.
+    Ufunc,           ///< @vectorize, cupy.vectorize.
+    Gufunc,          ///< @guvectorize.
+    Reduction,       ///< @cuda.reduce.
+    CupyElementwise, ///< cupy.ElementwiseKernel.
+    CupyReduction,   ///< cupy.ReductionKernel.
+};
+
+/// A type written in a signature or a C++ declaration.
+struct DeclaredType {
+    ElementType element;
+    int rank = -1;              ///< -1 for a scalar. A C++ pointer has rank 1 and accepts any.
+    std::optional<Order> order; ///< Set by "::1".
+    bool operator==(const DeclaredType&) const = default;
+};
+
+struct Signature {
+    std::vector<DeclaredType> parameters;
+    std::optional<DeclaredType> result;
+    std::string text; ///< "float32(float32, float32)".
+    bool operator==(const Signature&) const = default;
+};
+
+/// The guesses come from how the body uses the parameter; they only pre-fill the Arguments panel.
+struct ParameterInfo {
+    std::string name;
+    SourceSpan span;
+    int guessedRank = -1; ///< -1 for a scalar.
+    std::optional<ElementType> guessedElement;
+    bool guessedWritten = false;
+    std::string defaultValue; ///< Scalar text, if the parameter has a default.
+    bool operator==(const ParameterInfo&) const = default;
+};
+
+struct KernelInfo {
+    std::string name; ///< As --kernel spells it.
+    KernelKind kind = KernelKind::Kernel;
+    Dialect dialect = Dialect::Numba;
+    SourceSpan span;
+    std::vector<ParameterInfo> parameters;
+    std::vector<Signature> signatures;
+    std::string layout; ///< A gufunc's "(m,k),(k,n)->(m,n)".
+    /// The constant text arguments of a CuPy constructor by CuPy's names ("code", "in_params", "operation",
+    /// "reduce_expr", "preamble"...; tuples such as "options" are joined by newlines), and a ufunc's "identity".
+    std::map<std::string, std::string> texts;
+    int codeLine = 0; ///< The line of the file on which "code" or "operation" starts.
+    bool operator==(const KernelInfo&) const = default;
+};
+
+/// A module constant that --define can override, or any other name that an editor can jump to.
+struct Definition {
+    std::string name;
+    SourceSpan span;
+    std::string value;  ///< Python text of a numeric constant; otherwise empty.
+    std::string detail; ///< A function's "name(a, b)"; otherwise empty.
+    bool operator==(const Definition&) const = default;
+};
+
+struct Outline {
+    std::vector<KernelInfo> kernels;
+    std::vector<Definition> definitions;
+    Diagnostics diagnostics;
+};
+
+/// The inferred type of one expression, for hovering.
+struct TypedSpan {
+    SourceSpan span;
+    std::string type;
+};
+} // namespace ks

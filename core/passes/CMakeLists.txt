@@ -1,0 +1,1 @@
+ks_add_library(passes PUBLIC ks_ir)

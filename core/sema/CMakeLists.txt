@@ -1,0 +1,1 @@
+ks_add_library(sema PUBLIC ks_ir ks_syntax)

@@ -1,0 +1,1 @@
+ks_add_library(sim PUBLIC ks_ir)

@@ -1,0 +1,26 @@
+// The simulator's public face: run a plan's launches on memory that the caller owns.
+#pragma once
+#include "core/model/run_report.h"
+
+#include <atomic>
+#include <functional>
+#include <span>
+
+namespace ks::sim {
+struct Control {
+    const std::atomic<bool>* stop = nullptr; ///< Polled even inside an endless loop.
+    std::function<void(double)> progress;    ///< The fraction done; called from any thread, one at a time.
+};
+
+struct Outcome {
+    bool finished = false; ///< False after a stop or a fault that ends the launch.
+    Diagnostics diagnostics;
+    std::string output;
+    MemoryStats allocations; ///< Those made inside kernels.
+    CheckReport check;
+};
+
+/// `memory` has the "device" bytes of each of the plan's buffers, already copied in. No kernel can reach outside them.
+[[nodiscard]] Outcome simulate(const LaunchPlan& plan, std::span<const std::span<std::byte>> memory,
+                               const CheckOptions& check, const Control& control = {});
+} // namespace ks::sim

@@ -1,0 +1,1 @@
+ks_add_library(syntax PUBLIC ks_base)

@@ -1,0 +1,38 @@
+#include "tests/support/suite.h"
+
+#include <QTemporaryDir>
+#include <map>
+#include <memory>
+
+namespace ks::test {
+namespace {
+std::map<QString, SuiteFactory>& suites()
+{
+    static std::map<QString, SuiteFactory> registered;
+    return registered;
+}
+} // namespace
+
+bool registerSuite(const char* name, SuiteFactory factory) noexcept
+{
+    return suites().emplace(name, factory).second;
+}
+
+int runSuites(int argc, char** argv)
+{
+    // Tests never touch the user's cache or settings.
+    const QTemporaryDir scratch;
+    qputenv("KSMITH_CACHE_DIR", scratch.filePath("cache").toUtf8());
+    qputenv("XDG_CONFIG_HOME", scratch.filePath("config").toUtf8());
+    qputenv("XDG_STATE_HOME", scratch.filePath("state").toUtf8());
+
+    QStringList arguments(argv, argv + argc);
+    const QString only = argc > 1 && suites().contains(arguments[1]) ? arguments.takeAt(1) : QString();
+    int failures = 0;
+    for (const auto& [name, factory] : suites()) {
+        if (only.isEmpty() || only == name)
+            failures += QTest::qExec(std::unique_ptr<QObject>(factory()).get(), arguments);
+    }
+    return failures == 0 ? 0 : 1;
+}
+} // namespace ks::test
