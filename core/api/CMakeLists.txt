@@ -2,8 +2,10 @@ ks_add_library(api
     PUBLIC
         ks_data
         ks_model
+        ks_store
     PRIVATE
         ks_codegen
         ks_passes
         ks_sema
+        nlohmann_json::nlohmann_json
 )

@@ -1,1 +1,1 @@
-ks_add_library(data PUBLIC ks_model)
+ks_add_library(data PUBLIC ks_model PRIVATE PkgConfig::libzip)

@@ -3,7 +3,8 @@
 #include "core/model/launch_plan.h"
 
 namespace ks::data {
-/// Reads the command line's VALUE: "data.npy", "data.npz:key", "float32:2.5", "2.5", "float32[8,8,F]:uniform".
+/// Reads the command line's VALUE: "data.npy", "data.npz:key", "float32:2.5", "2.5", "float32[8,8,F]:uniform",
+/// "[256]:states:seed=1", "(3, 4.0)", "float32:data.csv" (converted on loading), "data.npy:view=[::2].T".
 [[nodiscard]] Argument parseArgument(const std::string& name, std::string_view value);
 /// The inverse of parseArgument.
 [[nodiscard]] std::string formatArgument(const Argument& argument);
