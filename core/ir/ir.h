@@ -51,13 +51,14 @@ struct Stmt {
     };
 
     Kind kind = Kind::Evaluate;
+    bool ascending = false; ///< Proved: the step of a For is positive.
     int target = -1;
     std::vector<Expr> args;
     std::vector<Stmt> body;
     std::vector<Stmt> orElse;
     std::string text;
     SourceSpan span;
-    KS_FIELDS(kind, target, args, body, orElse, text, span)
+    KS_FIELDS(kind, ascending, target, args, body, orElse, text, span)
 };
 using Block = std::vector<Stmt>;
 
