@@ -8,6 +8,7 @@ set(KS_SANITIZE "" CACHE STRING "Value for -fsanitize=, such as address,undefine
 
 include(packaging/cmake/Toolchain.cmake)
 include(packaging/cmake/Targets.cmake)
+include(packaging/cmake/Embed.cmake)
 
 ks_add_folders(core)
 if(KS_GUI)
