@@ -3,6 +3,7 @@
 #pragma once
 #include "core/model/kernel_info.h"
 #include "core/model/launch_plan.h"
+#include "core/model/portable_kernel.h"
 
 namespace ks::api {
 /// Lists the kernels of a Python or CUDA C++ file, which is told by its extension or, with none, by its text.
@@ -22,6 +23,8 @@ struct HintSuggestion {
 struct TranslateOptions {
     bool checked = false;    ///< Build with bounds checks and reported asserts, for Check on a GPU.
     int multiprocessors = 0; ///< Of the device that will run it, if known; for grid advice and strategies.
+    /// For a ufunc, gufunc or reduction: plan no launch, but one program with the kernels of Translation::portable.
+    bool portable = false;
 };
 
 struct Translation {
@@ -33,6 +36,7 @@ struct Translation {
     std::string strategy;  ///< For a ufunc, gufunc or reduction: how it was mapped to threads, and why.
     std::vector<TypedSpan> types;
     std::vector<HintSuggestion> hints;
+    PortableFunction portable; ///< With TranslateOptions::portable: the kernels for the signature, for any shape.
     double milliseconds = 0;
 };
 
