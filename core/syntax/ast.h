@@ -13,7 +13,9 @@ struct Expr {
         Imaginary, ///< number.
         String,    ///< text: the value, with escapes applied and neighbours joined.
         Bytes,     ///< text, likewise.
-        FString,   ///< items: its String parts and the expressions in braces, in order.
+        /// items: its String parts and the expressions in braces, in order. `operators` has, for each item, its
+        /// conversion and format as written ("!r:.3f"), or nothing.
+        FString,
         True,
         False,
         None,
@@ -34,8 +36,9 @@ struct Expr {
         Subscript,   ///< items[0][items[1]].
         Slice,       ///< items: start, stop, step.
         Lambda,      ///< items: the Parameters, then the body.
-        Parameter,   ///< text: the name, with "*" or "**" before it; items: default, annotation.
-        Walrus,      ///< items[0] := items[1].
+        /// text: the name, with "*" or "**" before it; items: default, annotation. A bare "*" or "/" is left out.
+        Parameter,
+        Walrus, ///< items[0] := items[1].
         /// text: "list", "set", "dict" or "generator". items: the element (a Tuple of key and value for a dict), then
         /// for each `for` clause a Tuple of target, iterable and conditions.
         Comprehension,
@@ -81,7 +84,7 @@ struct Stmt {
         Class,      ///< text: the name; exprs: bases and Keywords; decorators, body.
         With,       ///< exprs: manager, target, manager, target...; body.
         Try,        ///< body; orElse: the Clauses "except" (exprs: type, name), "else" and "finally".
-        Match,      ///< exprs[0]; body: the Clauses "case" (exprs: pattern, guard).
+        Match,      ///< exprs[0]; body: the Clauses "case" (exprs: pattern, guard; "p as n" is a Walrus).
         Clause,     ///< text, exprs, body.
         TypeAlias,  ///< text; exprs[0].
     };
