@@ -54,7 +54,8 @@ struct KernelInfo {
     /// The constant text arguments of a CuPy constructor by CuPy's names ("code", "in_params", "operation",
     /// "reduce_expr", "preamble"...; tuples such as "options" are joined by newlines), and a ufunc's "identity".
     std::map<std::string, std::string> texts;
-    int codeLine = 0; ///< The line of the file on which "code" or "operation" starts.
+    int codeLine = 0;                 ///< The line of the file on which "code" or "operation" starts.
+    std::vector<std::string> aliases; ///< Other names that --kernel accepts: "factory.kernel", a variable.
     bool operator==(const KernelInfo&) const = default;
 };
 
