@@ -8,7 +8,7 @@ struct PrintOptions {
     bool checkBounds = false;    ///< So does an index out of bounds.
 };
 
-/// Fills in a Program's `cuda`, `sourceLines`, `entries` (one for each kernel, in the module's order) and
-/// `failureSites`.
+/// Fills in a Program's `cuda`, `sourceLines`, `entries` (one for each kernel, in the module's order, with each
+/// parameter's `read` and `written`) and `failureSites`.
 [[nodiscard]] Program printCuda(const ir::Module& module, const PrintOptions& options);
 } // namespace ks::codegen
