@@ -8,6 +8,9 @@ namespace ks::data {
 [[nodiscard]] Argument parseArgument(const std::string& name, std::string_view value);
 /// The inverse of parseArgument.
 [[nodiscard]] std::string formatArgument(const Argument& argument);
+/// "zeros", "ones", "arange", "uniform", "normal", "states" or "file".
+[[nodiscard]] std::string_view contentsName(Contents contents);
+[[nodiscard]] std::optional<Contents> parseContents(std::string_view name);
 
 /// Loads the argument's file (relative to `folder`; remembered until it changes on disk) or parses its scalar, and
 /// applies its view. Generated contents stay a recipe.

@@ -12,12 +12,12 @@ struct ArrayPath {
 [[nodiscard]] ArrayPath splitArrayPath(std::string_view text);
 
 /// The format is told by the file's first bytes. `key` may be empty for an .npz file that has one member.
-/// A CSV file is read as `textType`, or with none as float64 (complex128 if it holds complex numbers).
+/// A CSV file is read as `textType`, or with none as float64, unless it needs complex128 or a 64-bit integer.
 [[nodiscard]] HostArray loadArray(const std::string& path, const std::string& key = {},
                                   std::optional<DType> textType = {});
 /// The members of an .npz file, without ".npy".
 [[nodiscard]] std::vector<std::string> listArchive(const std::string& path);
-/// Writes atomically: text if the name ends in .csv, .tsv or .txt, otherwise .npy.
+/// Writes atomically: text if the name ends in .csv, .tsv or .txt, an archive for .npz, otherwise .npy.
 void saveArray(const std::string& path, const HostArray& array);
 
 /// `name` is the file to blame in messages.
@@ -28,4 +28,6 @@ void saveArray(const std::string& path, const HostArray& array);
 [[nodiscard]] HostArray decodeCsv(std::string_view bytes, const std::string& name = {}, std::optional<DType> type = {});
 /// For up to two dimensions, or one of records. Numbers have the fewest digits that read back exactly.
 [[nodiscard]] std::string encodeCsv(const HostArray& array, char separator = ',');
+/// Any text as one cell: quoted where needed, and marked so that a spreadsheet does not take it for a formula.
+[[nodiscard]] std::string csvText(std::string_view text);
 } // namespace ks::data

@@ -13,8 +13,8 @@ struct Tolerance {
 [[nodiscard]] Tolerance defaultTolerance(DType dtype);
 
 struct CompareOptions {
-    /// What is unset comes from defaultTolerance of the output's dtype (each field's, for records).
-    /// Two integer arrays are always compared exactly.
+    /// What is unset comes from defaultTolerance of the less precise array (field by field, for records), with atol
+    /// scaled down if the reference's values are all below 1. Two integer arrays are always compared exactly.
     std::optional<double> rtol;
     std::optional<double> atol;
     int keptMismatches = 10;

@@ -5,6 +5,9 @@
 #include <complex>
 
 namespace ks::data {
+inline constexpr std::size_t kMaxRank = 32;
+inline constexpr int kMaxRecordBytes = 1 << 20;
+
 // `offset` counts elements from the start of `array.data`, in storage order. These throw Error if it is out of range.
 
 /// A complex number gives its magnitude, and a record NaN.
@@ -34,6 +37,8 @@ namespace ks::data {
 [[nodiscard]] std::string formatElementType(const ElementType& element);
 /// The inverse. Offsets and the size may be left out, which packs the fields as NumPy does. Throws Error.
 [[nodiscard]] ElementType parseElementType(std::string_view text);
+/// Why a record type is unusable, such as overlapping fields; empty if it is sound.
+[[nodiscard]] std::string recordProblem(const ElementType& record);
 
 /// "512 B", "1.5 MiB".
 [[nodiscard]] std::string formatBytes(std::int64_t bytes);

@@ -1,0 +1,165 @@
+// The command line's VALUE, to an Argument and back.
+#include "core/data/arguments.h"
+#include "core/data/array_file.h"
+#include "core/data/elements.h"
+#include "core/data/number.h"
+#include "core/data/text.h"
+
+#include <algorithm>
+#include <array>
+#include <fmt/core.h>
+
+namespace ks::data {
+namespace {
+constexpr std::array<std::string_view, 7> kContentsNames = {"zeros",  "ones",   "arange", "uniform",
+                                                            "normal", "states", "file"};
+
+[[noreturn]] void rejectValue(const std::string& name, std::string_view cause)
+{
+    throw Error(Fault::Usage, "bad-argument", fmt::format("argument '{}': {}", name, cause),
+                "write data.npy, data.npz:key, data.csv, 2.5, float32:2.5 or float32[1024,1024]:zeros "
+                "(or ones, arange, uniform, normal)");
+}
+
+bool isScalarText(std::string_view text)
+{
+    return parseNumber(text) || (text.starts_with('(') && text.ends_with(')'));
+}
+
+/// It has a folder, or an extension that starts with a letter.
+bool isFileText(std::string_view text)
+{
+    const std::string path = toLower(splitArrayPath(text).path);
+    const std::size_t dot = path.rfind('.');
+    return path.find('/') != std::string::npos ||
+           (dot != std::string::npos && path[dot + 1] >= 'a' && path[dot + 1] <= 'z' &&
+            path.find_first_of(":[]", dot) == std::string::npos);
+}
+
+/// Takes ":KEY=..." off the end of `text`.
+std::optional<std::string_view> takeOption(std::string_view& text, std::string_view key)
+{
+    const std::size_t at = text.rfind(key);
+    if (at == std::string_view::npos)
+        return std::nullopt;
+    const std::string_view value = text.substr(at + key.size());
+    text = text.substr(0, at);
+    return value;
+}
+
+void parseShape(std::string_view text, Argument& argument)
+{
+    std::vector<std::string_view> extents = splitAtCommas(text);
+    if (!extents.empty() && (toLower(extents.back()) == "f" || toLower(extents.back()) == "c")) {
+        argument.order = toLower(extents.back()) == "f" ? Order::F : Order::C;
+        extents.pop_back();
+    }
+    if (extents.size() > kMaxRank)
+        rejectValue(argument.name, fmt::format("an array may have at most {} axes", kMaxRank));
+    for (const std::string_view extent : extents) {
+        argument.shape.push_back(parseInteger(extent).value_or(-1));
+        if (argument.shape.back() < 0)
+            rejectValue(argument.name, fmt::format("'{}' is not an array's extent", excerpt(extent)));
+    }
+}
+
+// TYPE '[' extents [',F'] ']' [':' CONTENTS] [':seed=' N]; `text` starts at the bracket.
+void parseGenerated(std::string_view type, std::string_view text, Argument& argument)
+{
+    if (const std::optional<std::string_view> seed = takeOption(text, ":seed=")) {
+        const std::optional<Number> number = parseNumber(*seed);
+        if (!number || !number->isExact() || number->isNegativeInteger())
+            rejectValue(argument.name, fmt::format("the seed '{}' is not a whole number", excerpt(*seed)));
+        argument.seed = number->bits;
+    }
+    const std::size_t close = text.find(']');
+    if (close == std::string_view::npos || (close + 1 < text.size() && text[close + 1] != ':'))
+        rejectValue(argument.name, "expected the shape in brackets, then ':' and the contents");
+    parseShape(text.substr(1, close - 1), argument);
+    if (close + 1 < text.size()) {
+        const std::string_view word = trim(text.substr(close + 2));
+        argument.contents = parseContents(word).value_or(Contents::File);
+        if (argument.contents == Contents::File)
+            rejectValue(argument.name, fmt::format("'{}' is not a way to fill an array", excerpt(word)));
+    }
+    const bool states = argument.contents == Contents::RandomStates;
+    const bool untyped = type.empty() || type == "record" || type.starts_with("xoroshiro128p");
+    argument.element = states && untyped ? randomStateType() : parseElementType(type);
+    if (states && argument.element != randomStateType())
+        rejectValue(argument.name, "random states have a type of their own, so write just [N]:states");
+}
+
+/// The length of the type that `text` may start with.
+std::size_t typeLength(std::string_view text)
+{
+    const std::size_t brace = text.starts_with('{') ? text.find('}') : std::string_view::npos;
+    return brace != std::string_view::npos ? brace + 1 : std::min(text.find_first_of("[:"), text.size());
+}
+} // namespace
+
+std::string_view contentsName(Contents contents)
+{
+    return kContentsNames.at(static_cast<std::size_t>(contents));
+}
+
+std::optional<Contents> parseContents(std::string_view name)
+{
+    const auto* found = std::find(kContentsNames.begin(), kContentsNames.end(), name);
+    return found == kContentsNames.end() ? std::nullopt
+                                         : std::optional(static_cast<Contents>(found - kContentsNames.begin()));
+}
+
+Argument parseArgument(const std::string& name, std::string_view value)
+{
+    Argument argument{.name = name};
+    std::string_view text = trim(value);
+    if (!isScalarText(text))
+        argument.view = takeOption(text, ":view=").value_or("");
+    const std::string_view type = isScalarText(text) ? std::string_view() : text.substr(0, typeLength(text));
+    const std::string_view rest = text.substr(type.size());
+    if (rest.starts_with('[') && !isFileText(text)) {
+        parseGenerated(type, rest, argument);
+        return argument;
+    }
+    if (rest.starts_with(':') && (parseDType(type) || type.starts_with('{') || !isFileText(text))) {
+        argument.element = parseElementType(type);
+        text = trim(rest.substr(1));
+    }
+    if (isScalarText(text) && argument.view.empty()) {
+        argument.isArray = false;
+        argument.value = text;
+    } else if (isFileText(text)) {
+        ArrayPath file = splitArrayPath(text);
+        argument.contents = Contents::File;
+        argument.path = std::move(file.path);
+        argument.key = std::move(file.key);
+    } else {
+        rejectValue(name, fmt::format("'{}' is not a number, an array or a file name", excerpt(text)));
+    }
+    return argument;
+}
+
+std::string formatArgument(const Argument& argument)
+{
+    const std::string type = argument.element ? formatElementType(*argument.element) : "";
+    const std::string prefix = type.empty() ? type : type + ":";
+    if (!argument.isArray)
+        return prefix + argument.value;
+    const std::string view = argument.view.empty() ? "" : ":view=" + argument.view;
+    if (argument.contents == Contents::File) {
+        const std::string file = argument.path + (argument.key.empty() ? "" : ":" + argument.key);
+        return prefix + (isFileText(file) || file.empty() ? "" : "./") + file + view;
+    }
+    std::string shape;
+    for (const std::int64_t extent : argument.shape)
+        shape += (shape.empty() ? "" : ",") + std::to_string(extent);
+    if (argument.order == Order::F)
+        shape += shape.empty() ? "F" : ",F";
+    return fmt::format("{}[{}]:{}{}{}",
+                       argument.contents == Contents::RandomStates ? ""
+                       : type.empty()                              ? "float32"
+                                                                   : type,
+                       shape, contentsName(argument.contents),
+                       argument.seed == 0 ? "" : fmt::format(":seed={}", argument.seed), view);
+}
+} // namespace ks::data

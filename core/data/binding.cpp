@@ -1,0 +1,142 @@
+#include "core/data/arguments.h"
+#include "core/data/elements.h"
+#include "core/data/file_cache.h"
+#include "core/data/file_io.h"
+#include "core/data/number.h"
+#include "core/data/text.h"
+
+#include <algorithm>
+#include <fmt/core.h>
+
+namespace ks::data {
+namespace {
+constexpr int kMaxTupleDepth = 16;
+
+[[noreturn]] void rejectBinding(const Argument& argument, std::string_view cause, const std::string& help)
+{
+    throw Error(Fault::Usage, "bad-argument", fmt::format("argument '{}': {}", argument.name, cause), help);
+}
+
+Number requireNumber(const Argument& argument, std::string_view text)
+{
+    if (const std::optional<Number> number = parseNumber(text))
+        return *number;
+    rejectBinding(argument, trim(text).empty() ? "it has no value" : fmt::format("'{}' is not a number", excerpt(text)),
+                  "write, say, 3, 2.5, 1e-3, true or 0.5-1.5j, with a decimal point rather than a comma");
+}
+
+void storeChecked(const Argument& argument, std::string_view text, DType dtype, std::byte* at)
+{
+    const Number number = requireNumber(argument, text);
+    if (!fitsIn(number, dtype))
+        rejectBinding(argument, fmt::format("{} does not fit in {}", excerpt(text), dtypeName(dtype)),
+                      "choose another value or dtype");
+    storeNumber(at, dtype, number);
+}
+
+/// From the values of its fields in order, however they are bracketed: "(1.5, [2, 3])".
+HostArray recordScalar(const Argument& argument, const ElementType& record)
+{
+    std::string flat = argument.value;
+    std::erase_if(flat, [](char c) { return c == '(' || c == ')' || c == '[' || c == ']'; });
+    const std::vector<std::string_view> values = splitAtCommas(flat);
+    std::int64_t needed = 0;
+    for (const RecordField& field : record.fields)
+        needed += elementCount(field.shape);
+    if (needed != std::ssize(values))
+        rejectBinding(argument, fmt::format("its record type has {} values, not {}", needed, values.size()),
+                      "give one for each field, as in (1.5, [2, 3])");
+    HostArray scalar = allocateArray(record, {});
+    auto value = values.begin();
+    for (const RecordField& field : record.fields) {
+        for (std::int64_t k = 0; k < elementCount(field.shape); ++k)
+            storeChecked(argument, *value++, field.dtype, scalar.data.data() + field.offset + k * sizeOf(field.dtype));
+    }
+    return scalar;
+}
+
+/// FNV-1a: fixed for ever, since it decides what a saved set-up generates.
+std::uint64_t mixName(std::uint64_t seed, std::string_view name)
+{
+    std::uint64_t hash = 0xCBF29CE484222325;
+    for (const char c : name)
+        hash = (hash ^ static_cast<unsigned char>(c)) * 0x100000001B3;
+    return hash ^ seed;
+}
+
+Buffer fileBuffer(const Argument& argument, const std::string& folder)
+{
+    if (argument.path.empty())
+        rejectBinding(argument, "no file is chosen", "name an .npy, .npz or CSV file");
+    std::optional<DType> dtype;
+    if (argument.element && argument.element->dtype != DType::Record)
+        dtype = argument.element->dtype;
+    const LoadedArray loaded = loadRemembered({resolvePath(folder, argument.path), argument.key}, dtype);
+    return {.element = loaded.array->element,
+            .shape = loaded.array->shape,
+            .order = loaded.array->order,
+            .contents = Contents::File,
+            .data = loaded.array,
+            .dataHash = loaded.hash};
+}
+
+Buffer generatedBuffer(const Argument& argument)
+{
+    const bool states = argument.contents == Contents::RandomStates;
+    const bool random = argument.contents == Contents::Uniform || argument.contents == Contents::Normal;
+    const ElementType element = states ? randomStateType() : argument.element.value_or(ElementType());
+    std::int64_t bytes = 0;
+    if (argument.shape.size() > kMaxRank ||
+        __builtin_mul_overflow(elementCount(argument.shape), element.size(), &bytes))
+        rejectBinding(argument, "no array can have the shape " + formatShape(argument.shape), "choose a smaller one");
+    return {.element = element,
+            .shape = argument.shape,
+            .order = argument.order,
+            .contents = argument.contents,
+            .seed = random   ? mixName(argument.seed, argument.name)
+                    : states ? argument.seed
+                             : 0};
+}
+
+BoundArgument bindNested(const Argument& argument, const std::string& folder, int depth)
+{
+    BoundArgument bound{.name = argument.name};
+    const std::string_view text = trim(argument.value);
+    if (argument.isArray) {
+        bound.kind = BoundArgument::Kind::Array;
+        bound.buffer = argument.contents == Contents::File ? fileBuffer(argument, folder) : generatedBuffer(argument);
+        bound.buffer.name = argument.name;
+        bound.buffer.intent = argument.intent;
+        bound.layout = applyView(denseLayout(bound.buffer.shape, bound.buffer.order), argument.view);
+    } else if (argument.element && argument.element->dtype == DType::Record) {
+        bound.scalar = recordScalar(argument, *argument.element);
+    } else if (text.starts_with('(') && text.ends_with(')') && !parseNumber(text)) {
+        if (depth == kMaxTupleDepth)
+            rejectBinding(argument, "its tuples are nested too deeply", "flatten them");
+        bound.kind = BoundArgument::Kind::Tuple;
+        for (const std::string_view value : splitAtCommas(text.substr(1, text.size() - 2))) {
+            Argument item = parseArgument(fmt::format("{}[{}]", argument.name, bound.items.size()), value);
+            item.element = item.element ? item.element : argument.element;
+            item.intent = argument.intent;
+            bound.items.push_back(bindNested(item, folder, depth + 1));
+        }
+    } else {
+        bound.bare = !argument.element;
+        const DType dtype = argument.element ? argument.element->dtype : naturalType(requireNumber(argument, text));
+        bound.scalar = allocateArray({dtype}, {});
+        storeChecked(argument, text, dtype, bound.scalar.data.data());
+    }
+    return bound;
+}
+} // namespace
+
+BoundArgument bindArgument(const Argument& argument, const std::string& folder)
+{
+    return bindNested(argument, folder, 0);
+}
+
+HostArray convertScalar(const HostArray& scalar, DType dtype)
+{
+    return convertArray(scalar, dtype);
+}
+} // namespace ks::data
