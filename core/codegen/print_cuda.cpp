@@ -32,11 +32,14 @@ Program printCuda(const ir::Module& module, const PrintOptions& options)
     Listing functions;
     for (const int index : unit.functionOrder()) {
         const PrintedFunction printed = printFunction(unit, index);
+        if (module.functions[index].external)
+            continue; // Printing it has pulled in the types that its definition names.
         functions.addParagraph(printed.definition);
         if (calledEarly.contains(index))
             prototypes += printed.prototype + ";\n";
     }
     Listing listing = unit.preamble();
+    listing.addParagraph(Listing{module.externalCode, module.externalLines});
     listing.addParagraph(prototypes);
     listing.addParagraph(functions);
 

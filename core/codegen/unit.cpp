@@ -139,7 +139,9 @@ void Unit::nameGlobals()
             const ir::Function& function = module.functions[index];
             // A call with a complex number or a view would also find a helper of the same name.
             const bool clashes = !kernels && helperSections().contains(function.name);
-            if (function.isKernel == kernels)
+            if (function.external)
+                m_functionNames[index] = function.name;
+            else if (function.isKernel == kernels)
                 m_functionNames[index] = m_names.takeGlobal(clashes ? function.name + '_' : function.name);
         }
     }
@@ -155,7 +157,8 @@ void Unit::nameGlobals()
         if (array.space == ir::Space::Constant || (isDynamic(array) && !m_severalDynamicArrays))
             m_arrayOwners[index] = -1;
         if (m_arrayOwners[index] == -1)
-            m_arrayNames[index] = isDynamic(array) && m_severalDynamicArrays ? "dynamic_shared" : m_names.takeGlobal(array.name);
+            m_arrayNames[index] =
+                isDynamic(array) && m_severalDynamicArrays ? "dynamic_shared" : m_names.takeGlobal(array.name);
     }
 }
 
@@ -188,7 +191,8 @@ Listing Unit::preamble()
     }
     // The compiler takes arrays with different names not to overlap.
     if (dynamicAlignment > 0)
-        arrays += concat("extern __shared__ __align__(", std::to_string(dynamicAlignment), ") char dynamic_shared[];\n");
+        arrays +=
+            concat("extern __shared__ __align__(", std::to_string(dynamicAlignment), ") char dynamic_shared[];\n");
 
     std::string helpers = m_helpers.empty() ? "" : helperSections().text(m_helpers);
     helpers += helpers.empty() && !m_definitions.empty() ? m_definitions.substr(1) : m_definitions;

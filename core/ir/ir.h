@@ -83,9 +83,11 @@ struct Function {
     int minBlocks = 0;
     bool distinctArrays = false; ///< No two array parameters overlap.
     bool narrowGrid = false;     ///< Blocks times threads along each axis stay within kNarrowLimit.
+    /// Module::externalCode defines it under `name`, so only a GPU can run it. `body` just stands for its effects.
+    bool external = false;
     SourceSpan span;
     KS_FIELDS(name, comment, isKernel, forceInline, parameterCount, variables, result, body, maxThreads, minBlocks,
-              distinctArrays, narrowGrid, span)
+              distinctArrays, narrowGrid, external, span)
 };
 
 enum class Space : std::uint8_t {
@@ -112,7 +114,9 @@ struct Module {
     std::vector<ElementType> records;
     std::vector<StaticArray> arrays;
     std::vector<Function> functions; ///< In no particular order.
-    KS_FIELDS(files, records, arrays, functions)
+    std::string externalCode;        ///< Whole lines of CUDA C++ that stand before the functions.
+    std::vector<int> externalLines;  ///< For each of them, the line of the user's file that it came from, or 0.
+    KS_FIELDS(files, records, arrays, functions, externalCode, externalLines)
 };
 
 /// For Program::ir.

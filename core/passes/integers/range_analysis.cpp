@@ -509,7 +509,8 @@ ModuleRanges analyseRanges(const ir::Module& module)
         for (auto index = graph.postOrder.rbegin(); index != graph.postOrder.rend(); ++index) {
             const ir::Function& function = module.functions[*index];
             ranges.parameters[*index] = parameterRanges(function, graph.calls[*index], ranges);
-            ranges.results[*index] = FunctionAnalysis(module, *index, narrowGrid || function.narrowGrid, ranges).run();
+            const Range result = FunctionAnalysis(module, *index, narrowGrid || function.narrowGrid, ranges).run();
+            ranges.results[*index] = function.external ? anyValueOf(function.result) : result;
         }
     }
     return ranges;

@@ -1,0 +1,22 @@
+// Recognising a loop variable that only gathers a sum, a product, an extreme or bits.
+#pragma once
+#include "core/passes/array/dataflow.h"
+
+namespace ks::passes::array {
+struct Accumulator {
+    int variable = -1;
+    /// Add, Multiply, Minimum, Maximum or a bit operation; or the comparison in `if x > best: best = x`.
+    ir::Op op = ir::Op::Add;
+    int nanRule = 0; ///< Expr::index of a Minimum or Maximum.
+    bool operator==(const Accumulator&) const = default;
+
+    /// Whether gathering a value twice changes nothing.
+    [[nodiscard]] bool idempotent() const;
+    /// What lanes other than the first start from, unless it is idempotent.
+    [[nodiscard]] ir::Expr identity(DType dtype) const;
+    [[nodiscard]] ir::Expr combine(const ir::Expr& total, const ir::Expr& other) const;
+};
+
+/// Nothing unless the loop's body uses the variable for nothing but updates of one kind.
+[[nodiscard]] std::optional<Accumulator> findAccumulator(Statements body, int variable);
+} // namespace ks::passes::array

@@ -1,0 +1,145 @@
+#include "core/ir/build.h"
+#include "core/passes/array/gufunc_body.h"
+
+#include <algorithm>
+
+namespace ks::passes::array {
+namespace {
+/// Whether the value is the same wherever in the function it is computed.
+bool isFixed(const ir::Expr& expr, const ir::Function& function, const std::vector<int>& assignments)
+{
+    if (expr.op == ir::Op::Variable)
+        return expr.index < function.parameterCount && expr.type.isArray() && assignments[expr.index] == 0;
+    const bool plain = expr.op == ir::Op::Constant || expr.op == ir::Op::Extent || expr.op == ir::Op::MakeTuple ||
+                       (expr.op == ir::Op::Cast && expr.type.isScalar());
+    return plain && std::all_of(expr.args.begin(), expr.args.end(),
+                                [&](const ir::Expr& arg) { return isFixed(arg, function, assignments); });
+}
+
+void substitute(ir::Block& block, int variable, const ir::Expr& value)
+{
+    ir::forEachExpr(block, [&](ir::Expr& expr) {
+        if (expr.op == ir::Op::TupleItem && isVariable(expr.args[0], variable))
+            expr = ir::tupleItem(value, expr.index);
+        else if (isVariable(expr, variable))
+            expr = value;
+    });
+}
+
+std::vector<int> countAssignments(const ir::Function& function)
+{
+    std::vector<int> assignments(function.variables.size());
+    ir::forEachStmt(function.body, [&](const ir::Stmt& stmt) {
+        if (stmt.kind == ir::Stmt::Kind::Assign || stmt.kind == ir::Stmt::Kind::For)
+            ++assignments[stmt.target];
+    });
+    return assignments;
+}
+
+/// Replaces the variables that are set once, to an array parameter or to its extents.
+void propagateShapes(ir::Function& function)
+{
+    const std::vector<int> assignments = countAssignments(function);
+    Variables replaced;
+    ir::forEachStmt(function.body, [&](const ir::Stmt& stmt) {
+        if (stmt.kind != ir::Stmt::Kind::Assign || stmt.target < function.parameterCount ||
+            assignments[stmt.target] != 1 || ir::foldedConstant(stmt.args[0]) ||
+            !isFixed(stmt.args[0], function, assignments))
+            return;
+        substitute(function.body, stmt.target, ir::Expr(stmt.args[0]));
+        replaced.insert(stmt.target);
+    });
+    const auto dropAssignments = [&](ir::Block& block) {
+        std::erase_if(block, [&](const ir::Stmt& stmt) {
+            return stmt.kind == ir::Stmt::Kind::Assign && replaced.contains(stmt.target);
+        });
+    };
+    dropAssignments(function.body);
+    ir::forEachStmt(function.body, [&](ir::Stmt& stmt) {
+        dropAssignments(stmt.body);
+        dropAssignments(stmt.orElse);
+    });
+}
+
+/// In a loop that begins `i = counter` and leaves `i` alone, uses the counter itself.
+void propagateCounters(ir::Function& function)
+{
+    ir::forEachStmt(function.body, [](ir::Stmt& loop) {
+        for (std::size_t k = 0; loop.kind == ir::Stmt::Kind::For && k < loop.body.size(); ++k) {
+            const ir::Stmt& copy = loop.body[k];
+            if (copy.kind != ir::Stmt::Kind::Assign || !isLoopIndex(copy.args[0], loop) ||
+                exposedIn(loop.body).contains(copy.target))
+                continue;
+            const Statements body = loop.body;
+            if (!assignedIn(body.first(k)).contains(copy.target) &&
+                !assignedIn(body.subspan(k + 1)).contains(copy.target))
+                substitute(loop.body, copy.target, ir::Expr(copy.args[0]));
+        }
+    });
+}
+
+bool isElementZero(const ir::Expr& index)
+{
+    return index.op == ir::Op::Wrap ? isElementZero(index.args[0]) : ir::constantInteger(index) == 0;
+}
+
+void promoteScalarOutput(ir::Function& function, int output)
+{
+    const std::vector<ElementAccess> accesses = accessesIn(function.body);
+    bool inLoop = false;
+    ir::forEachStmt(function.body, [&](const ir::Stmt& stmt) {
+        inLoop = inLoop || (stmt.kind == ir::Stmt::Kind::For && touches(stmt.body, output));
+    });
+    const bool onlyElementZero = std::all_of(accesses.begin(), accesses.end(), [&](const ElementAccess& access) {
+        return access.array != output || isElementZero(access.index[0]);
+    });
+    if (!inLoop || !onlyElementZero || !overwrites(function.body, output) ||
+        contains(function.body, ir::Stmt::Kind::Return))
+        return;
+    const ir::Expr array = ir::variable(function, output);
+    const int value =
+        ir::addVariable(function, function.variables[output].name + "_value", ir::Type::scalar(array.type.dtype));
+    redirectAccesses(function.body, output, [&](const ir::Expr&) { return ir::variable(function, value); });
+    function.body.push_back(ir::store(array, {ir::integer(0, DType::I32)}, ir::variable(function, value)));
+    function.body.back().span = function.span;
+}
+} // namespace
+
+bool isLoopIndex(const ir::Expr& index, const ir::Stmt& loop)
+{
+    if (index.op == ir::Op::Wrap) {
+        // A negative index would meet a positive one again.
+        return ir::constantInteger(loop.args[0]).value_or(-1) >= 0 &&
+               ir::constantInteger(loop.args[2]).value_or(0) > 0 && isLoopIndex(index.args[0], loop);
+    }
+    if (index.op == ir::Op::Cast)
+        return index.type.is(DType::I64) && isLoopIndex(index.args[0], loop);
+    return isVariable(index, loop.target);
+}
+
+ir::Function simplifiedBody(ir::Function function, const Variables& scalarOutputs)
+{
+    if (!function.body.empty() && function.body.back().kind == ir::Stmt::Kind::Return)
+        function.body.pop_back();
+    propagateShapes(function);
+    propagateCounters(function);
+    for (const int output : scalarOutputs) {
+        if (!usesViewOf(function, output))
+            promoteScalarOutput(function, output);
+    }
+    return function;
+}
+
+bool usesViewOf(const ir::Function& function, int array)
+{
+    int uses = 0;
+    ir::forEachExpr(function.body, [&](const ir::Expr& expr) {
+        const bool plainUse = (expr.op == ir::Op::Load || expr.op == ir::Op::Extent) && isVariable(expr.args[0], array);
+        uses += isVariable(expr, array) ? 1 : plainUse ? -1 : 0;
+    });
+    ir::forEachStmt(function.body, [&](const ir::Stmt& stmt) {
+        uses -= stmt.kind == ir::Stmt::Kind::Store && isVariable(stmt.args[0], array) ? 1 : 0;
+    });
+    return uses > 0 || assignedIn(function.body).contains(array);
+}
+} // namespace ks::passes::array

@@ -1,0 +1,72 @@
+// Wraps the body of a ufunc, gufunc or reduction, which is a device function of the module, in kernels.
+#pragma once
+#include "core/ir/ir.h"
+#include "core/model/portable_kernel.h"
+#include "core/passes/array/loop_nest.h"
+
+namespace ks::passes::array {
+struct Options {
+    std::string name; ///< Of the kernel; later ones get a suffix.
+    SourceSpan span;
+    int threads = 0;          ///< In a block: a power of two from 32 to 1024, or 0 to choose.
+    bool strictOrder = false; ///< Floating-point sums and products stay sequential.
+    int firstScratch = 0;     ///< The index that the first scratch buffer will have.
+};
+
+/// A one-dimensional launch.
+struct KernelLaunch {
+    int function = -1;
+    std::int64_t blocks = 0;
+    int threads = 0;
+    std::vector<KernelArgument> arguments;
+};
+
+struct Scratch {
+    DType dtype = DType::F32;
+    std::int64_t count = 0;
+};
+
+struct Lowered {
+    std::vector<KernelLaunch> launches;
+    std::vector<Scratch> scratch;
+    std::string strategy; ///< What was chosen and why, for the user.
+};
+
+/// `body` takes the nest's operands but for the outputs, and returns the output, or a tuple of several. Elements are
+/// converted on the way in and out. No operand has core axes.
+[[nodiscard]] Lowered lowerUfunc(ir::Module& module, int body, LoopNest nest, const Options& options);
+
+/// The functions of a reduction, by index into the module; -1 for none.
+struct Fold {
+    int combine = -1;               ///< Associative. Its parameters and result have one type.
+    int map = -1;                   ///< From the inputs to that type; without it there is one input.
+    int finish = -1;                ///< From that type to the output.
+    int identity = -1;              ///< Gives the leftmost operand, unless `initial` does.
+    std::optional<Operand> initial; ///< The leftmost operand, a Role::Scalar.
+    bool commutative = false;       ///< Known to be so; otherwise `combine` is examined.
+};
+/// Folds the last `foldedAxes` axes of the nest in row-major order, into its one output, whose strides along them
+/// are 0. If they are empty, there must be an identity or an initial value.
+[[nodiscard]] Lowered lowerReduction(ir::Module& module, const Fold& fold, LoopNest nest, int foldedAxes,
+                                     const Options& options);
+
+/// The type in which a gufunc's body must take each operand. An output has at least one core axis.
+[[nodiscard]] std::vector<ir::Type> gufuncParameters(const LoopNest& nest, bool portable);
+/// `symbols` names each operand's core axes. `body` may be rewritten.
+[[nodiscard]] Lowered lowerGufunc(ir::Module& module, int body, LoopNest nest,
+                                  const std::vector<std::vector<std::string>>& symbols, const Options& options);
+
+/// A thread for each item, whatever the body does. Its parameters are as for a gufunc.
+[[nodiscard]] Lowered lowerPerItem(ir::Module& module, int body, LoopNest nest, const Options& options);
+
+// Kernels for any shape, as core/model/portable_kernel.h describes them. Only the names, roles, dtypes and core shapes
+// of the nest's operands matter. PortableKernel::entry is an index into the module's functions.
+
+[[nodiscard]] std::vector<PortableKernel> portableUfunc(ir::Module& module, int body, const LoopNest& nest,
+                                                        const Options& options);
+[[nodiscard]] std::vector<PortableKernel> portableReduction(ir::Module& module, int combine, const LoopNest& nest,
+                                                            const Options& options);
+[[nodiscard]] std::vector<PortableKernel> portableGufunc(ir::Module& module, int body, const LoopNest& nest,
+                                                         const std::vector<std::vector<std::string>>& symbols,
+                                                         const Options& options);
+} // namespace ks::passes::array

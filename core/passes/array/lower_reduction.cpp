@@ -1,0 +1,172 @@
+#include "core/passes/array/effects.h"
+#include "core/passes/array/fold_strategies.h"
+#include "core/passes/array/tuning.h"
+
+#include <algorithm>
+#include <fmt/core.h>
+
+namespace ks::passes::array {
+namespace {
+/// Whether neighbouring rows lie closer together than a row's neighbouring operands, in runs long enough to coalesce.
+bool rowsInterleave(const FoldPass& pass)
+{
+    if (pass.keptRank == 0)
+        return false;
+    const Operand& input = *largestInput(pass.inputs);
+    const std::int64_t betweenRows = std::abs(input.strides[pass.keptRank - 1]);
+    const std::int64_t withinRow = std::abs(input.strides.back());
+    return pass.inputs.shape[pass.keptRank - 1] * sizeOf(input.dtype) >= 32 && betweenRows != 0 &&
+           betweenRows < withinRow;
+}
+
+/// Dense partial results, laid out so that the next pass reads them as this one read its input.
+Operand partialResults(const FoldPass& pass, std::int64_t segments, bool byColumns, DType dtype, int buffer)
+{
+    Shape strides =
+        denseLayout({pass.inputs.shape.begin(), pass.inputs.shape.begin() + pass.keptRank}, Order::C).strides;
+    for (std::int64_t& stride : strides)
+        stride *= byColumns ? 1 : segments;
+    strides.push_back(byColumns ? pass.rows() : 1);
+    return {.name = "partials", .role = Role::Output, .dtype = dtype, .buffer = buffer, .strides = std::move(strides)};
+}
+
+std::string describeFold(const FoldPass& pass, const FoldSchedule& schedule, bool byColumns, bool sequential)
+{
+    if (sequential)
+        return "Sequential: strict order is on, so one thread folds each result from left to right";
+    const std::string access = describeAccess(pass.inputs, schedule.style.vector);
+    if (byColumns)
+        return fmt::format("By columns: each thread walks along the reduced axis, reading {} at a time beside its "
+                           "neighbours'",
+                           access);
+    const std::string team = schedule.warps > 1 ? fmt::format("a block of {} threads", schedule.style.threads)
+                             : schedule.lanes == tuning::kWarp ? "a warp"
+                                                               : fmt::format("a team of {} lanes", schedule.lanes);
+    return fmt::format("Shuffle tree: {} folds each run of {} operands, reading {} at a time", team,
+                       std::min(pass.length(), schedule.span * schedule.warps), access);
+}
+
+/// Sorts and collapses the kept and the folded axes, leaving at least one of the latter. Returns how many are kept.
+int simplifyFold(LoopNest& nest, int foldedAxes, bool reorder)
+{
+    int kept = nest.rank() - foldedAxes;
+    sortAxes(nest, 0, kept, *largestInput(nest));
+    if (reorder)
+        sortAxes(nest, kept, nest.rank(), *largestInput(nest));
+    if (collapseAxes(nest, kept, nest.rank()) == 0)
+        insertUnitAxis(nest, kept);
+    return collapseAxes(nest, 0, kept);
+}
+} // namespace
+
+std::int64_t FoldPass::rows() const
+{
+    return elementCount({inputs.shape.begin(), inputs.shape.begin() + keptRank});
+}
+
+std::int64_t FoldPass::length() const
+{
+    return elementCount({inputs.shape.begin() + keptRank, inputs.shape.end()});
+}
+
+FoldCalls::FoldCalls(KernelBuilder& kernel, const ir::Module& module, const Fold& fold)
+    : m_kernel(kernel), m_fold(fold), m_type(module.functions[fold.combine].result)
+{
+    if (fold.initial)
+        m_initial = ir::cast(kernel.port({}, *fold.initial).value, m_type.dtype);
+}
+
+Expr FoldCalls::operand(Exprs items)
+{
+    return ir::cast(m_fold.map < 0 ? std::move(items[0]) : m_kernel.call(m_fold.map, std::move(items)), m_type.dtype);
+}
+
+Expr FoldCalls::combine(Expr left, Expr right)
+{
+    return m_kernel.call(m_fold.combine, ir::operands(std::move(left), std::move(right)));
+}
+
+std::optional<Expr> FoldCalls::leftmost()
+{
+    return m_initial || m_fold.identity < 0 ? m_initial : m_kernel.call(m_fold.identity, {});
+}
+
+Expr FoldCalls::finish(Expr total)
+{
+    return m_fold.finish < 0 ? total : m_kernel.call(m_fold.finish, ir::operands(std::move(total)));
+}
+
+Lowered lowerReduction(ir::Module& module, const Fold& fold, LoopNest nest, int foldedAxes, const Options& options)
+{
+    const DType dtype = module.functions[fold.combine].result.dtype;
+    const bool sequential = options.strictOrder && isFloat(partType(dtype));
+    const bool commutative = !sequential && (fold.commutative || isCommutative(module.functions[fold.combine]));
+    FoldPass pass{.keptRank = simplifyFold(nest, foldedAxes, commutative)};
+    pass.inputs = nest;
+    const bool byColumns = sequential || pass.length() == 0 || rowsInterleave(pass);
+    if (byColumns && pass.keptRank == 0)
+        insertUnitAxis(nest, pass.keptRank++);
+    Operand output = nest.operands.back();
+    output.strides.resize(pass.keptRank);
+    output.strides.push_back(1);
+    const bool wide = isWide(nest) || pass.rows() > kNarrowLimit;
+    nest.operands.pop_back();
+    pass.inputs = std::move(nest);
+
+    // The first pass leaves under one partial result in 128 input elements, which keeps scratch memory below 1 %.
+    std::int64_t leastSpan =
+        sequential ? INT64_MAX : 128 * divideUp(sizeOf(dtype), sizeOf(largestInput(pass.inputs)->dtype));
+    Lowered lowered;
+    for (int number = 1;; ++number, leastSpan = 16) {
+        FoldSchedule schedule =
+            byColumns ? scheduleColumnFold(pass, options.threads, leastSpan) : scheduleRowFold(pass, options.threads);
+        schedule.style.wide = wide;
+        schedule.style.suffix = number == 1 ? "" : fmt::format("_pass{}", number);
+        const bool last = schedule.segments == 1;
+        pass.fold = last ? fold : Fold{.combine = fold.combine};
+        pass.fold.map = number == 1 ? fold.map : -1;
+        pass.output.shape.assign(pass.inputs.shape.begin(), pass.inputs.shape.begin() + pass.keptRank);
+        pass.output.shape.push_back(schedule.segments);
+        pass.output.operands = {
+            last ? output
+                 : partialResults(pass, schedule.segments, byColumns, dtype, options.firstScratch + number - 1)};
+        lowered.launches.push_back((byColumns ? writeColumnFold : writeRowFold)(module, pass, schedule, options));
+        if (number == 1)
+            lowered.strategy = describeFold(pass, schedule, byColumns, sequential);
+        if (last)
+            break;
+        lowered.scratch.push_back({dtype, elementCount(pass.output.shape)});
+        pass.inputs = pass.output;
+        pass.inputs.operands[0].role = Role::Input;
+    }
+    if (lowered.launches.size() > 1)
+        lowered.strategy += fmt::format(", in {} passes", lowered.launches.size());
+    lowered.strategy += commutative ? "; the function is commutative, so operands are taken in the order of memory."
+                                    : "; operands keep their order.";
+    return lowered;
+}
+
+std::vector<PortableKernel> portableReduction(ir::Module& module, int combine, const LoopNest& nest,
+                                              const Options& options)
+{
+    std::vector<PortableKernel> kernels;
+    for (const int rank : {1, tuning::kPortableRank}) {
+        const LoopNest general = portableNest(nest, rank);
+        const int vector = rank == 1 ? widestVector(general) : 1;
+        const int threads = std::max(options.threads > 0 ? options.threads : tuning::kFoldThreads, 2 * tuning::kWarp);
+        const int unroll = rank == 1 ? tuning::kFoldUnroll : 1;
+        const FoldSchedule schedule{.style = {rank == 1 ? "_flat" : "_general", threads, true, true, vector},
+                                    .span = std::int64_t{tuning::kWarp} * vector * tuning::kFoldUnroll *
+                                            tuning::kFoldRounds,
+                                    .lanes = tuning::kWarp,
+                                    .warps = threads / tuning::kWarp,
+                                    .unroll = unroll};
+        const FoldPass pass{.fold = {.combine = combine},
+                            .inputs = {general.shape, {general.operands.front()}},
+                            .output = portableNest({{}, {general.operands.back()}}, 1)};
+        kernels.push_back({writeRowFold(module, pass, schedule, options).function, rank, vector, true, threads,
+                           schedule.span * schedule.warps});
+    }
+    return kernels;
+}
+} // namespace ks::passes::array

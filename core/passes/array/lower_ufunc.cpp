@@ -1,0 +1,146 @@
+#include "core/passes/array/tuning.h"
+#include "core/passes/array/ufunc_strategies.h"
+
+#include <algorithm>
+#include <fmt/core.h>
+#include <numeric>
+
+namespace ks::passes::array {
+namespace {
+/// Walks each axis in the direction in which the output's addresses rise.
+void followOutput(LoopNest& nest)
+{
+    for (int axis = 0; axis < nest.rank(); ++axis) {
+        if (nest.operands.back().strides[axis] >= 0)
+            continue;
+        for (Operand& operand : nest.operands) {
+            operand.offset += (nest.shape[axis] - 1) * operand.strides[axis];
+            operand.strides[axis] = -operand.strides[axis];
+        }
+    }
+    sortAxes(nest, 0, nest.rank(), nest.operands.back());
+}
+
+/// How many elements come before the first aligned one of a one-dimensional, contiguous output.
+std::int64_t misalignedHead(const LoopNest& nest)
+{
+    const Operand& output = nest.operands.back();
+    if (nest.rank() != 1 || nest.operands.front().role == Role::Position || output.strides[0] != 1 ||
+        nest.shape[0] < 4096)
+        return 0;
+    const int vector = widestVector(nest);
+    return (vector - output.offset % vector) % vector;
+}
+
+std::string quotedNames(const LoopNest& nest, const std::function<bool(std::size_t)>& include)
+{
+    std::string names;
+    for (std::size_t k = 0; k < nest.operands.size(); ++k) {
+        if (include(k))
+            names += (names.empty() ? "'" : ", '") + nest.operands[k].name + "'";
+    }
+    return names;
+}
+
+std::string describeFlat(const LoopNest& nest, const FlatSchedule& schedule)
+{
+    const int vector = schedule.style.vector;
+    std::string text = nest.rank() == 1 ? std::string("Flat: the operands collapse to one dimension")
+                                        : fmt::format("Flat: the operands collapse to {} dimensions", nest.rank());
+    text += fmt::format(", and each thread handles {} at a time", describeAccess(nest, vector));
+    if (vector < widestVector(nest))
+        text += ", as the output's strides, alignment or row length allow no more";
+    const std::string separate = quotedNames(nest, [&](std::size_t k) {
+        const Operand& operand = nest.operands[k];
+        return vector > 1 && operand.role == Role::Input && operand.strides.back() != 0 &&
+               !allowsVectors(layoutOf(nest, operand), vector);
+    });
+    return text + (separate.empty() ? "." : "; strided or misaligned, and so read singly: " + separate + ".");
+}
+
+Lowered lowerFlat(ir::Module& module, int body, LoopNest nest, const Options& options)
+{
+    const std::int64_t head = misalignedHead(nest);
+    if (head > 0) {
+        nest.shape[0] -= head;
+        for (Operand& operand : nest.operands)
+            operand.offset += head * operand.strides[0];
+    }
+    const FlatSchedule schedule = scheduleFlat(nest, options.threads);
+    Lowered lowered{{writeFlatKernel(module, body, nest, schedule, options)}, {}, describeFlat(nest, schedule)};
+    if (head > 0) {
+        // Too few elements to fill a block, so the same kernel takes them singly and needs no alignment.
+        KernelLaunch launch = lowered.launches[0];
+        launch.blocks = 1;
+        for (KernelArgument& argument : launch.arguments) {
+            if (argument.buffer >= 0)
+                argument.layout = {
+                    {head}, argument.layout.strides, argument.layout.offset - head * argument.layout.strides[0]};
+        }
+        lowered.launches.push_back(std::move(launch));
+        lowered.strategy += fmt::format(" A second launch takes the {} before the first aligned address.", head);
+    }
+    return lowered;
+}
+
+Lowered lowerTiled(ir::Module& module, int body, LoopNest nest, int cross, const Options& options)
+{
+    std::vector<int> order(nest.shape.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::rotate(order.begin() + cross, order.begin() + cross + 1, order.end() - 1);
+    permuteAxes(nest, order);
+    const TileSchedule schedule = scheduleTiles(nest, options.threads);
+    return {{writeTileKernel(module, body, nest, schedule, options)},
+            {},
+            fmt::format("Tiled: the output is contiguous along one axis and {0} along another, so {1} × {1} tiles "
+                        "cross over in shared memory, and each thread moves {2} at a time.",
+                        quotedNames(nest, [&](std::size_t k) { return schedule.staged[k]; }), schedule.side,
+                        describeAccess(nest, schedule.style.vector))};
+}
+} // namespace
+
+Lowered lowerUfunc(ir::Module& module, int body, LoopNest nest, const Options& options)
+{
+    const bool empty = elementCount(nest.shape) == 0;
+    if (empty) {
+        nest = portableNest(nest, 1);
+        nest.shape = {0};
+    }
+    followOutput(nest);
+    if (collapseAxes(nest, 0, nest.rank()) == 0)
+        insertUnitAxis(nest, 0);
+    const std::optional<int> cross = crossAxis(nest);
+    Lowered lowered = cross ? lowerTiled(module, body, std::move(nest), *cross, options)
+                            : lowerFlat(module, body, std::move(nest), options);
+    if (empty)
+        lowered.strategy = "The result is empty, so nothing is launched.";
+    return lowered;
+}
+
+std::vector<PortableKernel> portableUfunc(ir::Module& module, int body, const LoopNest& nest, const Options& options)
+{
+    struct Form {
+        const char* suffix;
+        int rank;
+        bool vectors;
+        bool wide;
+    };
+    constexpr Form forms[] = {{"_flat", 1, true, true},
+                              {"_rows", 2, true, false},
+                              {"_strided", 2, false, false},
+                              {"_general", tuning::kPortableRank, false, true}};
+    std::vector<PortableKernel> kernels;
+    for (const Form& form : forms) {
+        const LoopNest general = portableNest(nest, form.rank);
+        FlatSchedule schedule = scheduleFlat(general, options.threads);
+        if (form.vectors && schedule.style.vector == 1)
+            continue;
+        schedule.style = {form.suffix, schedule.style.threads, form.wide, true,
+                          form.vectors ? schedule.style.vector : 1};
+        schedule.unroll = form.vectors ? schedule.unroll : form.wide ? 1 : 4;
+        kernels.push_back({writeFlatKernel(module, body, general, schedule, options).function, form.rank,
+                           schedule.style.vector, form.wide, schedule.style.threads, schedule.itemsPerBlock()});
+    }
+    return kernels;
+}
+} // namespace ks::passes::array

@@ -1,0 +1,35 @@
+// The sizes that the strategies aim for, measured on an H100 (docs/performance.md). None depends on the card in use,
+// so a reduction groups its operands in the same way everywhere.
+#pragma once
+
+namespace ks::passes::array::tuning {
+inline constexpr int kWarp = 32;
+/// Enough threads to keep a large card busy.
+inline constexpr int kBusyThreads = 1 << 18;
+/// The rank of a portable kernel that fits anything.
+inline constexpr int kPortableRank = 8;
+
+inline constexpr int kFlatThreads = 256;
+/// A thread issues this many bytes of loads before it waits for the first.
+inline constexpr int kFlatBytesInFlight = 32;
+
+inline constexpr int kTileThreads = 256;
+inline constexpr int kTileSide = 64;
+/// Below this extent, a warp's strided loads touch few enough lines for the L1 to absorb.
+inline constexpr int kTileMinimumExtent = 16;
+
+inline constexpr int kFoldThreads = 256;
+inline constexpr int kFoldUnroll = 4;
+/// Rounds of loads that each warp makes when a row is split among blocks.
+inline constexpr int kFoldRounds = 4;
+inline constexpr int kColumnUnroll = 8;
+inline constexpr int kColumnThreads = 1 << 19;
+
+inline constexpr int kItemThreads = 128;
+/// The part of each row that one thread aims to hold in registers, and the most that it will.
+inline constexpr int kRowBytesPerThread = 32;
+inline constexpr int kMostRowBytesPerThread = 64;
+inline constexpr int kMostTeamThreads = 1024;
+/// Accesses in flight for the part of a row that does not fit in registers.
+inline constexpr int kStreamUnroll = 2;
+} // namespace ks::passes::array::tuning

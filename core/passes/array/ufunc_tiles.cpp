@@ -1,0 +1,198 @@
+#include "core/passes/array/tuning.h"
+#include "core/passes/array/ufunc_strategies.h"
+
+#include <algorithm>
+#include <numeric>
+
+namespace ks::passes::array {
+namespace {
+constexpr int kTileSharedBytes = 40 << 10;
+
+/// Whether the input is much closer to contiguous along `axis` than along the last one.
+bool runsAcross(const Operand& operand, int axis)
+{
+    const std::int64_t across = std::abs(operand.strides[axis]);
+    return operand.role == Role::Input && across > 0 && across <= 2 && std::abs(operand.strides.back()) >= 4 * across;
+}
+
+/// One more bank a row, so that a column of the tile meets every bank.
+int tilePitch(int side, DType dtype)
+{
+    return side + std::max(1, 4 / sizeOf(dtype));
+}
+
+LoopNest withLastAxesSwapped(LoopNest nest)
+{
+    std::vector<int> order(nest.shape.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::swap(order[order.size() - 1], order[order.size() - 2]);
+    permuteAxes(nest, order);
+    return nest;
+}
+
+class TileWriter {
+public:
+    TileWriter(ir::Module& module, const LoopNest& nest, const TileSchedule& schedule, const Options& options)
+        : m_kernel(module, options, schedule.style), m_code(m_kernel.code()), m_schedule(schedule),
+          m_vector(schedule.style.vector), m_rowsAtOnce(schedule.style.threads * m_vector / schedule.side)
+    {
+        const LoopNest swapped = withLastAxesSwapped(nest);
+        for (std::size_t k = 0; k < nest.operands.size(); ++k) {
+            const LoopNest& own = schedule.staged[k] ? swapped : nest;
+            const Operand& operand = own.operands[k];
+            m_ports.push_back(m_kernel.port(own, operand));
+            const Shape shape{schedule.side, tilePitch(schedule.side, operand.dtype)};
+            m_tiles.push_back(schedule.staged[k] ? m_kernel.sharedArray(operand.name + "_tile", operand.dtype, shape)
+                                                 : Expr{});
+        }
+    }
+
+    KernelLaunch write(int body, std::int64_t blocks)
+    {
+        locate();
+        const int steps = m_schedule.side / m_rowsAtOnce;
+        std::vector<std::vector<Exprs>> items(steps, std::vector<Exprs>(m_ports.size()));
+        m_code.comment("Each input is read along the axis on which it is contiguous.");
+        for (const bool staged : {true, false}) {
+            for (int step = 0; step < steps; ++step)
+                m_code.when(inside(step, staged), [&] { readStep(step, staged, items[step]); });
+        }
+        for (int step = 0; step < steps; ++step)
+            m_code.when(inside(step, true), [&] { stageStep(step, items[step]); });
+        m_code.blockBarrier();
+        for (int step = 0; step < steps; ++step)
+            m_code.when(inside(step, false), [&] { finishStep(body, step, items[step]); });
+        return m_kernel.finish(blocks);
+    }
+
+private:
+    void locate()
+    {
+        const int rank = m_ports.back().loopRank;
+        const int side = m_schedule.side;
+        Unraveller tiles = KernelBuilder::unraveller(m_ports.back(), 0, rank);
+        m_rows = m_code.let("rows", tiles.extents[rank - 2]);
+        m_columns = m_code.let("columns", tiles.extents[rank - 1]);
+        tiles.extents[rank - 2] = m_code.let("tiles_down", ceilingQuotient(m_rows, side));
+        tiles.extents[rank - 1] = m_code.let("tiles_across", ceilingQuotient(m_columns, side));
+        m_batch = m_kernel.unravel(tiles, m_kernel.blockIndex(), "tile");
+        m_top = m_code.let("top", m_batch[rank - 2] * side);
+        m_left = m_code.let("left", m_batch[rank - 1] * side);
+        m_batch.resize(rank - 2);
+        m_x = m_code.let("tx", remainder(threadIndex(), side / m_vector) * m_vector);
+        m_y = m_code.let("ty", quotient(threadIndex(), side / m_vector));
+    }
+
+    [[nodiscard]] Expr rowInTile(int step) const { return m_y + std::int64_t{step} * m_rowsAtOnce; }
+
+    [[nodiscard]] Exprs indexAt(int step, bool staged) const
+    {
+        Exprs index = m_batch;
+        index.push_back((staged ? m_left : m_top) + rowInTile(step));
+        index.push_back((staged ? m_top : m_left) + m_x);
+        return index;
+    }
+
+    [[nodiscard]] Expr inside(int step, bool staged) const
+    {
+        const Exprs index = indexAt(step, staged);
+        return both(less(index[index.size() - 2], staged ? m_columns : m_rows),
+                    less(index.back(), staged ? m_rows : m_columns));
+    }
+
+    void readStep(int step, bool staged, std::vector<Exprs>& items)
+    {
+        for (std::size_t k = 0; k < m_ports.size(); ++k) {
+            if (m_ports[k].role != Role::Output && m_schedule.staged[k] == staged)
+                items[k] = m_kernel.read(m_ports[k], indexAt(step, staged), m_vector);
+        }
+    }
+
+    void stageStep(int step, const std::vector<Exprs>& items)
+    {
+        for (std::size_t k = 0; k < m_ports.size(); ++k) {
+            for (int item = 0; m_schedule.staged[k] && item < m_vector; ++item)
+                m_code.emit(ir::store(m_tiles[k], {rowInTile(step), m_x + item}, items[k][item]));
+        }
+    }
+
+    void finishStep(int body, int step, std::vector<Exprs> items)
+    {
+        for (std::size_t k = 0; k < m_ports.size(); ++k) {
+            for (int item = 0; m_schedule.staged[k] && item < m_vector; ++item)
+                items[k][item] = ir::load(m_tiles[k], {m_x + item, rowInTile(step)});
+        }
+        std::erase_if(items, [](const Exprs& list) { return list.empty(); });
+        m_kernel.apply(body, items, m_ports, indexAt(step, false));
+    }
+
+    KernelBuilder m_kernel;
+    Emitter& m_code;
+    const TileSchedule& m_schedule;
+    int m_vector;
+    int m_rowsAtOnce;
+    std::vector<Port> m_ports;
+    Exprs m_tiles;
+    Exprs m_batch;
+    Expr m_rows, m_columns, m_top, m_left, m_x, m_y;
+};
+} // namespace
+
+std::optional<int> crossAxis(const LoopNest& nest)
+{
+    if (nest.shape.back() < tuning::kTileMinimumExtent)
+        return std::nullopt;
+    std::optional<int> best;
+    int bestBytes = 0;
+    for (int axis = 0; axis + 1 < nest.rank(); ++axis) {
+        int bytes = 0;
+        for (const Operand& operand : nest.operands)
+            bytes += runsAcross(operand, axis) ? sizeOf(operand.dtype) : 0;
+        if (bytes > bestBytes && nest.shape[axis] >= tuning::kTileMinimumExtent) {
+            best = axis;
+            bestBytes = bytes;
+        }
+    }
+    return best;
+}
+
+TileSchedule scheduleTiles(const LoopNest& nest, int threads)
+{
+    const int cross = nest.rank() - 2;
+    const auto fits = [&](int vector) {
+        return nest.shape[cross] % vector == 0 && nest.shape.back() % vector == 0 &&
+               allowsVectors(layoutOf(nest, nest.operands.back()), vector);
+    };
+    int vector = widestVector(nest);
+    while (vector > 1 && !fits(vector))
+        vector /= 2;
+
+    int stagedBytes = 0;
+    for (const Operand& operand : nest.operands)
+        stagedBytes += runsAcross(operand, cross) ? sizeOf(operand.dtype) : 0;
+    const std::int64_t shorter = std::min(nest.shape[cross], nest.shape.back());
+    const bool large = vector >= 4 && shorter > 32 && stagedBytes <= 8;
+    TileSchedule schedule{.side = large ? tuning::kTileSide : 32};
+
+    int sharedBytes = 0;
+    for (const Operand& operand : nest.operands) {
+        const int bytes = schedule.side * tilePitch(schedule.side, operand.dtype) * sizeOf(operand.dtype);
+        schedule.staged.push_back(runsAcross(operand, cross) && sharedBytes + bytes <= kTileSharedBytes);
+        sharedBytes += schedule.staged.back() ? bytes : 0;
+    }
+    // No thread takes more than 16 steps, and every thread takes one.
+    const int groups = schedule.side * schedule.side / vector;
+    const int wanted = threads > 0 ? threads : tuning::kTileThreads;
+    schedule.style = {.threads = std::clamp(wanted, groups / 16, groups), .wide = isWide(nest), .vector = vector};
+    return schedule;
+}
+
+KernelLaunch writeTileKernel(ir::Module& module, int body, const LoopNest& nest, const TileSchedule& schedule,
+                             const Options& options)
+{
+    Shape tiles = nest.shape;
+    for (auto extent = tiles.end() - 2; extent != tiles.end(); ++extent)
+        *extent = divideUp(*extent, schedule.side);
+    return TileWriter(module, nest, schedule, options).write(body, elementCount(tiles));
+}
+} // namespace ks::passes::array
