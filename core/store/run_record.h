@@ -51,7 +51,7 @@ struct RunRecord {
     std::string verdict; ///< What limits the kernel, if that was worked out.
     std::string correctnessDetail;
     std::map<std::string, std::string> versions; ///< "kernelsmith", "driver", "runtime", "nvrtc".
-    /// Its diagnostics include the translation's. Binaries, fixes and a thread's trace are not kept.
+    /// Its diagnostics include the translation's. Binaries, listings, fixes and a thread's trace are not kept.
     RunReport report;
 };
 } // namespace ks::store
