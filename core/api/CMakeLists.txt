@@ -9,3 +9,4 @@ ks_add_library(api
         ks_sema
         nlohmann_json::nlohmann_json
 )
+ks_embed_text(ks_api sessions/report.css)

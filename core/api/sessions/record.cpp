@@ -1,0 +1,90 @@
+#include "core/api/session.h"
+#include "core/base/version.h"
+
+#include <algorithm>
+#include <ctime>
+
+namespace ks::api {
+namespace {
+RunSummary summariseRun(const Setup& setup, const Translation& translation, const RunReport& report,
+                        Correctness correctness)
+{
+    RunSummary summary{.time = std::time(nullptr),
+                       .kernel = translation.kernel.name.empty() ? setup.kernel : translation.kernel.name,
+                       .signature = translation.signature,
+                       .device = report.device.name,
+                       .simulated = report.device.id == "sim",
+                       .correctness = report.hasResults ? correctness : Correctness::Failed,
+                       .median = report.timing.median,
+                       .min = report.timing.min,
+                       .noise = report.timing.noise,
+                       .samples = std::ssize(report.timing.samples)};
+    for (const CompileReport& compile : report.compiles) {
+        for (const KernelResources& resources : compile.resources)
+            summary.registers = std::max(summary.registers, resources.registers);
+    }
+    return summary;
+}
+
+void recordPlan(const LaunchPlan& plan, RunRecord& run)
+{
+    for (const Buffer& buffer : plan.buffers) {
+        if (!buffer.dataHash.empty())
+            run.inputHashes[buffer.name] = buffer.dataHash;
+    }
+    // The programs of a chain follow one another.
+    for (const Program& program : plan.programs) {
+        if (!run.cuda.empty()) {
+            run.cuda += run.cuda.ends_with('\n') ? "\n" : "\n\n";
+            run.sourceLines.resize(static_cast<std::size_t>(std::count(run.cuda.begin(), run.cuda.end(), '\n')));
+        }
+        run.cuda += program.cuda;
+        run.sourceLines.insert(run.sourceLines.end(), program.sourceLines.begin(), program.sourceLines.end());
+    }
+    if (!plan.programs.empty())
+        run.options = plan.programs[0].options;
+    if (!plan.launches.empty()) {
+        run.grid = plan.launches[0].grid;
+        run.block = plan.launches[0].block;
+    }
+}
+
+RunReport reportToKeep(RunReport report, const Diagnostics& translated)
+{
+    Diagnostics all = translated;
+    for (const Diagnostic& diagnostic : report.diagnostics) {
+        if (std::find(translated.begin(), translated.end(), diagnostic) == translated.end())
+            all.push_back(diagnostic);
+    }
+    for (Diagnostic& diagnostic : all)
+        diagnostic.fixes.clear();
+    report.diagnostics = std::move(all);
+    for (CompileReport& compile : report.compiles) {
+        compile.ptx = compile.sass = {};
+        compile.cubin.clear();
+    }
+    report.check.trace.clear();
+    return report;
+}
+} // namespace
+
+RunRecord makeRecord(const SourceFile& source, const Setup& setup, const Translation& translation,
+                     const RunReport& report, Correctness correctness, const MachineInfo& machine)
+{
+    RunRecord run{.summary = summariseRun(setup, translation, report, correctness),
+                  .source = source,
+                  .setup = setup,
+                  .options = setup.options,
+                  .strategy = translation.strategy,
+                  .versions = {{"kernelsmith", std::string(version())},
+                               {"driver", machine.driverVersion},
+                               {"runtime", machine.runtimeVersion},
+                               {"nvrtc", machine.nvrtcVersion}},
+                  .report = reportToKeep(report, translation.diagnostics)};
+    std::erase_if(run.versions, [](const auto& entry) { return entry.second.empty(); });
+    recordPlan(translation.plan, run);
+    if (run.options.arch.empty() && !report.compiles.empty())
+        run.options.arch = report.compiles[0].arch;
+    return run;
+}
+} // namespace ks::api
