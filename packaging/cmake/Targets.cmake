@@ -22,6 +22,9 @@ function(ks_add_library name)
     set_target_properties(ks_${name} PROPERTIES LINKER_LANGUAGE CXX)
     target_include_directories(ks_${name} PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>")
     target_link_libraries(ks_${name} PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
+    if(name MATCHES "^ui_") # The window spends its time inside Qt, and this shortens its build.
+        target_compile_options(ks_${name} PRIVATE $<$<CONFIG:Release>:-O1>)
+    endif()
 endfunction()
 
 # ks_add_test(name lib...) makes the test binary tst_<name> from the folder; see tests/support/suite.h.
@@ -30,6 +33,7 @@ function(ks_add_test name)
     add_executable(tst_${name} ${sources})
     set_target_properties(tst_${name} PROPERTIES AUTOMOC ON RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests/bin")
     target_link_libraries(tst_${name} PRIVATE ks_test_support ${ARGN})
+    target_compile_options(tst_${name} PRIVATE $<$<CONFIG:Release>:-O0>)
     add_test(NAME ${name} COMMAND tst_${name})
     set_tests_properties(${name} PROPERTIES ENVIRONMENT "QT_QPA_PLATFORM=offscreen" TIMEOUT 600)
 endfunction()

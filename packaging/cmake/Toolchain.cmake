@@ -9,6 +9,7 @@ if(NOT CMAKE_BUILD_TYPE)
     set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
 endif()
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 16)
 
 # Designated initialisers leave the remaining members at their defaults on purpose.
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)

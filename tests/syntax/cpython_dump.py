@@ -119,7 +119,9 @@ class Dumper:
             case ast.Tuple() | ast.List() | ast.Set():
                 return self.node(node, type(node).__name__, [], node.elts)
             case ast.Dict():
-                return self.node(node, "Dict", [], [x for pair in zip(node.keys, node.values, strict=True) for x in pair])
+                return self.node(
+                    node, "Dict", [], [x for pair in zip(node.keys, node.values, strict=True) for x in pair]
+                )
             case ast.UnaryOp():
                 return self.node(node, "Unary", [operator(node.op)], [node.operand])
             case ast.BinOp():
