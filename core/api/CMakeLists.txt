@@ -7,6 +7,7 @@ ks_add_library(api
         ks_codegen
         ks_passes
         ks_sema
+        ks_worker
         nlohmann_json::nlohmann_json
 )
 ks_embed_text(ks_api sessions/report.css)

@@ -1,13 +1,19 @@
 // A worker process, local or remote, and the devices behind it.
 #pragma once
 #include "core/api/translate.h"
+#include "core/model/cache_contents.h"
 #include "core/model/run_report.h"
 
 #include <functional>
 
 namespace ks::api {
+/// What is going on, and the fraction done or a negative number if that is unknown. Called on the caller's thread.
+using Progress = std::function<void(const std::string& activity, double fraction)>;
+
 struct EngineOptions {
-    std::string via; ///< A command that starts a worker, such as "ssh host ksmith-worker"; empty for a local one.
+    std::string via;     ///< A command that starts a worker, such as "ssh host ksmith-worker"; empty for a local one.
+    Progress progress;   ///< Hears "connecting", "waiting in the queue: ..." and the like from calls that take none.
+    bool oneJob = false; ///< Few compiles will follow the first, so precompiling headers would not pay.
 };
 
 struct CompileRequest {
@@ -16,27 +22,8 @@ struct CompileRequest {
     bool cubin = false;
 };
 
-/// What is going on, and the fraction done or a negative number if that is unknown. Called on the caller's thread.
-using Progress = std::function<void(const std::string& activity, double fraction)>;
-
-struct CacheEntry {
-    std::string key;
-    std::string kernel;
-    std::string arch;
-    std::string options;
-    std::int64_t bytes = 0;
-    std::int64_t hits = 0;
-    std::int64_t lastUsed = 0; ///< Seconds since 1970.
-    KS_FIELDS(key, kernel, arch, options, bytes, hits, lastUsed)
-};
-
-struct CacheContents {
-    std::string path;
-    std::int64_t bytes = 0;
-    std::int64_t capacity = 0;
-    std::vector<CacheEntry> entries; ///< Most recently used first.
-    KS_FIELDS(path, bytes, capacity, entries)
-};
+using ks::CacheContents;
+using ks::CacheEntry;
 
 /// Every call blocks until the worker answers, and one thread at a time may make them; stop() is for any thread.
 /// The worker starts on first use and is replaced after it dies. compile() and run() report failures in their
@@ -48,7 +35,12 @@ public:
     Engine(const Engine&) = delete;
     Engine& operator=(const Engine&) = delete;
 
+    /// Starts a local worker and has it open the device, without waiting. It only saves time, and never fails.
+    void prepare(const std::string& device = "auto");
+
     [[nodiscard]] MachineInfo machine();
+    /// The device that "auto", "sim" or "cuda:N" names. Quicker than machine(), which also loads the compiler.
+    [[nodiscard]] DeviceInfo device(const std::string& id);
     /// Compiles the plan's first program.
     [[nodiscard]] CompileReport compile(const Translation& translation, const CompileRequest& request = {});
     /// The report's diagnostics do not repeat the translation's.

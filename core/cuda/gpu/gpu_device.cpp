@@ -1,0 +1,32 @@
+#include "core/cuda/gpu/gpu_device.h"
+
+#include "core/cuda/gpu/ceilings.h"
+#include "core/cuda/gpu/profiler.h"
+
+namespace ks::cuda {
+void GpuDevice::open()
+{
+    if (!m_card)
+        m_card.emplace(m_ordinal);
+    m_card->activate();
+}
+
+void GpuDevice::run(const device::Job& job, RunReport& report)
+{
+    open();
+    {
+        GpuRun run(*m_card, job, report);
+        run.execute();
+        if (!job.options.profile || hasErrors(report.diagnostics))
+            return;
+        report.timing = profileRun(*m_card, job, run, report.timing.median);
+    }
+    if (!m_ceilings) {
+        job.supervisor.progress("measuring the GPU's limits");
+        const device::Binary binary = m_compiler.compile(ceilingsProgram(), {.arch = m_info.arch});
+        if (binary.report.fault == Fault::None)
+            m_ceilings = measureCeilings(*m_card, binary);
+    }
+    report.ceilings = m_ceilings;
+}
+} // namespace ks::cuda

@@ -1,0 +1,46 @@
+// A plan's kernels, loaded onto a GPU and ready to queue.
+#pragma once
+#include "core/cuda/gpu/card.h"
+#include "core/device/device.h"
+
+#include <span>
+
+namespace ks::cuda {
+class LoadedPlan {
+public:
+    /// Throws Error, with a way out, for a launch that this GPU would refuse.
+    LoadedPlan(Card& card, const LaunchPlan& plan, const std::vector<device::Binary>& binaries);
+
+    /// The indices of the launches whose grids are not empty.
+    [[nodiscard]] const std::vector<std::size_t>& launches() const { return m_launches; }
+    /// The streams that they use; the first launch's comes first.
+    [[nodiscard]] const std::vector<StreamHandle>& streams() const { return m_streams; }
+    [[nodiscard]] StreamHandle streamOf(std::size_t launch) const;
+
+    /// Has the other streams wait for what is queued on the first, and the reverse.
+    void fork() const;
+    void join() const;
+    /// Queues a launch behind those on other streams that touch the same buffers, so that the result is that of
+    /// running them in order. `addresses` has one for each buffer.
+    void enqueue(std::size_t launch, std::span<const Address> addresses) const;
+
+    /// Reads ks_status once the GPU is idle: failed checks, and the kernels' own allocations.
+    void readStatus(Diagnostics& diagnostics, MemoryStats& allocations) const;
+
+private:
+    struct Ready {
+        FunctionHandle function = nullptr;
+        StreamHandle stream = nullptr;
+        std::vector<std::size_t> after;
+        Event done; ///< Only if another stream waits for it.
+    };
+    void orderStreams();
+
+    const LaunchPlan& m_plan;
+    std::vector<Module> m_modules;
+    std::vector<Ready> m_ready; ///< One for each of the plan's launches.
+    std::vector<std::size_t> m_launches;
+    std::vector<StreamHandle> m_streams;
+    Event m_crossing;
+};
+} // namespace ks::cuda

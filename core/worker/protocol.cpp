@@ -1,0 +1,17 @@
+#include "core/worker/protocol.h"
+
+#include "core/base/version.h"
+
+#include <fmt/core.h>
+
+namespace ks::worker {
+std::string greeting()
+{
+    return fmt::format("{}{} {}", kGreetingMark, kProtocolVersion, version());
+}
+
+Diagnostic stoppedDiagnostic()
+{
+    return {.code = "stopped", .message = "stopped before it finished"};
+}
+} // namespace ks::worker
