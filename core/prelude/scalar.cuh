@@ -112,7 +112,7 @@ __device__ T power(T base, E exponent)
         if (rest % 2 != 0)
             result = result * base;
     }
-    return exponent > 0 || exponent == 0 ? result : T(1) / result;
+    return exponent != 0 && !(exponent > 0) ? T(1) / result : result;
 }
 
 // section shift_left

@@ -1,0 +1,75 @@
+#include "core/sim/checks/bounds.h"
+
+#include "core/sim/checks/wording.h"
+#include "core/sim/run/block.h"
+
+#include <fmt/core.h>
+
+namespace ks::sim {
+namespace {
+/// Starts the message with who does what to which element.
+Diagnostic* describeAccess(Warp& warp, Problem problem, const Access& site, LaneMask lanes)
+{
+    Finding* finding = addFinding(*warp.block, problem, site, std::popcount(lanes));
+    if (!finding)
+        return nullptr;
+    const int lane = firstLane(lanes);
+    finding->subject = site.name.base;
+    finding->diagnostic.message = fmt::format("{} {} {} ({})", threadName(warp, lane), accessVerb(site.kind),
+                                              elementName(warp, site, lane), arrayFacts(warp, site, lane));
+    return &finding->diagnostic;
+}
+} // namespace
+
+void reportOutOfBounds(Warp& warp, const Access& site, LaneMask lanes)
+{
+    Diagnostic* diagnostic = describeAccess(warp, Problem::OutOfBounds, site, lanes);
+    if (!diagnostic)
+        return;
+    const int lane = firstLane(lanes);
+    for (int number = 0; number < std::ssize(site.axes); ++number) {
+        if (site.kind == AccessKind::View && number != site.viewAxis)
+            continue;
+        const AccessAxis& axis = site.axes[number];
+        const std::int64_t index = warp.integer(axis.index, lane);
+        const std::int64_t extent = warp.integer(axis.extent, lane);
+        const int reach = number + 1 == std::ssize(site.axes) ? site.items : 1;
+        if (index >= 0 && index <= extent - reach)
+            continue;
+        const std::int64_t shown = warp.integer(axis.shown, lane);
+        diagnostic->message += fmt::format(": index {} is out of bounds for axis {} with size {}",
+                                           index >= 0 ? std::max(shown, extent) : shown, number, extent);
+        const bool noSharedBytes = warp.block->regions[warp.integer(site.region, lane)].kind == RegionKind::Shared &&
+                                   warp.block->launch.launch.sharedBytes == 0 && extent == 0;
+        if (noSharedBytes)
+            diagnostic->help = "give the launch some dynamic shared memory";
+        else if (index < 0 && shown == index)
+            diagnostic->help = "a negative index does not count from the end here: test the index before using it";
+        else
+            diagnostic->help = fmt::format("test the index against the size of axis {} first; a grid often has more "
+                                           "threads than the array has elements",
+                                           number);
+        return;
+    }
+    diagnostic->message += ", which is outside the memory behind that array";
+    diagnostic->help =
+        "check the index or the shape that this view was made with, and that the array has been assigned";
+}
+
+void reportMisaligned(Warp& warp, const WarpAccess& access, LaneMask lanes)
+{
+    if (Diagnostic* diagnostic = describeAccess(warp, Problem::Misaligned, *access.site, lanes)) {
+        diagnostic->message += fmt::format(" at byte {}, which is not a multiple of {}",
+                                           access.offsets[firstLane(lanes)], access.site->alignment);
+        diagnostic->help = "start the view at a multiple of its element's size";
+    }
+}
+
+void reportConstantWrite(Warp& warp, const Access& site, LaneMask lanes)
+{
+    if (Diagnostic* diagnostic = describeAccess(warp, Problem::ConstantWrite, site, lanes)) {
+        diagnostic->message += ", which is constant";
+        diagnostic->help = "pass the array as an argument, or copy it into a local array";
+    }
+}
+} // namespace ks::sim

@@ -1,0 +1,148 @@
+#include "core/sim/checks/costs.h"
+
+#include "core/sim/checks/advice.h"
+#include "core/sim/checks/coalescing.h"
+
+#include <cmath>
+
+namespace ks::sim {
+namespace {
+AccessPrice priceOf(const WarpAccess& access, bool shared)
+{
+    const LaneAddresses addresses{access.offsets, access.lanes, access.site->bytes};
+    AccessPrice price;
+    if (shared) {
+        price.bankConflicts = countBankConflicts(addresses);
+    } else {
+        const SectorCount sectors = countSectors(addresses);
+        price.sectors = sectors.touched;
+        price.idealSectors = sectors.ideal;
+    }
+    if (access.site->kind == AccessKind::Atomic)
+        price.collisions = std::popcount(access.lanes) - countDistinctAddresses(addresses);
+    return price;
+}
+
+/// Moving all the addresses by whole sectors, or by whole elements and banks, leaves the price as it is.
+bool adoptPattern(AccessCount& count, const WarpAccess& access, bool shared)
+{
+    const std::int64_t unit = shared ? std::max(kBankBytes, access.site->bytes) : kSectorBytes;
+    const auto base = static_cast<std::uint64_t>(access.offsets[firstLane(access.lanes)] & -unit);
+    std::int64_t differences = access.lanes != count.patternLanes || shared != count.patternShared ? 1 : 0;
+    const auto adopt = [&](int lane) {
+        const auto offset = static_cast<std::int64_t>(access.offsets[lane] - base);
+        differences |= offset ^ count.pattern[lane];
+        count.pattern[lane] = offset;
+    };
+    if (access.lanes == kAllLanes) {
+        for (int lane = 0; lane < kLanes; ++lane)
+            adopt(lane);
+    } else {
+        forEachLane(access.lanes, adopt);
+    }
+    count.patternLanes = access.lanes;
+    count.patternShared = shared;
+    return differences != 0;
+}
+
+WarpPicture pictureOf(const WarpAccess& access, bool shared)
+{
+    WarpPicture picture{std::string(access.region->name), shared, access.site->kind != AccessKind::Read,
+                        access.site->bytes, std::vector<std::int64_t>(kLanes, -1)};
+    forEachLane(access.lanes, [&](int lane) { picture.laneOffsets[lane] = access.offsets[lane]; });
+    return picture;
+}
+} // namespace
+
+void CostCounters::prepare(const Kernel& kernel, bool counting)
+{
+    tallies.resize(kernel.tallies.size());
+    accesses.resize(counting ? kernel.accesses.size() : 0);
+}
+
+void CostCounters::count(const WarpAccess& access)
+{
+    const RegionKind kind = access.region->kind;
+    if (kind == RegionKind::Local || kind == RegionKind::Constant)
+        return;
+    const Access& site = *access.site;
+    const bool shared = kind == RegionKind::Shared;
+    AccessCount& count = accesses[site.id];
+    LineCost& cost = count.cost;
+    if (adoptPattern(count, access, shared)) {
+        count.price = priceOf(access, shared);
+        if (count.price.waste() > count.worstWaste) {
+            count.worstWaste = count.price.waste();
+            cost.worstAccess = pictureOf(access, shared);
+        }
+    }
+    cost.atomicCollisions += count.price.collisions;
+    if (shared) {
+        ++cost.sharedAccesses;
+        cost.bankConflicts += count.price.bankConflicts;
+        return;
+    }
+    cost.sectors += count.price.sectors;
+    cost.idealSectors += count.price.idealSectors;
+    const int bytes = std::popcount(access.lanes) * site.bytes;
+    cost.bytesRead += site.kind != AccessKind::Write ? bytes : 0;
+    cost.bytesWritten += site.kind != AccessKind::Read ? bytes : 0;
+}
+
+void CostTable::add(const Kernel& kernel, const std::vector<const CostCounters*>& counters, double scale)
+{
+    const auto scaled = [scale](std::int64_t count) { return std::llround(static_cast<double>(count) * scale); };
+    // A line of several statements ran as often as the busiest of them.
+    std::map<std::pair<int, int>, TallyCount> busiest;
+    for (std::size_t index = 0; index < kernel.tallies.size(); ++index) {
+        const Tally& tally = kernel.tallies[index];
+        TallyCount sum;
+        for (const CostCounters* counter : counters) {
+            sum.executions += counter->tallies[index].executions;
+            sum.lanes += counter->tallies[index].lanes;
+        }
+        if (sum.executions == 0)
+            continue;
+        LineCost& cost = m_lines[tally.line].cost;
+        cost.flops16 += scaled(sum.lanes * tally.flops16);
+        cost.flops32 += scaled(sum.lanes * tally.flops32);
+        cost.flops64 += scaled(sum.lanes * tally.flops64);
+        if (TallyCount& most = busiest[{tally.line, tally.routine}];
+            tally.startsStatement && sum.executions > most.executions)
+            most = sum;
+    }
+    for (const auto& [place, most] : busiest) {
+        m_lines[place.first].cost.executions += scaled(most.executions);
+        m_lines[place.first].cost.activeLanes += scaled(most.lanes);
+    }
+    for (const CostCounters* counter : counters) {
+        for (const Access& site : kernel.accesses) {
+            const AccessCount& count = counter->accesses[site.id];
+            if (!count.cost.worstAccess)
+                continue;
+            AccessCount& line = m_lines[site.line];
+            for (const auto member :
+                 {&LineCost::sectors, &LineCost::idealSectors, &LineCost::sharedAccesses, &LineCost::bankConflicts,
+                  &LineCost::atomicCollisions, &LineCost::bytesRead, &LineCost::bytesWritten})
+                line.cost.*member += scaled(count.cost.*member);
+            if (count.worstWaste > line.worstWaste) {
+                line.worstWaste = count.worstWaste;
+                line.cost.worstAccess = count.cost.worstAccess;
+            }
+        }
+    }
+}
+
+std::vector<LineCost> CostTable::lines() const
+{
+    std::vector<LineCost> result;
+    for (const auto& [line, count] : m_lines) {
+        if (line == 0)
+            continue;
+        result.push_back(count.cost);
+        result.back().line = line;
+    }
+    addAdvice(result);
+    return result;
+}
+} // namespace ks::sim

@@ -1,0 +1,52 @@
+// Counts what each statement and access costs, and adds the counts up by line.
+#pragma once
+#include "core/model/check_report.h"
+#include "core/sim/run/region.h"
+
+namespace ks::sim {
+struct TallyCount {
+    std::int64_t executions = 0;
+    std::int64_t lanes = 0;
+};
+
+/// What one warp-wide access costs.
+struct AccessPrice {
+    int sectors = 0;
+    int idealSectors = 0;
+    int bankConflicts = 0;
+    int collisions = 0;
+
+    [[nodiscard]] int waste() const { return sectors - idealSectors + bankConflicts + collisions; }
+};
+
+struct AccessCount {
+    LineCost cost;
+    int worstWaste = -1;
+
+    // Warps mostly repeat one pattern of addresses, which then need not be priced again.
+    std::array<std::int64_t, kLanes> pattern{};
+    LaneMask patternLanes = 0;
+    bool patternShared = false;
+    AccessPrice price;
+};
+
+/// One host thread's counts for one launch.
+struct CostCounters {
+    std::vector<TallyCount> tallies;   ///< By Kernel::tallies.
+    std::vector<AccessCount> accesses; ///< By Kernel::accesses.
+
+    void prepare(const Kernel& kernel, bool counting);
+    void count(const WarpAccess& access);
+};
+
+class CostTable {
+public:
+    /// `scale` makes up for blocks that were not run.
+    void add(const Kernel& kernel, const std::vector<const CostCounters*>& counters, double scale);
+    /// In order of line, with advice.
+    [[nodiscard]] std::vector<LineCost> lines() const;
+
+private:
+    std::map<int, AccessCount> m_lines;
+};
+} // namespace ks::sim

@@ -1,0 +1,34 @@
+// What the decoder needs to know about IR before it reaches it.
+#pragma once
+#include "core/ir/ir.h"
+
+#include <span>
+
+namespace ks::sim {
+struct VariableFacts {
+    int assignments = 0; ///< Being a parameter is one.
+    bool readUnset = false;
+
+    /// Every read sees the result of the same statement.
+    [[nodiscard]] bool isFixed() const { return assignments == 1 && !readUnset; }
+};
+[[nodiscard]] std::vector<VariableFacts> variableFacts(const ir::Function& function);
+
+/// What a loop may do, in the functions that it calls too.
+struct LoopFacts {
+    std::vector<int> assigned;
+    bool readsMemory = false;
+    bool hasAtomics = false;
+};
+[[nodiscard]] LoopFacts loopFacts(const ir::Module& module, const ir::Stmt& loop);
+
+/// Whether every thread that runs these statements uses the variable's present value.
+[[nodiscard]] bool alwaysUses(std::span<const ir::Stmt> statements, int variable);
+
+/// Whether evaluating it for lanes that do not need it is harmless and quick.
+[[nodiscard]] bool isCheap(const ir::Expr& expr);
+
+[[nodiscard]] int elementBytes(const ir::Module& module, const ir::Type& array);
+/// The smallest element that a view of the module reads another type's memory as; 0 if none does.
+[[nodiscard]] int smallestReinterpretation(const ir::Module& module);
+} // namespace ks::sim

@@ -1,0 +1,267 @@
+#include "core/sim/simulate.h"
+
+#include "core/sim/checks/unset.h"
+#include "core/sim/decode/decode.h"
+#include "core/sim/decode/facts.h"
+#include "core/sim/ops/text.h"
+#include "core/sim/run/grid.h"
+
+#include <algorithm>
+#include <fmt/core.h>
+
+namespace ks::sim {
+namespace {
+// A GPU's limits.
+constexpr std::int64_t kMostThreads = 1024;
+constexpr std::int64_t kMostSharedBytes = std::int64_t{227} << 10;
+constexpr std::int64_t kMostLocalBytes = std::int64_t{512} << 10;
+
+bool within(const Dim3& at, const Dim3& extent)
+{
+    return at.x >= 0 && at.y >= 0 && at.z >= 0 && at.x < extent.x && at.y < extent.y && at.z < extent.z;
+}
+
+std::int64_t flatten(const Dim3& at, const Dim3& extent)
+{
+    return at.x + extent.x * (at.y + extent.y * at.z);
+}
+
+std::int64_t staticBytes(const ir::StaticArray& array)
+{
+    return elementCount(array.shape) * array.element.size();
+}
+
+/// Why no GPU would accept the launch, if none would.
+std::optional<std::string> refusal(const Launch& launch, const ir::Module& module)
+{
+    const Dim3& block = launch.block;
+    if (!within({block.x - 1, block.y - 1, block.z - 1}, {kMostThreads, kMostThreads, 64}) ||
+        block.volume() > kMostThreads)
+        return fmt::format(
+            "a block of ({}, {}, {}) threads is not possible: it needs 1 to 1024 in all, and at most 64 along z",
+            block.x, block.y, block.z);
+    if (!within(launch.grid, {std::int64_t{1} << 31, 65536, 65536}))
+        return "a grid has at most 2147483647 blocks along x and 65535 along y and z";
+    if (launch.sharedBytes < 0 || launch.sharedBytes > kMostSharedBytes)
+        return fmt::format("a block can have at most {} bytes of dynamic shared memory", kMostSharedBytes);
+    for (const ir::StaticArray& array : module.arrays) {
+        const std::int64_t most = array.space == ir::Space::Local ? kMostLocalBytes : kMostSharedBytes;
+        if (array.space != ir::Space::Constant && staticBytes(array) > most)
+            return fmt::format("'{}' takes {} bytes, and a GPU has room for at most {}", array.name, staticBytes(array),
+                               most);
+    }
+    return std::nullopt;
+}
+
+class Simulation {
+public:
+    Simulation(const LaunchPlan& plan, std::span<const std::span<std::byte>> memory, const CheckOptions& options,
+               const Control& control)
+        : m_plan(plan), m_memory(memory), m_options(options), m_run{plan, m_options, control, m_outcome.check}
+    {
+        if (memory.size() != plan.buffers.size())
+            throw std::logic_error("the simulator needs memory for each buffer");
+        const auto& element = options.findWriter;
+        if (element && (element->buffer < 0 || element->buffer >= std::ssize(memory) || element->offset < 0 ||
+                        element->offset >= elementCount(plan.buffers[element->buffer].shape)))
+            m_options.findWriter.reset();
+        for (const Program& program : plan.programs) {
+            if (program.ir.empty())
+                throw Error(Fault::Environment, "needs-gpu", "CUDA C++ runs only on a GPU",
+                            "choose a GPU, here or on another machine", program.sourcePath);
+            m_modules.push_back(ir::decode(program.ir));
+            if (const int smallest = smallestReinterpretation(m_modules.back()); smallest != 0)
+                m_cellLimit = std::min(m_cellLimit, smallest);
+        }
+        for (std::size_t index = 0; options.findFaults && index < memory.size(); ++index) {
+            const Buffer& buffer = plan.buffers[index];
+            Shadow& shadow =
+                m_run.shadows.emplace_back(std::ssize(memory[index]), std::min(cellBytes(buffer.element), m_cellLimit));
+            if (buffer.intent == Intent::Out && !buffer.scratch)
+                shadow.watchUnset();
+        }
+    }
+
+    Outcome run()
+    {
+        m_outcome.finished = true;
+        for (int index = 0; m_outcome.finished && index < std::ssize(m_plan.launches); ++index) {
+            const Dim3& grid = m_plan.launches[index].grid;
+            if (grid.x != 0 && grid.y != 0 && grid.z != 0)
+                m_outcome.finished = runLaunch(index);
+        }
+        const bool failed = std::any_of(m_findings.begin(), m_findings.end(),
+                                        [](const Finding& finding) { return finding.problem == Problem::Failure; });
+        for (Diagnostic& diagnostic : groupFindings(std::move(m_findings)))
+            m_outcome.diagnostics.push_back(std::move(diagnostic));
+        if (m_outcome.finished && !failed)
+            reportUnwritten();
+        if (m_run.printedBytes > kPrintLimit)
+            m_outcome.output += "[further output was dropped]\n";
+        const HeapCounters& heap = m_run.heap;
+        m_outcome.allocations = {heap.allocations, heap.frees,     heap.allocations,
+                                 heap.frees,       heap.liveBytes, heap.peakBytes};
+        m_outcome.check.costs = m_costs.lines();
+        return std::move(m_outcome);
+    }
+
+private:
+    bool runLaunch(int index)
+    {
+        const Launch& launch = m_plan.launches[index];
+        const Program& program = m_plan.programs.at(launch.program);
+        ir::Module& module = m_modules[launch.program];
+        if (const std::optional<std::string> reason = refusal(launch, module)) {
+            m_outcome.diagnostics.push_back({.code = "bad-launch",
+                                             .file = program.sourcePath,
+                                             .span = program.entries.at(launch.entry).span,
+                                             .message = *reason,
+                                             .help = "choose a size within that limit"});
+            return false;
+        }
+        const std::optional<ThreadId>& traced = m_options.traceThread;
+        const bool tracing = traced && traced->launch == index && within(traced->block, launch.grid) &&
+                             within(traced->thread, launch.block);
+        const Target target{m_run.control.wideVectors && processorHasAvx2(),
+                            program.options.flushToZero.value_or(program.options.fastMath.value_or(false))};
+        const Kernel kernel = decodeKernel(module, m_plan, launch,
+                                           {target, program.options.fusedMultiplyAdd.value_or(true),
+                                            m_options.findFaults, m_options.countCosts, tracing});
+
+        LaunchState state{m_run, launch, index, module, kernel};
+        state.checking = m_options.findFaults;
+        state.observed = state.checking || m_options.countCosts || tracing || m_options.findWriter;
+        state.reportsFailures = state.checking || program.options.debug.value_or(false);
+        state.cellLimit = m_cellLimit;
+        state.stamps = StampFormat(launch.grid.volume(), kernel.accesses.size());
+        state.order.lastTime = state.stamps.lastTime();
+        state.order.hasBarrier = kernel.hasGridBarrier;
+        if (tracing) {
+            state.tracedBlock = flatten(traced->block, launch.grid);
+            state.tracedThread = static_cast<int>(flatten(traced->thread, launch.block));
+        }
+        for (std::int64_t thread = 0; thread < (launch.block.volume() + kLanes - 1) / kLanes * kLanes; ++thread) {
+            const Dim3 at = unflatten(thread, launch.block);
+            state.threadIndex[0].push_back(static_cast<std::int32_t>(at.x));
+            state.threadIndex[1].push_back(static_cast<std::int32_t>(at.y));
+            state.threadIndex[2].push_back(static_cast<std::int32_t>(at.z));
+        }
+        addBufferRegions(state);
+        addStaticRegions(state, module);
+
+        const std::int64_t blocks = blocksToRun(launch, kernel);
+        m_outcome.check.blocksRun += blocks;
+        m_outcome.check.blocksTotal += launch.grid.volume();
+        std::deque<Worker> workers = runGrid(state, blocks);
+        collect(workers, kernel, static_cast<double>(launch.grid.volume()) / static_cast<double>(blocks));
+        return !state.faulted && !state.shouldEnd();
+    }
+
+    [[nodiscard]] std::int64_t blocksToRun(const Launch& launch, const Kernel& kernel) const
+    {
+        const bool onlyCounts =
+            m_options.countCosts && !m_options.findFaults && !m_options.traceThread && !m_options.findWriter;
+        const bool samples = onlyCounts && m_options.sampleBlocks > 0 && !kernel.hasGridBarrier && !kernel.mayWait;
+        return samples ? std::min(m_options.sampleBlocks, launch.grid.volume()) : launch.grid.volume();
+    }
+
+    /// Memory that the launch cannot write has no races.
+    [[nodiscard]] bool mayWrite(const LaunchState& state, int buffer) const
+    {
+        const Launch& launch = state.launch;
+        const std::vector<ParameterAbi>& parameters = m_plan.programs[launch.program].entries[launch.entry].parameters;
+        for (std::size_t index = 0; index < launch.arguments.size(); ++index) {
+            if (launch.arguments[index].buffer == buffer && (index >= parameters.size() || parameters[index].written))
+                return true;
+        }
+        return false;
+    }
+
+    void addBufferRegions(LaunchState& state)
+    {
+        state.regions.push_back({.name = "an unassigned array"});
+        for (int index = 0; index < std::ssize(m_memory); ++index) {
+            Shadow* shadow = state.checking ? &m_run.shadows[index] : nullptr;
+            if (shadow && mayWrite(state, index))
+                shadow->watchRaces();
+            else if (shadow)
+                shadow->stamps.reset();
+            state.regions.push_back({RegionKind::Global, m_memory[index].data(), std::ssize(m_memory[index]), 0,
+                                     m_plan.buffers[index].name, shadow});
+        }
+    }
+
+    static void addStaticRegions(LaunchState& state, ir::Module& module)
+    {
+        for (ir::StaticArray& array : module.arrays) {
+            Region region{array.space == ir::Space::Local ? RegionKind::Local : RegionKind::Shared};
+            region.name = array.name;
+            region.size = array.space == ir::Space::DynamicShared ? state.launch.sharedBytes : staticBytes(array);
+            if (array.space == ir::Space::Constant)
+                region = {RegionKind::Constant, array.data.data(), std::ssize(array.data), 0, array.name};
+            state.regions.push_back(region);
+        }
+    }
+
+    void collect(std::deque<Worker>& workers, const Kernel& kernel, double scale)
+    {
+        std::multimap<std::pair<std::int64_t, std::size_t>, Finding> findings;
+        std::multimap<std::int64_t, const std::string*> printed;
+        std::vector<const CostCounters*> counters;
+        for (Worker& worker : workers) {
+            for (Finding& finding : worker.findings.take()) {
+                const std::pair key(finding.block, finding.serial);
+                findings.emplace(key, std::move(finding));
+            }
+            for (const PrintedText& text : worker.output)
+                printed.emplace(workers.size() > 1 ? text.block : 0, &text.text);
+            counters.push_back(&worker.costs);
+        }
+        for (auto& [key, finding] : findings)
+            m_findings.push_back(std::move(finding));
+        for (const auto& [block, text] : printed)
+            m_outcome.output += *text;
+        if (m_options.countCosts)
+            m_costs.add(kernel, counters, scale);
+        for (const Access& site : kernel.accesses) {
+            if (site.kind == AccessKind::Write && site.region.known && site.span.file == 0)
+                m_firstStores.try_emplace(site.region.integer(), site.span);
+        }
+    }
+
+    void reportUnwritten()
+    {
+        for (int index = 0; index < std::ssize(m_run.shadows) && !m_plan.launches.empty(); ++index) {
+            const Shadow& shadow = m_run.shadows[index];
+            std::optional<Diagnostic> finding =
+                shadow.written ? findUnwritten(m_plan.buffers[index], shadow) : std::nullopt;
+            if (!finding)
+                continue;
+            const Launch& last = m_plan.launches.back();
+            const Program& program = m_plan.programs[last.program];
+            const auto store = m_firstStores.find(bufferRegion(index));
+            finding->file = program.sourcePath;
+            finding->span = store != m_firstStores.end() ? store->second : program.entries[last.entry].span;
+            m_outcome.diagnostics.push_back(std::move(*finding));
+        }
+    }
+
+    const LaunchPlan& m_plan;
+    std::span<const std::span<std::byte>> m_memory;
+    CheckOptions m_options;
+    Outcome m_outcome;
+    RunState m_run;
+    std::vector<ir::Module> m_modules;
+    int m_cellLimit = 16;
+    std::vector<Finding> m_findings;
+    std::map<std::int64_t, SourceSpan> m_firstStores; ///< By region.
+    CostTable m_costs;
+};
+} // namespace
+
+Outcome simulate(const LaunchPlan& plan, std::span<const std::span<std::byte>> memory, const CheckOptions& check,
+                 const Control& control)
+{
+    return Simulation(plan, memory, check, control).run();
+}
+} // namespace ks::sim
