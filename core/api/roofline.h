@@ -10,8 +10,9 @@ struct WorkCounts {
     std::int64_t sectorBytes = 0;    ///< Likewise, rounded up to the 32-byte sectors that each warp touches.
     std::int64_t flops32 = 0;        ///< With float16's.
     std::int64_t flops64 = 0;
+    std::int64_t launches = 0;
     bool counted = false; ///< The simulator counted; otherwise only `bytes` is known.
-    std::string origin;   ///< "counted by the simulator on 16 of 4096 blocks", "the arguments' sizes".
+    std::string origin;   ///< "counted by the simulator on 16 of 4096 blocks", "bytes from the arguments' sizes".
 };
 
 /// From the arrays that each launch reads and writes. Needs no device.
@@ -27,7 +28,7 @@ enum class Bound : std::uint8_t {
     Memory,
     Arithmetic,
     Launch,
-    Transfer,
+    Transfer, ///< The copies outlast the kernel and move more bytes than it uses.
 };
 /// "unknown", "memory", "arithmetic", "launch" or "transfer".
 [[nodiscard]] std::string_view boundName(Bound bound);

@@ -8,8 +8,8 @@
 namespace ks::api {
 /// What `name` varies:
 /// - "block", "grid": the geometry; a value is "256" or "16x16".
-/// - "dtype": the dtype of the first array, and of every generated array and typed scalar that shares it.
-/// - "size": the first array's first extent, and every extent and integer scalar that equals it.
+/// - "dtype": the dtype of the first generated array, and of every argument that is given the same.
+/// - "size": that array's first extent, and every extent and integer scalar that equals it.
 /// - an argument's name: its VALUE as on the command line; a bare number keeps the scalar's dtype.
 /// - anything else: a module constant, or a macro in CUDA C++.
 struct SweepAxis {

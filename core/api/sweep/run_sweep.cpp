@@ -1,0 +1,359 @@
+// A thread for each lane takes the next point that can run, while further threads compile ahead into the cache.
+#include "core/api/sweep/verify.h"
+
+#include <algorithm>
+#include <atomic>
+#include <condition_variable>
+#include <fmt/core.h>
+#include <future>
+#include <list>
+#include <mutex>
+#include <thread>
+
+namespace ks::api {
+namespace {
+using sweeping::Outputs;
+
+/// A point is given up, and a lane retired, after this many lost links.
+constexpr int kMostLosses = 2;
+
+/// The failure is the way to the worker, not the kernel.
+bool isLinkFailure(const Diagnostic& diagnostic)
+{
+    return diagnostic.code == "link-lost" || diagnostic.code == "no-worker" || diagnostic.code == "version-mismatch" ||
+           diagnostic.code == "cannot-start";
+}
+
+std::string describeValues(const Sweep& sweep, const SweepPoint& point)
+{
+    std::string text;
+    for (const SweepAxis& axis : sweep.axes)
+        text += fmt::format("{}{}={}", text.empty() ? "" : ", ", axis.name, point.values.at(axis.name));
+    return text;
+}
+
+/// What the points with the same inputs share.
+struct Problem {
+    std::shared_ptr<const Outputs> reference;
+    std::string referenceName; ///< Empty if the reference is the set-up's expectations.
+    int earlier = -1;          ///< A point that ran before the sweep was stopped, and can give the reference again.
+    bool claimed = false;      ///< A lane is making the reference, which the other points wait for.
+    int unfinished = 0;
+};
+
+class SweepRun {
+public:
+    SweepRun(Sweep& sweep, const SweepOptions& options, const std::atomic<bool>& stopped)
+        : m_sweep(sweep), m_options(options), m_stopped(stopped), m_losses(sweep.points.size())
+    {
+        for (int index = 0; index < std::ssize(sweep.points); ++index) {
+            const SweepPoint& point = sweep.points[index];
+            Problem& problem = m_problems[point.problem];
+            if (point.ok() && problem.earlier < 0)
+                problem.earlier = index;
+            if (point.record) {
+                ++m_finished;
+                continue;
+            }
+            m_waiting.push_back(index);
+            if (problem.unfinished++ == 0 && !point.setup.expectations.empty())
+                problem.reference =
+                    std::make_shared<const Outputs>(sweeping::loadExpectations(sweep.source, point.setup));
+        }
+        m_toCompile = m_waiting;
+    }
+
+    bool run(std::span<const SweepLane> lanes, const DeviceInfo& card)
+    {
+        m_card = card;
+        std::list<Engine> compilers(compilerCount());
+        std::vector<Engine*> engines;
+        std::vector<std::thread> threads;
+        m_liveLanes = static_cast<int>(lanes.size());
+        m_liveThreads = m_liveLanes + static_cast<int>(compilers.size());
+        for (const SweepLane& lane : lanes) {
+            engines.push_back(lane.engine);
+            threads.emplace_back([this, &lane] { guarded([&] { serve(lane); }, true); });
+        }
+        for (Engine& engine : compilers) {
+            engines.push_back(&engine);
+            threads.emplace_back([this, &engine] { guarded([&] { compileAhead(engine); }, false); });
+        }
+        // Engine::stop ends only a call that has begun, so it is repeated until every thread has heard.
+        std::unique_lock lock(m_mutex);
+        while (!m_changed.wait_for(lock, std::chrono::milliseconds(20), [this] { return m_liveThreads == 0; })) {
+            if (!isOver())
+                continue;
+            m_changed.notify_all();
+            for (Engine* engine : engines)
+                engine->stop();
+        }
+        lock.unlock();
+        for (std::thread& thread : threads)
+            thread.join();
+        if (m_failure)
+            std::rethrow_exception(m_failure);
+        return m_finished == std::ssize(m_sweep.points);
+    }
+
+private:
+    [[nodiscard]] bool isOver() const
+    {
+        return m_stopped || m_interrupted || m_failure || m_liveLanes == 0 || m_finished == std::ssize(m_sweep.points);
+    }
+
+    [[nodiscard]] std::size_t compilerCount() const
+    {
+        // The simulator needs the processors for itself.
+        const int suitable =
+            m_card.arch.empty() ? 0 : std::min(static_cast<int>(std::thread::hardware_concurrency()) - 1, 8);
+        const int wanted = m_options.compilers < 0 ? suitable : m_options.compilers;
+        return static_cast<std::size_t>(
+            std::max<std::ptrdiff_t>(std::min<std::ptrdiff_t>(wanted, std::ssize(m_waiting) - 1), 0));
+    }
+
+    void guarded(const std::function<void()>& work, bool isLane)
+    {
+        std::exception_ptr failure;
+        try {
+            work();
+        } catch (...) {
+            failure = std::current_exception();
+        }
+        const std::lock_guard lock(m_mutex);
+        m_failure = m_failure ? m_failure : failure;
+        m_liveLanes -= isLane ? 1 : 0;
+        --m_liveThreads;
+        m_changed.notify_all();
+    }
+
+    void note(std::string text)
+    {
+        const std::lock_guard lock(m_mutex);
+        if (!isOver() && std::count(m_sweep.notes.begin(), m_sweep.notes.end(), text) == 0)
+            m_sweep.notes.push_back(std::move(text));
+    }
+
+    [[nodiscard]] Translation translatePoint(int index) const
+    {
+        return translate(m_sweep.source, m_sweep.points[index].setup, {.multiprocessors = m_card.multiprocessors});
+    }
+
+    void compileAhead(Engine& engine)
+    {
+        while (const std::optional<int> index = nextToCompile()) {
+            const Translation translation = translatePoint(*index);
+            const std::string& arch = m_sweep.points[*index].setup.options.arch;
+            if (translation.fault == Fault::None &&
+                engine.compile(translation, {.arch = arch.empty() ? m_card.arch : arch}).fault == Fault::Environment)
+                return;
+        }
+    }
+
+    std::optional<int> nextToCompile()
+    {
+        const std::lock_guard lock(m_mutex);
+        if (isOver() || m_toCompile.empty())
+            return std::nullopt;
+        const int index = m_toCompile.front();
+        m_toCompile.pop_front();
+        return index;
+    }
+
+    void serve(const SweepLane& lane)
+    {
+        MachineInfo machine;
+        try {
+            const DeviceInfo device = lane.engine->device(lane.device);
+            if (device.name != m_card.name)
+                return note(fmt::format("{} is left out: its times cannot be compared with those of {}", device.name,
+                                        m_card.name));
+            machine = lane.engine->machine();
+        } catch (const Error& error) {
+            return note(fmt::format("a worker is left out: {}", error.what()));
+        }
+        int losses = 0;
+        while (const std::optional<int> index = takePoint()) {
+            try {
+                runPoint(lane, machine, *index);
+                losses = 0;
+            } catch (const Error& error) {
+                handleLoss(*index, error);
+                if (isLinkFailure(error.diagnostic()) && ++losses == kMostLosses)
+                    return note(fmt::format("a worker dropped out: {}", error.what()));
+            }
+        }
+    }
+
+    /// Waits for a point whose reference is there, or is for this lane to make.
+    std::optional<int> takePoint()
+    {
+        std::unique_lock lock(m_mutex);
+        while (!isOver()) {
+            const auto next = std::find_if(m_waiting.begin(), m_waiting.end(),
+                                           [this](int index) { return !problemOf(index).claimed; });
+            if (next == m_waiting.end()) {
+                m_changed.wait(lock);
+                continue;
+            }
+            const int index = *next;
+            m_waiting.erase(next);
+            m_toCompile.remove(index);
+            problemOf(index).claimed = !problemOf(index).reference;
+            return index;
+        }
+        return std::nullopt;
+    }
+
+    Problem& problemOf(int index) { return m_problems.at(m_sweep.points[index].problem); }
+
+    /// Throws Error if the run was stopped or its link lost, as the point itself is then not at fault.
+    static RunReport launch(const SweepLane& lane, const Translation& translation, const Setup& setup,
+                            const std::optional<ProfileOptions>& profile)
+    {
+        if (translation.fault != Fault::None)
+            return {.fault = translation.fault};
+        RunReport report = lane.engine->run(
+            translation, {.device = lane.device, .timeoutSeconds = setup.timeoutSeconds, .profile = profile});
+        for (const Diagnostic& diagnostic : report.diagnostics) {
+            if (diagnostic.code == "stopped" || isLinkFailure(diagnostic))
+                throw Error(report.fault, diagnostic);
+        }
+        return report;
+    }
+
+    void adoptReference(const SweepLane& lane, const Translation& translation, int index, Problem& problem)
+    {
+        problem.reference = std::make_shared<const Outputs>(sweeping::fetchOutputs(*lane.engine, translation.plan));
+        problem.referenceName = describeValues(m_sweep, m_sweep.points[index]);
+    }
+
+    void runPoint(const SweepLane& lane, const MachineInfo& machine, int index)
+    {
+        Problem problem;
+        {
+            const std::lock_guard lock(m_mutex);
+            problem = problemOf(index);
+        }
+        if (!problem.reference && problem.earlier >= 0) {
+            const Translation again = translatePoint(problem.earlier);
+            if (launch(lane, again, m_sweep.points[problem.earlier].setup, std::nullopt).hasResults)
+                adoptReference(lane, again, problem.earlier, problem);
+        }
+        const Setup& setup = m_sweep.points[index].setup;
+        const Translation translation = translatePoint(index);
+        const RunReport report = launch(lane, translation, setup, m_options.profile);
+        Correctness correctness = Correctness::Unchecked;
+        std::string detail;
+        if (!report.hasResults || report.fault != Fault::None) {
+            correctness = Correctness::Failed;
+        } else if (!problem.reference) {
+            adoptReference(lane, translation, index, problem);
+        } else {
+            detail = sweeping::findDifference(*lane.engine, translation.plan, setup, *problem.reference);
+            correctness = detail.empty() ? Correctness::Correct : Correctness::Wrong;
+            if (!detail.empty() && !problem.referenceName.empty())
+                detail = fmt::format("against {}, {}", problem.referenceName, detail);
+        }
+        RunRecord record = makeRecord(m_sweep.source, setup, translation, report, correctness, machine);
+        record.correctnessDetail = std::move(detail);
+        finishPoint(index, std::move(record), &problem);
+    }
+
+    void handleLoss(int index, const Error& error)
+    {
+        std::unique_lock lock(m_mutex);
+        const bool stopped = error.diagnostic().code == "stopped";
+        // Only a link that dies under this very point, again and again, is the point's fault.
+        if (stopped || (isLinkFailure(error.diagnostic()) &&
+                        (error.diagnostic().code != "link-lost" || ++m_losses[index] < kMostLosses))) {
+            m_waiting.push_front(index);
+            problemOf(index).claimed = false;
+            m_interrupted = m_interrupted || stopped;
+            m_changed.notify_all();
+            return;
+        }
+        lock.unlock();
+        const RunReport report{.fault = error.fault(), .diagnostics = {error.diagnostic()}, .device = m_card};
+        finishPoint(index, makeRecord(m_sweep.source, m_sweep.points[index].setup, translatePoint(index), report),
+                    nullptr);
+    }
+
+    void finishPoint(int index, RunRecord record, const Problem* learnt)
+    {
+        SweepPoint& point = m_sweep.points[index];
+        record.summary.name = describeValues(m_sweep, point);
+        record.summary.sweep = m_sweep.name;
+        record.summary.sweepValues = point.values;
+        const Diagnostics& diagnostics = record.report.diagnostics;
+        const auto error = std::find_if(diagnostics.begin(), diagnostics.end(), [](const Diagnostic& diagnostic) {
+            return diagnostic.severity == Severity::Error;
+        });
+        if (record.summary.correctness == Correctness::Failed && error != diagnostics.end())
+            record.correctnessDetail = error->message;
+        point.record = std::move(record);
+
+        const std::lock_guard reporting(m_reportMutex);
+        std::unique_lock lock(m_mutex);
+        Problem& problem = problemOf(index);
+        if (learnt != nullptr && !problem.reference) {
+            problem.reference = learnt->reference;
+            problem.referenceName = learnt->referenceName;
+        }
+        problem.claimed = false;
+        if (--problem.unfinished == 0)
+            problem.reference.reset();
+        const int finished = ++m_finished;
+        m_changed.notify_all();
+        lock.unlock();
+        if (m_options.onPoint)
+            m_options.onPoint(index, point, finished);
+    }
+
+    Sweep& m_sweep;
+    const SweepOptions& m_options;
+    const std::atomic<bool>& m_stopped;
+    DeviceInfo m_card;
+    std::mutex m_reportMutex; ///< Keeps the calls of onPoint apart and in order. Taken before m_mutex.
+
+    std::mutex m_mutex; ///< Guards all below, and the sweep's notes.
+    std::condition_variable m_changed;
+    std::map<int, Problem> m_problems;
+    std::list<int> m_waiting;
+    std::list<int> m_toCompile;
+    std::vector<int> m_losses; ///< By point.
+    int m_finished = 0;
+    int m_liveLanes = 0;
+    int m_liveThreads = 0;
+    bool m_interrupted = false; ///< Somebody stopped one of the engines.
+    std::exception_ptr m_failure;
+};
+} // namespace
+
+struct SweepRunner::State {
+    std::atomic<bool> stopped = false;
+};
+
+SweepRunner::SweepRunner() : m_state(std::make_unique<State>()) {}
+
+SweepRunner::~SweepRunner() = default;
+
+bool SweepRunner::run(Sweep& sweep, std::span<const SweepLane> lanes, const SweepOptions& options)
+{
+    if (lanes.empty())
+        throw Error(Fault::Usage, "bad-sweep", "the sweep has no device to run on");
+    SweepRun run(sweep, options, m_state->stopped);
+    // The first lane may be waiting in a queue, so it too is asked on a thread that can be stopped.
+    auto card = std::async(std::launch::async, [&] { return lanes[0].engine->device(lanes[0].device); });
+    while (card.wait_for(std::chrono::milliseconds(20)) != std::future_status::ready) {
+        if (m_state->stopped)
+            lanes[0].engine->stop();
+    }
+    return !m_state->stopped && run.run(lanes, card.get());
+}
+
+void SweepRunner::stop()
+{
+    m_state->stopped = true;
+}
+} // namespace ks::api
