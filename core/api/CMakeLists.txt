@@ -5,6 +5,7 @@ ks_add_library(api
         ks_store
     PRIVATE
         ks_codegen
+        ks_export
         ks_passes
         ks_sema
         ks_worker

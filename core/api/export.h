@@ -43,8 +43,8 @@ struct Export {
     std::vector<ExportedFile> files; ///< The one to preview comes first.
 };
 
-/// Writes nothing and throws nothing. Ptx and Cubin compile on the engine. Cmake runs on it, which replaces the arrays
-/// that it holds from its last run. The other targets leave it alone.
+/// Writes nothing and throws nothing. Ptx and Cubin compile on the engine, as do Cupy and Torch for hand-written code.
+/// Cmake runs on it, which replaces the arrays that it holds from its last run.
 [[nodiscard]] Export makeExport(const ExportRequest& request, Engine& engine);
 
 /// The names of those files that exist in the folder with other contents.

@@ -58,6 +58,13 @@ struct Program {
     KS_FIELDS(sourcePath, cuda, sourceLines, ir, headers, macros, options, entries, failureSites)
 };
 
+/// The extent that one axis of an automatic grid covers.
+struct CoveredAxis {
+    int parameter = 0;
+    int axis = -1; ///< -1: all of the array's elements.
+    KS_FIELDS(parameter, axis)
+};
+
 struct Launch {
     int program = 0;
     int entry = 0;
@@ -66,7 +73,8 @@ struct Launch {
     std::int64_t sharedBytes = 0;
     int stream = 0;
     std::vector<KernelArgument> arguments; ///< One for each of the entry's parameters.
-    KS_FIELDS(program, entry, grid, block, sharedBytes, stream, arguments)
+    std::vector<CoveredAxis> cover;        ///< Along x, y and z; empty unless the grid follows from an array's shape.
+    KS_FIELDS(program, entry, grid, block, sharedBytes, stream, arguments, cover)
 };
 
 /// Allocate, copy in, run the launches in order (a launch with an empty grid is skipped), copy out, release.

@@ -32,7 +32,8 @@ struct KernelResources {
     std::int64_t stackBytes = 0;
     std::int64_t spillStoreBytes = 0;
     std::int64_t spillLoadBytes = 0;
-    KS_FIELDS(entry, registers, sharedBytes, stackBytes, spillStoreBytes, spillLoadBytes)
+    std::string symbol; ///< The entry's name in the binary.
+    KS_FIELDS(entry, registers, sharedBytes, stackBytes, spillStoreBytes, spillLoadBytes, symbol)
 };
 
 /// Resident warps per multiprocessor for one launch.
@@ -52,6 +53,13 @@ struct Listing {
     KS_FIELDS(text, cudaLines)
 };
 
+/// What NVRTC is given, beyond a Program's own headers and options, so that it accepts code written for nvcc.
+struct NvrtcExtras {
+    std::vector<SourceFile> headers;
+    std::vector<std::string> options;
+    KS_FIELDS(headers, options)
+};
+
 struct CompileReport {
     Fault fault = Fault::None;
     Diagnostics diagnostics;
@@ -63,7 +71,8 @@ struct CompileReport {
     Listing ptx;
     Listing sass;      ///< Only when asked for.
     std::string cubin; ///< Only when asked for.
-    KS_FIELDS(fault, diagnostics, arch, cacheHit, milliseconds, resources, occupancy, ptx, sass, cubin)
+    NvrtcExtras extras;
+    KS_FIELDS(fault, diagnostics, arch, cacheHit, milliseconds, resources, occupancy, ptx, sass, cubin, extras)
 };
 
 struct ProfileOptions {

@@ -1,0 +1,75 @@
+#include "core/api/exports/specialise.h"
+
+#include "core/ir/ir.h"
+
+#include <algorithm>
+
+namespace ks::api::exports {
+namespace {
+void requireExportable(const SourceFile& source, const Setup& setup)
+{
+    const auto refuse = [&source](std::string message, std::string help) {
+        throw Error(Fault::Input, "not-exportable", std::move(message), std::move(help), source.path);
+    };
+    if (!setup.steps.empty())
+        refuse("a chain of launches cannot be exported as one function",
+               "export a set-up for each of its kernels, and call them in turn");
+    if (setup.axis)
+        refuse("an exported reduction folds a whole array, and this set-up has an axis",
+               "remove the axis, or write the reduction as a gufunc with the layout \"(n)->()\"");
+    if (!setup.initial.empty())
+        refuse("an exported reduction takes no initial value", "remove it, and combine it with the result");
+}
+
+void describeKernelLaunch(const Translation& translation, exporting::Specialisation& result)
+{
+    const LaunchPlan& plan = translation.plan;
+    result.launch = plan.launches.at(0);
+    Entry& entry = result.program.entries.at(result.launch.entry);
+    for (std::size_t i = 0; i < entry.parameters.size(); ++i) {
+        // A float4* or a void* takes whatever the set-up gave it.
+        if (entry.parameters[i].passBy == PassBy::Pointer)
+            entry.parameters[i].element = plan.buffers.at(result.launch.arguments.at(i).buffer).element;
+    }
+    if (result.handWritten)
+        return;
+    const ir::Function kernel = ir::decode(result.program.ir).functions.at(entry.irFunction);
+    result.distinctArrays = kernel.distinctArrays;
+    result.narrowGrid = kernel.narrowGrid;
+}
+} // namespace
+
+exporting::Specialisation specialise(const SourceFile& source, const Setup& setup, Engine* compiler,
+                                     Diagnostics& diagnostics)
+{
+    requireExportable(source, setup);
+    const Translation translation = translate(source, setup, {.portable = true});
+    if (translation.fault != Fault::None)
+        throw Refusal{translation.fault, translation.diagnostics};
+    for (const Diagnostic& diagnostic : translation.diagnostics) {
+        if (std::ranges::find(diagnostics, diagnostic) == diagnostics.end())
+            diagnostics.push_back(diagnostic);
+    }
+    const KernelInfo& kernel = translation.kernel;
+    exporting::Specialisation result{.kernel = kernel.name,
+                                     .setup = setup,
+                                     .signature = translation.signature,
+                                     .program = translation.plan.programs.at(0),
+                                     .handWritten =
+                                         kernel.kind == KernelKind::Kernel && kernel.dialect == Dialect::CudaCpp,
+                                     .portable = translation.portable};
+    if (compiler != nullptr && result.program.ir.empty()) {
+        const CompileReport report = compiler->compile(translation);
+        if (report.fault != Fault::None)
+            throw Refusal{report.fault, report.diagnostics};
+        result.extras = report.extras;
+    }
+    if (kernel.kind == KernelKind::Kernel)
+        describeKernelLaunch(translation, result);
+    else if (kernel.kind == KernelKind::Reduction || setup.reduce)
+        result.form = exporting::Form::Reduction;
+    else
+        result.form = exporting::Form::Map;
+    return result;
+}
+} // namespace ks::api::exports

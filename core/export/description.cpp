@@ -1,0 +1,97 @@
+#include "core/export/description.h"
+
+#include <nlohmann/json.hpp>
+
+#include <array>
+
+namespace ks::exporting {
+namespace {
+using Json = nlohmann::ordered_json;
+
+Json describeParameters(const Entry& entry)
+{
+    static constexpr std::array kinds{"value", "pointer", "extent", "stride"};
+    Json list = Json::array();
+    for (const ParameterAbi& abi : entry.parameters) {
+        Json item{{"name", abi.name}, {"dtype", dtypeName(abi.element.dtype)}, {"item_size", abi.element.size()}};
+        for (const RecordField& field : abi.element.fields) {
+            item["fields"].push_back({{"name", field.name},
+                                      {"dtype", dtypeName(field.dtype)},
+                                      {"offset", field.offset},
+                                      {"shape", field.shape}});
+        }
+        if (abi.passBy == PassBy::Array)
+            item.update({{"rank", abi.rank}, {"layout", std::string(1, layoutLetter(abi.layout))}, {"wide", abi.wide}});
+        if (abi.passBy != PassBy::Value)
+            item["written"] = abi.written;
+        for (const AbiSlot& slot : abiSlots(abi)) {
+            item["slots"].push_back({{"kind", kinds.at(static_cast<std::size_t>(slot.kind))}, {"size", slot.size}});
+            if (slot.kind >= AbiSlot::Kind::Extent)
+                item["slots"].back()["axis"] = slot.axis;
+        }
+        list.push_back(std::move(item));
+    }
+    return list;
+}
+
+Json describeKernel(const Specialisation& each, const CompiledImages& images)
+{
+    const Launch& launch = each.launch;
+    Json parameters = describeParameters(each.entry());
+    for (std::size_t i = 0; i < parameters.size(); ++i) {
+        if (launch.arguments[i].buffer >= 0)
+            parameters[i]["shape"] = launch.arguments[i].layout.shape;
+    }
+    return {{"entry", images.symbols.at(launch.entry)},
+            {"parameters", std::move(parameters)},
+            {"distinct_arrays", each.distinctArrays},
+            {"launch",
+             {{"grid", {launch.grid.x, launch.grid.y, launch.grid.z}},
+              {"block", {launch.block.x, launch.block.y, launch.block.z}},
+              {"shared_bytes", launch.sharedBytes},
+              {"cooperative", each.entry().cooperative}}}};
+}
+
+Json describeFunction(const Specialisation& each, const CompiledImages& images)
+{
+    Json result;
+    for (const PortableOperand& operand : each.portable.operands) {
+        result["operands"].push_back({{"name", operand.name},
+                                      {"dtype", dtypeName(operand.dtype)},
+                                      {"by_value", operand.byValue},
+                                      {"output", operand.output},
+                                      {"core", operand.core}});
+    }
+    for (const PortableKernel& kernel : each.portable.kernels) {
+        result["variants"].push_back({{"entry", images.symbols.at(kernel.entry)},
+                                      {"loop_rank", kernel.rank},
+                                      {"vector", kernel.vector},
+                                      {"threads", kernel.threads},
+                                      {"items_per_block", kernel.itemsPerBlock},
+                                      {"parameters", describeParameters(each.program.entries.at(kernel.entry))}});
+    }
+    return result;
+}
+} // namespace
+
+File describeImages(const Bundle& bundle, const std::map<std::string, CompiledImages>& images)
+{
+    static constexpr std::array forms{"kernel", "map", "reduction"};
+    Json kernels = Json::array();
+    for (const Function& function : bundle.functions) {
+        for (const Specialisation& each : function.specialisations) {
+            const CompiledImages& own = images.at(each.launcher);
+            Json item{{"name", function.name},
+                      {"form", forms.at(static_cast<std::size_t>(each.form))},
+                      {"signature", each.signature},
+                      {"options", compilerFlags(each.program)},
+                      {"files", own.files}};
+            item.update(each.form == Form::Kernel ? describeKernel(each, own) : describeFunction(each, own));
+            kernels.push_back(std::move(item));
+        }
+    }
+    const Json document{
+        {"format", "kernelsmith-export"}, {"version", 1}, {"source", bundle.sourceName}, {"kernels", kernels}};
+    return {bundle.name + ".json", document.dump(2, ' ', false, Json::error_handler_t::replace) + '\n'};
+}
+} // namespace ks::exporting

@@ -1,0 +1,399 @@
+#include "core/export/python_module.h"
+
+#include "core/codegen/text.h"
+#include "core/export/python_text.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace ks::exporting {
+namespace {
+using codegen::appendItem;
+using codegen::concat;
+
+constexpr std::string_view kPythonRuntime =
+#include "embedded/runtime.py.in.inc"
+    ;
+constexpr std::string_view kPythonKernels =
+#include "embedded/kernels.py.in.inc"
+    ;
+constexpr std::string_view kPythonFunctions =
+#include "embedded/functions.py.in.inc"
+    ;
+constexpr std::string_view kPythonCupy =
+#include "embedded/cupy.py.in.inc"
+    ;
+constexpr std::string_view kPythonTorch =
+#include "embedded/torch.py.in.inc"
+    ;
+
+std::string pythonTuple(const std::vector<std::string>& items)
+{
+    return fmt::format("({}{})", fmt::join(items, ", "), items.size() == 1 ? "," : "");
+}
+
+std::string tupleOfStrings(std::vector<std::string> items)
+{
+    std::ranges::transform(items, items.begin(), pythonString);
+    return pythonTuple(items);
+}
+
+std::string tupleOfDim3(const Dim3& extents)
+{
+    return formatShape({extents.x, extents.y, extents.z});
+}
+
+/// What a function's parameter is like across its specialisations.
+struct PythonParameter {
+    std::string name;
+    bool isArray = true;
+    bool written = false;
+    DType widest = DType::Bool;
+};
+
+class ModuleWriter {
+public:
+    ModuleWriter(const Bundle& bundle, Framework framework)
+        : m_bundle(bundle), m_torch(framework == Framework::Torch),
+          m_arrayType(m_torch ? "torch.Tensor" : "cupy.ndarray")
+    {
+    }
+
+    std::string write()
+    {
+        std::vector<std::string> names;
+        bool kernels = false;
+        bool functions = false;
+        for (const Function& function : m_bundle.functions) {
+            const Specialisation& first = function.specialisations.front();
+            names.push_back(m_names.takeGlobal(function.name, !first.handWritten));
+            (first.form == Form::Kernel ? kernels : functions) = true;
+            writeFunction(function, names.back(), fmt::format("_SPECIALISATIONS_{}", names.size()));
+        }
+        std::ranges::sort(names);
+        std::ranges::transform(names, names.begin(), pythonString);
+        // A comment on the first two lines could be taken for an encoding declaration.
+        return fmt::format(R"("""GPU functions for {}, compiled with NVRTC when they are first called."""
+
+# {}
+from __future__ import annotations
+
+import contextlib
+import ctypes
+import dataclasses
+import functools
+import glob
+import math
+{}import os
+import struct
+import sys
+from collections.abc import {}Iterable, Sequence
+from typing import Any, NamedTuple
+
+import {}
+
+__all__ = [{}]
+{}
+
+{}
+# The launch code (SPDX-License-Identifier: MIT-0).
+
+{}
+
+{}{}{}{}{}
+
+{})",
+                           m_torch ? "PyTorch" : "CuPy", provenance(m_bundle), kernels ? "import operator\n" : "",
+                           m_torch ? "Callable, " : "", m_torch ? "torch" : "cupy", fmt::join(names, ", "), m_functions,
+                           m_sources, kPythonRuntime, m_torch ? kPythonTorch : kPythonCupy, kernels ? "\n\n" : "",
+                           kernels ? kPythonKernels : "", functions ? "\n\n" : "", functions ? kPythonFunctions : "",
+                           m_tables);
+    }
+
+private:
+    static std::vector<PythonParameter> nameParameters(const Function& function)
+    {
+        const Specialisation& first = function.specialisations.front();
+        PythonNames names;
+        for (const char* keyword : {"grid", "block", "shared_bytes"})
+            names.reserve(first.form == Form::Kernel ? keyword : "out");
+        std::vector<PythonParameter> list;
+        for (const Parameter& parameter : parametersOf(first))
+            list.push_back({names.take(parameter.name, !first.handWritten), parameter.isArray});
+        for (const Specialisation& each : function.specialisations) {
+            const std::vector<Parameter> own = parametersOf(each);
+            for (std::size_t i = 0; i < own.size(); ++i) {
+                list[i].written |= own[i].written;
+                list[i].widest = std::max(list[i].widest, own[i].element.dtype);
+            }
+        }
+        return list;
+    }
+
+    [[nodiscard]] std::string_view annotation(const PythonParameter& parameter) const
+    {
+        const DType dtype = parameter.widest;
+        return parameter.isArray        ? m_arrayType
+               : dtype == DType::Record ? "bytes"
+               : isComplex(dtype)       ? "complex"
+               : isFloat(dtype)         ? "float"
+               : dtype == DType::Bool   ? "bool"
+                                        : "int";
+    }
+
+    /// The parameters as an operator's schema declares them; their own names might be words of that language.
+    static std::string schemaOf(const std::vector<PythonParameter>& parameters)
+    {
+        std::string schema;
+        for (std::size_t i = 0; i < parameters.size(); ++i) {
+            const PythonParameter& parameter = parameters[i];
+            const std::string type = parameter.written                   ? fmt::format("Tensor(a{}!)", i)
+                                     : parameter.isArray                 ? "Tensor"
+                                     : parameter.widest == DType::Record ? "int[]"
+                                                                         : "Scalar";
+            appendItem(schema, fmt::format("{} arg{}", type, i));
+        }
+        return schema;
+    }
+
+    /// Gives the name of the operator's object.
+    std::string registerOperator(const std::string& name, const std::string& schema, const std::string& run,
+                                 const std::string& fake)
+    {
+        std::string object = fmt::format("_OPERATOR_{}", ++m_operatorCount);
+        m_tables +=
+            fmt::format("{} = _register(\n    \"ks_{}::{}\",\n    \"{}\",\n    {},\n    {},\n)\n", object,
+                        m_bundle.name, m_operatorNames.take(m_operatorWords.take(name, false)), schema, run, fake);
+        return object;
+    }
+
+    void define(const std::string& name, const std::vector<std::string>& parameters, std::string_view result,
+                const Function& function, std::string_view about, const std::string& body)
+    {
+        std::string head = fmt::format("def {}({}) -> {}:", name, fmt::join(parameters, ", "), result);
+        if (head.size() > 110)
+            head = fmt::format("def {}(\n    {},\n) -> {}:", name, fmt::join(parameters, ",\n    "), result);
+        std::string types;
+        for (const Specialisation& each : function.specialisations) {
+            const std::string literal = pythonString(each.signature);
+            types += concat("        ", literal.substr(1, literal.size() - 2), "\n");
+        }
+        m_functions +=
+            fmt::format("\n\n{}\n    \"\"\"{}\n\n    Compiled for:\n{}    \"\"\"\n{}", head, about, types, body);
+    }
+
+    void writeFunction(const Function& function, const std::string& name, const std::string& table)
+    {
+        const Form form = function.specialisations.front().form;
+        const std::vector<PythonParameter> parameters = nameParameters(function);
+        std::string rows;
+        for (const Specialisation& each : function.specialisations)
+            rows += form == Form::Kernel ? kernelRow(each, parameters) : functionRow(each, parameters);
+        m_tables += fmt::format("{} = (\n{})\n", table, rows);
+
+        std::vector<std::string> declared;
+        std::vector<std::string> passed;
+        std::vector<PythonParameter> inputs;
+        for (const PythonParameter& parameter : parameters) {
+            if (form != Form::Kernel && parameter.written)
+                continue;
+            inputs.push_back(parameter);
+            declared.push_back(concat(parameter.name, ": ", annotation(parameter)));
+            const bool listed = m_torch && !parameter.isArray && parameter.widest == DType::Record;
+            passed.push_back(listed ? concat("[*", parameter.name, "]") : parameter.name);
+        }
+        if (form == Form::Kernel)
+            writeKernel(function, name, table, inputs, declared, passed);
+        else if (form == Form::Map)
+            writeMap(function, name, table, parameters, declared, passed);
+        else
+            writeReduction(function, name, table, declared[0], passed[0]);
+    }
+
+    void writeKernel(const Function& function, const std::string& name, const std::string& table,
+                     const std::vector<PythonParameter>& parameters, std::vector<std::string> declared,
+                     std::vector<std::string> passed)
+    {
+        declared.insert(declared.end(),
+                        {"*", "grid: int | Sequence[int] | None = None", "block: int | Sequence[int] | None = None",
+                         "shared_bytes: int | None = None"});
+        std::string call = fmt::format("_launch({}, {}, grid, block, shared_bytes)", table, pythonTuple(passed));
+        if (m_torch) {
+            std::string schema = schemaOf(parameters);
+            appendItem(schema, "SymInt[]? grid, SymInt[]? block, SymInt? shared_bytes");
+            passed.emplace_back("_listed(grid), _listed(block), shared_bytes");
+            call = fmt::format(
+                "{}({})",
+                registerOperator(name, concat("(", schema, ") -> ()"),
+                                 fmt::format("lambda *values: _launch({}, values[:-3], *values[-3:])", table),
+                                 "lambda *values: None"),
+                fmt::join(passed, ", "));
+        }
+        define(name, declared, "None", function,
+               "Launches the kernel on the current stream, by default with the geometry that it was exported with.",
+               concat("    ", call, "\n"));
+    }
+
+    void writeMap(const Function& function, const std::string& name, const std::string& table,
+                  const std::vector<PythonParameter>& parameters, std::vector<std::string> declared,
+                  const std::vector<std::string>& passed)
+    {
+        const std::size_t inputs = passed.size();
+        const std::size_t outputs = parameters.size() - inputs;
+        const auto repeated = [outputs](std::string_view type) {
+            return fmt::format("{}", fmt::join(std::vector(outputs, type), ", "));
+        };
+        const std::string result =
+            outputs == 1 ? std::string(m_arrayType) : concat("tuple[", repeated(m_arrayType), "]");
+        declared.insert(declared.end(), {"*", concat("out: ", result, " | None = None")});
+        std::string body = fmt::format("    return _apply({}, {}, {})\n", table, pythonTuple(passed),
+                                       outputs == 1 ? "None if out is None else [out]" : "out");
+        if (m_torch) {
+            const std::vector<PythonParameter> read(parameters.begin(), parameters.begin() + static_cast<int>(inputs));
+            const std::string allocating = registerOperator(
+                name,
+                concat("(", schemaOf(read), ") -> ", outputs == 1 ? "Tensor" : concat("(", repeated("Tensor"), ")")),
+                fmt::format("lambda *values: _apply({}, values)", table),
+                fmt::format("lambda *values: {}_select({}, values).allocate(values){}", outputs == 1 ? "" : "tuple(",
+                            table, outputs == 1 ? "[0]" : ")"));
+            const std::string filling = registerOperator(
+                name + "_out", concat("(", schemaOf(parameters), ") -> ()"),
+                fmt::format("lambda *values: _select({0}, values[:{1}]).apply(values[:{1}], values[{1}:])", table,
+                            inputs),
+                "lambda *values: None");
+            body = fmt::format("    if out is None:\n        return {0}({1})\n    {2}({1}, {3})\n    return out\n",
+                               allocating, fmt::join(passed, ", "), filling, outputs == 1 ? "out" : "*out");
+        }
+        define(name, declared, result, function,
+               "Applies the function on the current stream, broadcasting as NumPy does.", body);
+    }
+
+    void writeReduction(const Function& function, const std::string& name, const std::string& table,
+                        const std::string& declared, const std::string& array)
+    {
+        std::string call = fmt::format("_select({0}, [{1}]).reduce({1})", table, array);
+        if (m_torch) {
+            call = registerOperator(
+                       name, "(Tensor arg0) -> Tensor",
+                       fmt::format("lambda array: _select({}, [array]).reduce(array)", table),
+                       fmt::format("lambda array: _empty((), _select({}, [array]).outputs[0].dtype, array)", table)) +
+                   concat("(", array, ")");
+        }
+        define(name, {declared}, m_arrayType, function, "Folds the whole array to a 0-d one on the current stream.",
+               concat("    return ", call, "\n"));
+    }
+
+    std::string writeProgram(const Specialisation& each)
+    {
+        const Program& program = each.program;
+        const auto [source, isNew] =
+            m_sourceNames.emplace(program.cuda, fmt::format("_SOURCE_{}", m_sourceNames.size() + 1));
+        if (isNew)
+            m_sources += fmt::format("{} = {}\n\n", source->second, pythonBlock(program.cuda));
+
+        std::vector<std::string> entries;
+        for (const Entry& entry : program.entries)
+            entries.push_back(entry.name);
+        std::vector<std::string> flags = compilerFlags(program);
+        flags.insert(flags.end(), each.extras.options.begin(), each.extras.options.end());
+        std::map<std::string, std::string> headers;
+        for (const SourceFile& header : program.headers)
+            headers.emplace(header.path, header.text);
+        for (const SourceFile& header : each.extras.headers)
+            headers.emplace(header.path, header.text);
+        std::string items;
+        for (const auto& [path, text] : headers)
+            items += fmt::format("    {}: {},\n", pythonString(path), pythonBlock(text));
+
+        std::string name = fmt::format("_PROGRAM_{}", ++m_programCount);
+        m_tables += fmt::format("{} = _Program({}, {}, {}{})\n", name, source->second, tupleOfStrings(entries),
+                                tupleOfStrings(flags), items.empty() ? "" : concat(", {\n", items, "}"));
+        return name;
+    }
+
+    std::string kernelRow(const Specialisation& each, const std::vector<PythonParameter>& names)
+    {
+        const Entry& entry = each.entry();
+        std::string parameters;
+        for (std::size_t i = 0; i < entry.parameters.size(); ++i) {
+            const ParameterAbi& abi = entry.parameters[i];
+            parameters += fmt::format("            _Parameter({}, \"{}\", {}", pythonString(names[i].name),
+                                      dtypeName(abi.element.dtype), abi.element.size());
+            if (abi.passBy != PassBy::Value) {
+                parameters +=
+                    fmt::format(", \"{}\", {}{}{}", abi.passBy == PassBy::Pointer ? 'P' : layoutLetter(abi.layout),
+                                formatShape(each.launch.arguments[i].layout.shape), abi.wide ? ", wide=True" : "",
+                                abi.written ? ", written=True" : "");
+            }
+            parameters += "),\n";
+        }
+        std::vector<std::string> cover;
+        for (const CoveredAxis& axis : each.launch.cover)
+            cover.push_back(formatShape({axis.parameter, axis.axis}));
+        std::string options;
+        const auto option = [&options](bool wanted, const std::string& text) {
+            options += wanted ? concat("        ", text, ",\n") : "";
+        };
+        option(each.launch.sharedBytes > 0, fmt::format("shared_bytes={}", each.launch.sharedBytes));
+        option(!cover.empty(), "cover=" + pythonTuple(cover));
+        option(entry.cooperative, "cooperative=True");
+        option(each.distinctArrays, "distinct_arrays=True");
+        option(each.narrowGrid, "narrow_grid=True");
+        return fmt::format("    _Kernel(\n        {},\n        {},\n        (\n{}        ),\n        grid={},\n"
+                           "        block={},\n{}    ),\n",
+                           writeProgram(each), pythonString(entry.name), parameters, tupleOfDim3(each.launch.grid),
+                           tupleOfDim3(each.launch.block), options);
+    }
+
+    std::string functionRow(const Specialisation& each, const std::vector<PythonParameter>& names)
+    {
+        std::vector<std::string> inputs;
+        std::vector<std::string> outputs;
+        const std::vector<PortableOperand>& operands = each.portable.operands;
+        for (std::size_t i = 0; i < operands.size(); ++i) {
+            const PortableOperand& operand = operands[i];
+            (operand.output ? outputs : inputs)
+                .push_back(fmt::format(
+                    "_Operand({}, \"{}\"{}{})", pythonString(operand.output ? operand.name : names[i].name),
+                    dtypeName(operand.dtype), operand.core.empty() ? "" : ", " + tupleOfStrings(operand.core),
+                    operand.byValue ? ", scalar=True" : ""));
+        }
+        std::string variants;
+        for (const PortableKernel& kernel : each.portable.kernels) {
+            const Entry& entry = each.program.entries.at(kernel.entry);
+            std::string layouts;
+            Shape ranks;
+            for (const ParameterAbi& abi : entry.parameters) {
+                layouts += layoutLetter(abi.layout);
+                ranks.push_back(abi.rank);
+            }
+            variants +=
+                fmt::format("            _Variant({}, {}, {}, {}, {}, {}, \"{}\", {}),\n", pythonString(entry.name),
+                            kernel.rank, kernel.vector, kernel.wide ? "True" : "False", kernel.threads,
+                            kernel.itemsPerBlock, layouts, formatShape(ranks));
+        }
+        return fmt::format("    _Function(\n        {},\n        {},\n        {},\n        (\n{}        ),\n    ),\n",
+                           writeProgram(each), pythonTuple(inputs), pythonTuple(outputs), variants);
+    }
+
+    const Bundle& m_bundle;
+    bool m_torch;
+    std::string_view m_arrayType;
+    PythonNames m_names;
+    PythonNames m_operatorWords;
+    codegen::NameScope m_operatorNames;
+    std::map<std::string, std::string> m_sourceNames;
+    int m_programCount = 0;
+    int m_operatorCount = 0;
+    std::string m_functions;
+    std::string m_sources;
+    std::string m_tables;
+};
+} // namespace
+
+File pythonModule(const Bundle& bundle, Framework framework)
+{
+    return {bundle.name + ".py", ModuleWriter(bundle, framework).write()};
+}
+} // namespace ks::exporting

@@ -1,0 +1,360 @@
+// SPDX-License-Identifier: MIT-0
+// The host code behind exported C launchers.
+
+// section Array
+// A device array. Strides count elements.
+struct Array {
+    static constexpr int max_rank = 32;
+    static constexpr int64_t narrow_limit = int64_t{1} << 30;
+
+    const char* data = nullptr;
+    int item_size = 0;
+    int rank = 0;
+    int64_t shape[max_rank] = {};
+    int64_t strides[max_rank] = {};
+    bool valid = true;
+
+    Array() = default;
+    // Null steps mean dense: row-major, or column-major if the layout is 'F'.
+    Array(const void* first, int size, int axes, const int64_t* extents, const int64_t* steps, char layout = 'C')
+        : data(static_cast<const char*>(first)), item_size(size)
+    {
+        valid = axes >= 0 && axes < max_rank && (axes == 0 || extents);
+        rank = valid ? axes : 0;
+        int64_t dense = 1;
+        for (int i = 0; i < rank; ++i) {
+            const int axis = layout == 'F' ? i : rank - 1 - i;
+            shape[axis] = extents[axis];
+            strides[axis] = steps ? steps[axis] : dense;
+            dense *= extents[axis];
+            valid = valid && extents[axis] >= 0;
+        }
+        valid = valid && (data || dense == 0);
+    }
+
+    int64_t size() const
+    {
+        int64_t count = 1;
+        for (int axis = 0; axis < rank; ++axis)
+            count *= shape[axis];
+        return count;
+    }
+
+    // 'C' is dense and row-major, 'F' dense and column-major, 'A' anything.
+    bool has_layout(char layout) const
+    {
+        int64_t dense = 1;
+        for (int i = 0; layout != 'A' && i < rank; ++i) {
+            const int axis = layout == 'F' ? i : rank - 1 - i;
+            if (shape[axis] != 1 && strides[axis] != dense)
+                return size() == 0;
+            dense *= shape[axis];
+        }
+        return true;
+    }
+
+    // How many elements the array reaches beyond the first one, upwards (1) or downwards (-1).
+    int64_t reach(int direction) const
+    {
+        int64_t sum = 0;
+        for (int axis = 0; axis < rank; ++axis)
+            sum += std::max<int64_t>((shape[axis] - 1) * strides[axis] * direction, 0);
+        return sum;
+    }
+
+    // Whether 32-bit indices are enough.
+    bool is_narrow() const { return size() <= narrow_limit && reach(1) + reach(-1) < narrow_limit; }
+
+    bool may_overlap(const Array& other) const
+    {
+        const auto starts_after = [](const Array& a, const Array& b) {
+            return uintptr_t(a.data) - a.reach(-1) * a.item_size >= uintptr_t(b.data) + (b.reach(1) + 1) * b.item_size;
+        };
+        return size() != 0 && other.size() != 0 && !starts_after(*this, other) && !starts_after(other, *this);
+    }
+};
+
+// section Arguments
+// A kernel's arguments, in order.
+class Arguments {
+public:
+    void value(const void* bytes, size_t size) { m_values.emplace_back(static_cast<const char*>(bytes), size); }
+    template <class T>
+    void value(T scalar)
+    {
+        value(&scalar, sizeof scalar);
+    }
+
+    // The pointer, the extents, and the strides unless the layout implies them.
+    void array(const Array& array, char layout, bool wide)
+    {
+        const auto index = [&](int64_t number) { wide ? value(number) : value(static_cast<int>(number)); };
+        value(array.data);
+        std::for_each(array.shape, array.shape + array.rank, index);
+        if (layout == 'A')
+            std::for_each(array.strides, array.strides + array.rank, index);
+    }
+
+    cudaError_t launch(const void* kernel, dim3 grid, dim3 block, size_t shared_bytes, cudaStream_t stream,
+                       bool cooperative = false)
+    {
+        std::vector<void*> pointers;
+        for (std::string& bytes : m_values)
+            pointers.push_back(&bytes[0]);
+        if (shared_bytes > 0) {
+            const cudaError_t status = cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                                                            static_cast<int>(shared_bytes));
+            if (status != cudaSuccess)
+                return status;
+        }
+        return cooperative ? cudaLaunchCooperativeKernel(kernel, grid, block, pointers.data(), shared_bytes, stream)
+                           : cudaLaunchKernel(kernel, grid, block, pointers.data(), shared_bytes, stream);
+    }
+
+private:
+    std::vector<std::string> m_values;
+};
+
+// section given_or
+// A geometry's three extents, in which 0 means 1, unless all are 0.
+inline dim3 given_or(const unsigned* extents, dim3 fallback)
+{
+    if (!extents || (extents[0] | extents[1] | extents[2]) == 0)
+        return fallback;
+    return dim3(std::max(extents[0], 1u), std::max(extents[1], 1u), std::max(extents[2], 1u));
+}
+
+// section covering
+// The grid that has a thread for each of x by y by z items.
+inline dim3 covering(dim3 block, int64_t x, int64_t y = 1, int64_t z = 1)
+{
+    const auto blocks = [](int64_t items, unsigned threads) {
+        return static_cast<unsigned>(std::min<int64_t>((items + threads - 1) / threads, UINT32_MAX));
+    };
+    return dim3(blocks(x, block.x), blocks(y, block.y), blocks(z, block.z));
+}
+
+// section has_shape
+inline bool has_shape(const Array& array, std::initializer_list<int64_t> shape)
+{
+    return std::equal(shape.begin(), shape.end(), array.shape);
+}
+
+// section is_narrow_grid
+// Whether 32 bits hold every thread's position, with a bit to spare.
+inline bool is_narrow_grid(dim3 grid, dim3 block)
+{
+    return std::max({int64_t{grid.x} * block.x, int64_t{grid.y} * block.y, int64_t{grid.z} * block.z}) <=
+           Array::narrow_limit;
+}
+
+// section Operand
+// An input or output of an array function.
+struct Operand {
+    Array array;
+    std::vector<int> core; // Each core dimension's number; equal numbers need equal extents.
+    bool output = false;
+    const void* scalar = nullptr; // Passed by value, in place of the array.
+    size_t scalar_size = 0;
+
+    Operand(const Array& view, std::vector<int> dimensions = {}, bool written = false)
+        : array(view), core(std::move(dimensions)), output(written)
+    {
+    }
+    Operand(const void* bytes, size_t size) : scalar(bytes), scalar_size(size) {}
+
+    int loop_rank() const { return array.rank - static_cast<int>(core.size()); }
+};
+
+// section Variant
+// One of the kernels that compute an array function.
+struct Variant {
+    const void* kernel;
+    int rank;   // Of the loop.
+    int vector; // Elements that move together.
+    bool wide;  // Takes 64-bit indices.
+    unsigned threads;
+    int64_t items_per_block;
+    const char* layouts; // Of each operand.
+    std::vector<int> ranks;
+};
+
+// section Loop
+// The axes over which an array function repeats, with every operand's strides along them.
+class Loop {
+public:
+    // Broadcasts to the shape of the last operand. Unless `ordered`, axes may be visited in any order.
+    Loop(const std::vector<Operand>& operands, bool ordered) : m_operands(operands)
+    {
+        const Operand& last = operands.back();
+        const int rank = last.loop_rank();
+        for (const Operand& operand : operands) {
+            const int own = operand.loop_rank();
+            m_valid = m_valid && operand.array.valid && own >= 0 && (operand.output ? own == rank : own <= rank);
+        }
+        for (int axis = 0; m_valid && axis < rank; ++axis) {
+            Axis next{last.array.shape[axis], {}};
+            for (const Operand& operand : operands) {
+                const int own = axis - rank + operand.loop_rank();
+                const int64_t extent = own < 0 ? 1 : operand.array.shape[own];
+                m_valid = m_valid && (extent == next.extent || (extent == 1 && !operand.output));
+                next.strides.push_back(extent == 1 ? 0 : operand.array.strides[own]);
+                m_valid = m_valid && !(operand.output && extent > 1 && next.strides.back() == 0 && last.array.size() > 0);
+            }
+            m_items *= next.extent;
+            if (next.extent != 1)
+                m_axes.push_back(next);
+        }
+        if (!ordered) {
+            std::stable_sort(m_axes.begin(), m_axes.end(), [](const Axis& a, const Axis& b) {
+                return std::abs(a.strides.back()) > std::abs(b.strides.back());
+            });
+        }
+        merge();
+    }
+
+    bool valid() const { return m_valid; }
+    int64_t items() const { return m_items; }
+
+    // Fills in the operands' arguments for the first variant that suits them.
+    const Variant* choose(const std::vector<Variant>& variants, Arguments& arguments) const
+    {
+        for (const Variant& variant : variants) {
+            bool suits = variant.rank >= static_cast<int>(m_axes.size()) && (variant.wide || m_items <= Array::narrow_limit);
+            for (size_t i = 0; suits && i < m_operands.size(); ++i)
+                suits = m_operands[i].scalar || fits(view(i, variant), variant, variant.layouts[i]);
+            if (!suits)
+                continue;
+            for (size_t i = 0; i < m_operands.size(); ++i) {
+                if (m_operands[i].scalar)
+                    arguments.value(m_operands[i].scalar, m_operands[i].scalar_size);
+                else
+                    arguments.array(view(i, variant), variant.layouts[i], variant.wide);
+            }
+            return &variant;
+        }
+        return nullptr;
+    }
+
+private:
+    struct Axis {
+        int64_t extent;
+        std::vector<int64_t> strides;
+    };
+
+    void merge()
+    {
+        for (size_t inner = m_axes.size(); inner-- > 1;) {
+            bool even = true;
+            for (size_t i = 0; i < m_operands.size(); ++i)
+                even = even && m_axes[inner - 1].strides[i] == m_axes[inner].strides[i] * m_axes[inner].extent;
+            if (even) {
+                m_axes[inner].extent *= m_axes[inner - 1].extent;
+                m_axes.erase(m_axes.begin() + (inner - 1));
+            }
+        }
+    }
+
+    Array view(size_t index, const Variant& variant) const
+    {
+        const Operand& operand = m_operands[index];
+        Array seen = operand.array;
+        seen.rank = 0;
+        const auto append = [&seen](int64_t extent, int64_t stride) {
+            seen.shape[seen.rank] = extent;
+            seen.strides[seen.rank++] = stride;
+        };
+        while (seen.rank < variant.rank - static_cast<int>(m_axes.size()))
+            append(1, 0);
+        for (const Axis& axis : m_axes)
+            append(axis.extent, axis.strides[index]);
+        for (int axis = operand.loop_rank(); axis < operand.array.rank; ++axis)
+            append(operand.array.shape[axis], operand.array.strides[axis]);
+        while (seen.rank < variant.ranks[index])
+            append(1, 1);
+        return seen;
+    }
+
+    static bool fits(const Array& array, const Variant& variant, char layout)
+    {
+        const int last = array.rank - 1;
+        bool aligned = array.strides[last] == 1 && uintptr_t(array.data) % (variant.vector * array.item_size) == 0 &&
+                       (variant.rank == 1 || array.shape[last] % variant.vector == 0);
+        for (int axis = 0; axis < last; ++axis)
+            aligned = aligned && array.strides[axis] % variant.vector == 0;
+        return (variant.vector == 1 || aligned) && array.has_layout(layout) && (variant.wide || array.is_narrow());
+    }
+
+    const std::vector<Operand>& m_operands;
+    std::vector<Axis> m_axes;
+    int64_t m_items = 1;
+    bool m_valid = true;
+};
+
+// section broadcast
+// Runs a ufunc or gufunc. A ufunc with one output may write it over an input.
+inline cudaError_t broadcast(const std::vector<Operand>& operands, const std::vector<Variant>& variants,
+                             cudaStream_t stream)
+{
+    const Loop loop(operands, false);
+    if (!loop.valid())
+        return cudaErrorInvalidValue;
+    std::vector<int64_t> extents;
+    bool elementwise = operands.size() < 2 || !operands[operands.size() - 2].output;
+    for (const Operand& operand : operands) {
+        for (size_t i = 0; i < operand.core.size(); ++i) {
+            const size_t dimension = operand.core[i];
+            const int64_t extent = operand.array.shape[operand.loop_rank() + i];
+            extents.resize(std::max(extents.size(), dimension + 1), extent);
+            if (extents[dimension] != extent)
+                return cudaErrorInvalidValue;
+            elementwise = false;
+        }
+    }
+    for (const Operand& written : operands) {
+        for (const Operand& other : operands) {
+            const Array &a = written.array, &b = other.array;
+            const bool in_place = elementwise && a.data == b.data && a.item_size == b.item_size && a.rank == b.rank &&
+                                  std::equal(a.shape, a.shape + a.rank, b.shape) &&
+                                  std::equal(a.strides, a.strides + a.rank, b.strides);
+            if (written.output && &other != &written && !other.scalar && !in_place && a.may_overlap(b))
+                return cudaErrorInvalidValue;
+        }
+    }
+    if (loop.items() == 0)
+        return cudaSuccess;
+    Arguments arguments;
+    const Variant* variant = loop.choose(variants, arguments);
+    if (!variant)
+        return cudaErrorNotSupported;
+    const auto blocks = static_cast<unsigned>((loop.items() - 1) / variant->items_per_block + 1);
+    return arguments.launch(variant->kernel, blocks, variant->threads, 0, stream);
+}
+
+// section reduce
+// Folds the input to one result a block, and those results in turn, until one is left.
+inline cudaError_t reduce(const Array& input, void* result, const std::vector<Variant>& variants, cudaStream_t stream)
+{
+    const std::vector<Operand> operands{Operand(input)};
+    const Loop loop(operands, true);
+    if (!loop.valid() || loop.items() == 0 || !result)
+        return cudaErrorInvalidValue;
+    Arguments arguments;
+    const Variant* variant = loop.choose(variants, arguments);
+    if (!variant)
+        return cudaErrorNotSupported;
+    const int64_t blocks = (loop.items() - 1) / variant->items_per_block + 1;
+    void* target = result;
+    cudaError_t status = blocks == 1 ? cudaSuccess : cudaMallocAsync(&target, blocks * input.item_size, stream);
+    if (status != cudaSuccess)
+        return status;
+    const Array partial(target, input.item_size, 1, &blocks, nullptr);
+    arguments.array(partial, variant->layouts[1], variant->wide);
+    status = arguments.launch(variant->kernel, static_cast<unsigned>(blocks), variant->threads, 0, stream);
+    if (blocks == 1)
+        return status;
+    if (status == cudaSuccess)
+        status = reduce(partial, result, variants, stream);
+    const cudaError_t freed = cudaFreeAsync(target, stream);
+    return status == cudaSuccess ? freed : status;
+}
