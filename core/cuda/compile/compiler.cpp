@@ -62,6 +62,16 @@ NvrtcInput makeNvrtcInput(const Program& program, const std::string& arch)
     return input;
 }
 
+NvrtcExtras extrasOf(const NvrtcInput& input, const Program& program)
+{
+    NvrtcExtras extras{.headers = {input.headers.begin() + std::ssize(program.headers), input.headers.end()}};
+    for (const std::string& option : input.options) {
+        if (option.starts_with("--std=") || option.starts_with("--device-") || option.starts_with("--pre-include="))
+            extras.options.push_back(option);
+    }
+    return extras;
+}
+
 void requireArchitecture(const Nvrtc& nvrtc, const std::string& arch)
 {
     const std::vector<std::string> known = nvrtc.architectures();
@@ -98,6 +108,7 @@ void describeBinary(const Program& program, const store::CachedKernel& kernel, d
         const std::string& symbol = binary.symbols.emplace_back(isHandWritten(program) ? names.at(index) : entry.name);
         report.resources.push_back(readResources(kernel.log, symbol));
         report.resources.back().entry = entry.name;
+        report.resources.back().symbol = symbol;
         if (!isHandWritten(program))
             continue;
         for (Diagnostic& error : checkSignature(program, entry, signatureTypes(std::string(names.at(count + index))),
@@ -113,6 +124,7 @@ void Compiler::build(const Program& program, const CompileTask& task, device::Bi
 {
     CompileReport& report = binary.report;
     NvrtcInput input = makeNvrtcInput(program, task.arch);
+    report.extras = extrasOf(input, program);
     const std::string key = contentHash(requireToolkit().identity + wire::encode(input));
     std::optional<store::CachedKernel> kernel = m_cache.find(key);
     report.cacheHit = kernel.has_value();
