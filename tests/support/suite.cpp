@@ -28,6 +28,8 @@ int runSuites(int argc, char** argv)
 
     QStringList arguments(argv, argv + argc);
     const QString only = argc > 1 && suites().contains(arguments[1]) ? arguments.takeAt(1) : QString();
+    // Qt 6.4's handler returns to the faulting instruction, so a crash would loop for ever rather than end the test.
+    arguments << "-nocrashhandler";
     int failures = 0;
     for (const auto& [name, factory] : suites()) {
         if (only.isEmpty() || only == name)
