@@ -1,0 +1,1 @@
+ks_add_test(store ks_api ks_store SQLiteCpp)
