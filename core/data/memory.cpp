@@ -26,20 +26,6 @@ std::optional<std::int64_t> systemFigure(const char* path, std::string_view key)
     return file >> value ? std::optional(value) : std::nullopt;
 }
 
-std::int64_t availableMemory()
-{
-    std::int64_t available = INT64_MAX;
-    if (const auto kibibytes = systemFigure("/proc/meminfo", "MemAvailable:"))
-        available = (*kibibytes + systemFigure("/proc/meminfo", "SwapFree:").value_or(0)) * 1024;
-    if (const auto container = systemFigure("/sys/fs/cgroup/memory.max", {}))
-        available = std::min(available, *container - systemFigure("/sys/fs/cgroup/memory.stat", "anon").value_or(0));
-    if (rlimit limit{}; ::getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY) {
-        const std::int64_t used = systemFigure("/proc/self/status", "VmSize:").value_or(0) * 1024;
-        available = std::min(available, static_cast<std::int64_t>(limit.rlim_cur) - used);
-    }
-    return std::max<std::int64_t>(available, 0);
-}
-
 [[noreturn]] void failForMemory(std::int64_t bytes, std::string_view purpose)
 {
     throw Error(Fault::Environment, "out-of-memory",
@@ -62,6 +48,20 @@ void populatePages(std::byte* start, std::int64_t bytes)
     });
 }
 } // namespace
+
+std::int64_t availableMemory()
+{
+    std::int64_t available = INT64_MAX;
+    if (const auto kibibytes = systemFigure("/proc/meminfo", "MemAvailable:"))
+        available = (*kibibytes + systemFigure("/proc/meminfo", "SwapFree:").value_or(0)) * 1024;
+    if (const auto container = systemFigure("/sys/fs/cgroup/memory.max", {}))
+        available = std::min(available, *container - systemFigure("/sys/fs/cgroup/memory.stat", "anon").value_or(0));
+    if (rlimit limit{}; ::getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY) {
+        const std::int64_t used = systemFigure("/proc/self/status", "VmSize:").value_or(0) * 1024;
+        available = std::min(available, static_cast<std::int64_t>(limit.rlim_cur) - used);
+    }
+    return std::max<std::int64_t>(available, 0);
+}
 
 void withMemory(std::int64_t bytes, std::string_view purpose, const std::function<void()>& allocate)
 {

@@ -3,6 +3,8 @@
 #include "core/base/hash.h"
 #include "core/base/wire.h"
 #include "core/data/arguments.h"
+#include "core/data/elements.h"
+#include "core/data/memory.h"
 #include "core/device/device.h"
 #include "core/device/host_memory.h"
 
@@ -59,7 +61,7 @@ void HostArrays::begin(const std::vector<Buffer>& buffers, std::int64_t extraByt
     const auto unused = std::stable_partition(m_resident.begin(), m_resident.end(),
                                               [&](const Resident& item) { return used.contains(item.key); });
     const auto keep = static_cast<std::size_t>(std::distance(m_resident.begin(), unused));
-    evict(keep, needed > m_spareBytes && needed > availableHostBytes() ? 0 : m_spareBytes);
+    evict(keep, needed > m_spareBytes && needed > data::availableMemory() ? 0 : m_spareBytes);
     requireHostMemory(needed, "this run's arrays");
     m_buffers = buffers;
     m_results.resize(buffers.size());
@@ -96,8 +98,8 @@ HostArray& HostArrays::result(std::size_t buffer)
 {
     const Buffer& recipe = m_buffers.at(buffer);
     if (!m_results[buffer])
-        m_results[buffer] = std::make_shared<HostArray>(
-            HostArray{recipe.element, recipe.shape, recipe.order, Bytes(static_cast<std::size_t>(byteSize(recipe)))});
+        m_results[buffer] =
+            std::make_shared<HostArray>(data::allocateArray(recipe.element, recipe.shape, recipe.order));
     return *m_results[buffer];
 }
 

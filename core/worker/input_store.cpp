@@ -2,8 +2,8 @@
 
 #include "core/base/hash.h"
 #include "core/data/file_io.h"
+#include "core/data/memory.h"
 #include "core/device/device.h"
-#include "core/device/host_memory.h"
 
 #include <algorithm>
 #include <filesystem>
@@ -31,7 +31,7 @@ std::optional<Bytes> InputStore::load(const Buffer& buffer) const
     const std::int64_t size = device::byteSize(buffer);
     std::error_code ignored;
     if (std::filesystem::file_size(path, ignored) != static_cast<std::uintmax_t>(size) ||
-        size > device::availableHostBytes())
+        size > data::availableMemory())
         return std::nullopt;
     Bytes bytes(static_cast<std::size_t>(size));
     std::ifstream(path, std::ios::binary).read(reinterpret_cast<char*>(bytes.data()), size);

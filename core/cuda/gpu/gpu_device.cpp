@@ -6,6 +6,7 @@
 namespace ks::cuda {
 void GpuDevice::open()
 {
+    const std::lock_guard lock(m_opening);
     if (!m_card)
         m_card.emplace(m_ordinal);
     m_card->activate();

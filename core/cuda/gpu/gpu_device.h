@@ -11,7 +11,7 @@ public:
     {
     }
 
-    /// Creates the context, which run() otherwise does on first use. Throws Error.
+    /// Creates the context, which run() otherwise does on first use. Any thread may call. Throws Error.
     void open();
 
     [[nodiscard]] DeviceInfo info() const override { return m_info; }
@@ -22,6 +22,7 @@ private:
     int m_ordinal;
     DeviceInfo m_info;
     Compiler& m_compiler;
+    std::mutex m_opening;
     std::optional<Card> m_card;
     std::optional<Ceilings> m_ceilings;
 };

@@ -1,0 +1,5 @@
+ks_folder_sources(sources)
+add_executable(ksmith ${sources})
+find_package(CLI11 REQUIRED)
+target_link_libraries(ksmith PRIVATE ks_api CLI11::CLI11 nlohmann_json::nlohmann_json)
+add_dependencies(ksmith ksmith-worker)

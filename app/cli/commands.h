@@ -1,0 +1,22 @@
+// The commands. Each fills in the outcome as it goes, so that what it learned survives an Error that it throws.
+#pragma once
+#include "app/cli/command_line.h"
+#include "app/cli/outcome.h"
+
+namespace ks::cli {
+void runKernel(const CommandLine& line, Outcome& outcome);
+void compileKernel(const CommandLine& line, Outcome& outcome);
+void profileKernel(const CommandLine& line, Outcome& outcome);
+void sweepKernel(const CommandLine& line, Outcome& outcome);
+void exportKernel(const CommandLine& line, Outcome& outcome);
+void useCache(const CommandLine& line, Outcome& outcome);
+void useSession(const CommandLine& line, Outcome& outcome);
+
+/// Translates, runs, saves and compares. The engine is left holding the arrays.
+void launchAndCollect(const CommandLine& line, const Setup& setup, api::Engine& engine, RunOptions options,
+                      Outcome& outcome);
+/// By name or number. Throws Error if the session has no such run.
+[[nodiscard]] api::RunId requireRun(const api::Session& session, const std::string& nameOrNumber);
+/// To the file of -o if there is one, else into the outcome.
+void deliverText(const CommandLine& line, std::string text, Outcome& outcome);
+} // namespace ks::cli

@@ -1,0 +1,53 @@
+#include "app/cli/commands.h"
+#include "app/cli/launch.h"
+#include "core/data/file_io.h"
+#include "core/data/source_file.h"
+
+#include <algorithm>
+#include <unistd.h>
+
+namespace ks::cli {
+void deliverText(const CommandLine& line, std::string text, Outcome& outcome)
+{
+    if (line.output.empty() || line.output == "-") {
+        outcome.text = std::move(text);
+        return;
+    }
+    data::writeFileAtomically(line.output, text);
+    outcome.files.push_back(line.output);
+}
+
+void compileKernel(const CommandLine& line, Outcome& outcome)
+{
+    if (line.emit == "cubin" && line.output.empty() && (line.json || ::isatty(STDOUT_FILENO) != 0))
+        throw Error(Fault::Usage, "usage", "a CUBIN is not text", "write it to a file with -o");
+    api::Engine engine(onlyWorker(line));
+    engine.prepare("sim");
+    outcome.source = data::loadSource(line.file).source;
+    const Setup setup =
+        guessMissingArguments(outcome.source, makeSetup(outcome.source, line.launch), outcome.diagnostics);
+    api::CompileRequest request{.sass = line.emit == "sass", .cubin = line.emit == "cubin"};
+    if (setup.options.arch.empty() && !line.devices.empty())
+        request.arch = engine.device(onlyDevice(line)).arch;
+
+    const api::Translation& translation = outcome.translation.emplace(api::translate(outcome.source, setup));
+    if (!outcome.absorb(translation.fault, translation.diagnostics))
+        return;
+    CompileReport report = engine.compile(translation, request);
+    // Translating is enough for the CUDA C++, so it is printed even with no compiler to check it.
+    if (line.emit == "cuda" && report.fault == Fault::Environment && report.diagnostics.at(0).code == "no-nvrtc") {
+        report.diagnostics[0].severity = Severity::Warning;
+        outcome.absorb(Fault::None, report.diagnostics);
+    } else if (outcome.absorb(report.fault, report.diagnostics)) {
+        outcome.compile = report;
+    } else {
+        return;
+    }
+    deliverText(line,
+                line.emit == "cuda"  ? translation.plan.programs[0].cuda
+                : line.emit == "ptx" ? report.ptx.text
+                : request.sass       ? report.sass.text
+                                     : report.cubin,
+                outcome);
+}
+} // namespace ks::cli

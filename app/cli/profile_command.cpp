@@ -1,0 +1,121 @@
+#include "app/cli/commands.h"
+#include "app/cli/launch.h"
+#include "core/data/source_file.h"
+
+#include <algorithm>
+#include <charconv>
+#include <filesystem>
+#include <fmt/core.h>
+
+namespace ks::cli {
+namespace {
+/// "5" and "5%" both give 0.05.
+double parseSlowdown(std::string_view text)
+{
+    const std::string_view number = text.substr(0, text.size() - (text.ends_with('%') ? 1 : 0));
+    double percent = -1;
+    if (std::from_chars(number.data(), number.data() + number.size(), percent).ptr != number.data() + number.size() ||
+        !(percent >= 0))
+        throw Error(Fault::Usage, "usage", fmt::format("--max-slowdown takes a percentage, such as 5, not '{}'", text));
+    return percent / 100;
+}
+
+/// The pinned run, else the latest of that kernel that worked.
+api::RunRecord defaultBaseline(const api::Session& session, const std::string& kernel)
+{
+    if (const std::optional<api::RunId> pinned = session.baseline())
+        return session.load(*pinned);
+    const std::vector<api::RunSummary> runs = session.list();
+    const auto latest = std::find_if(runs.rbegin(), runs.rend(), [&](const api::RunSummary& run) {
+        return run.correctness < api::Correctness::Wrong && (kernel.empty() || run.kernel == kernel);
+    });
+    if (latest == runs.rend())
+        throw Error(Fault::Usage, "no-such-run", "the session has no run to compare with",
+                    "record one first, with --session and without --max-slowdown", session.path());
+    return session.load(latest->id);
+}
+
+std::optional<api::RunRecord> loadBaseline(const ProfileFlags& flags, const std::optional<api::Session>& session,
+                                           const Setup& setup)
+{
+    if (!flags.baseline && flags.maxSlowdown.empty())
+        return std::nullopt;
+    const std::string text = flags.baseline.value_or("");
+    const std::size_t mark = text.rfind(std::string(store::kSessionExtension) + ":");
+    if (mark != std::string::npos) {
+        const std::size_t end = mark + store::kSessionExtension.size();
+        const api::Session other(text.substr(0, end), api::Session::Mode::Existing);
+        return other.load(requireRun(other, text.substr(end + 1)));
+    }
+    if (text.ends_with(store::kSessionExtension) || (!session && std::filesystem::is_regular_file(text)))
+        return defaultBaseline(api::Session(text, api::Session::Mode::Existing), setup.kernel);
+    if (!session)
+        throw Error(Fault::Usage, "usage", "there is no session to take a baseline from",
+                    "give --session FILE, or --baseline FILE.ksession");
+    return text.empty() ? defaultBaseline(*session, setup.kernel) : session->load(requireRun(*session, text));
+}
+
+api::RunRecord recordOf(const ProfileFlags& flags, const Setup& setup, api::Engine& engine, const Outcome& outcome)
+{
+    api::Correctness correctness =
+        outcome.comparisons.empty() ? api::Correctness::Unchecked : api::Correctness::Correct;
+    std::string detail;
+    for (const auto& [name, comparison] : outcome.comparisons) {
+        if (comparison.matches())
+            continue;
+        correctness = api::Correctness::Wrong;
+        detail = fmt::format("{}: {}", name, data::describe(comparison));
+    }
+    const RunReport report = outcome.run.value_or(RunReport());
+    api::RunRecord record =
+        api::makeRecord(outcome.source, setup, outcome.translation.value_or(api::Translation()), report, correctness,
+                        report.hasResults && !flags.session.empty() ? engine.machine() : MachineInfo());
+    record.summary.name = flags.name.empty() ? record.summary.name : flags.name;
+    record.summary.note = flags.note;
+    record.correctnessDetail = detail.empty() ? record.correctnessDetail : detail;
+    record.verdict = outcome.roofline ? outcome.roofline->verdict : "";
+    return record;
+}
+
+void applyGate(const api::TimingComparison& timing, double allowed, Outcome& outcome)
+{
+    if (timing.outcome == api::TimingComparison::Outcome::Incomparable)
+        outcome.absorb(Fault::Usage,
+                       {{.code = "incomparable", .message = "the baseline cannot be used: " + timing.text}});
+    else if (api::isRegression(timing, allowed))
+        outcome.absorb(Fault::Input, {{.code = "regression",
+                                       .file = outcome.source.path,
+                                       .message = fmt::format("against the baseline it is {}, and {:g} % is allowed",
+                                                              timing.text, allowed * 100)}});
+}
+} // namespace
+
+void profileKernel(const CommandLine& line, Outcome& outcome)
+{
+    const ProfileFlags& flags = line.profile;
+    const double allowed = flags.maxSlowdown.empty() ? 0 : parseSlowdown(flags.maxSlowdown);
+    ProfileOptions profile{.coldCache = flags.cold};
+    profile.budgetSeconds = flags.budget.value_or(profile.budgetSeconds);
+    api::Engine engine(onlyWorker(line));
+    engine.prepare(onlyDevice(line));
+    outcome.source = data::loadSource(line.file).source;
+    const Setup setup = makeSetup(outcome.source, line.launch);
+    std::optional<api::Session> session;
+    if (!flags.session.empty())
+        session.emplace(flags.session);
+    const std::optional<api::RunRecord> baseline = loadBaseline(flags, session, setup);
+
+    outcome.profiled = true;
+    launchAndCollect(line, setup, engine, {.device = onlyDevice(line), .profile = profile}, outcome);
+    if (outcome.translation && outcome.run && outcome.run->ceilings)
+        outcome.roofline = api::roofline(*outcome.run, api::countWork(engine, *outcome.translation));
+    const api::RunRecord record = recordOf(flags, setup, engine, outcome);
+    if (session)
+        outcome.recordedAs = session->add(record);
+    if (!baseline || outcome.fault != Fault::None)
+        return;
+    outcome.baseline = api::compareRuns(*baseline, record);
+    if (!flags.maxSlowdown.empty())
+        applyGate(outcome.baseline->timing, allowed, outcome);
+}
+} // namespace ks::cli

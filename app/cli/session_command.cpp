@@ -1,0 +1,33 @@
+#include "app/cli/commands.h"
+
+#include <fmt/core.h>
+
+namespace ks::cli {
+api::RunId requireRun(const api::Session& session, const std::string& nameOrNumber)
+{
+    if (const std::optional<api::RunId> id = session.find(nameOrNumber))
+        return *id;
+    throw Error(Fault::Usage, "no-such-run", fmt::format("the session has no run '{}'", nameOrNumber),
+                "`ksmith session list` shows the names and numbers", session.path());
+}
+
+void useSession(const CommandLine& line, Outcome& outcome)
+{
+    api::Session session(line.file, api::Session::Mode::Existing);
+    std::vector<api::RunId> runs;
+    runs.reserve(line.runs.size());
+    for (const std::string& run : line.runs)
+        runs.push_back(requireRun(session, run));
+    if (line.verb == Verb::SessionExport) {
+        const auto format = api::parseSessionFormat(line.target).value_or(api::SessionFormat::Json);
+        deliverText(line, api::exportSession(session, format, runs), outcome);
+    } else if (line.verb == Verb::SessionCompare) {
+        outcome.baseline = api::compareRuns(session.load(runs.at(0)), session.load(runs.at(1)));
+    } else {
+        if (line.verb == Verb::SessionPin)
+            session.setBaseline(requireRun(session, line.key));
+        outcome.runs = session.list();
+        outcome.pinned = session.baseline();
+    }
+}
+} // namespace ks::cli

@@ -1,0 +1,30 @@
+#include "app/worker/worker_service.h"
+#include "core/base/version.h"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+int main(int argc, char** argv)
+{
+    ks::app::WorkerOptions options;
+    for (int index = 1; index < argc; ++index) {
+        const std::string_view word = argv[index];
+        if (word == "--prepare" && index + 1 < argc) {
+            options.prepare = argv[++index];
+        } else if (word == "--one-job") {
+            options.oneJob = true;
+        } else if (word == "--version") {
+            fmt::print("ksmith-worker {} (protocol {})\n", ks::version(), ks::worker::kProtocolVersion);
+            return 0;
+        } else {
+            fmt::print(
+                word == "--help" ? stdout : stderr,
+                "ksmith-worker compiles and runs kernels for Kernelsmith, which starts it and talks to it over\n"
+                "its standard input and output. For a GPU elsewhere: ksmith run --via 'ssh HOST ksmith-worker'\n");
+            return word == "--help" ? 0 : static_cast<int>(ks::Fault::Usage);
+        }
+    }
+    const int output = ks::worker::claimStandardOutput();
+    ks::app::WorkerService service(std::move(options));
+    ks::worker::serve(STDIN_FILENO, output, service);
+}

@@ -1,0 +1,35 @@
+// What ksmith-worker does for each request.
+#pragma once
+#include "app/worker/devices.h"
+#include "core/worker/input_store.h"
+#include "core/worker/server.h"
+
+namespace ks::app {
+struct WorkerOptions {
+    std::string prepare; ///< A device to open while the first request is on its way.
+    bool oneJob = false;
+};
+
+class WorkerService final : public worker::Service {
+public:
+    explicit WorkerService(WorkerOptions options);
+
+    [[nodiscard]] worker::Answer handle(worker::Frame request, device::Supervisor& supervisor) override;
+    void cleanUp(bool idle) override;
+
+private:
+    [[nodiscard]] device::Binary compileProgram(const Program& program, cuda::CompileTask task,
+                                                device::Supervisor& supervisor);
+    [[nodiscard]] CompileReport compile(const worker::CompileCall& call, device::Supervisor& supervisor);
+    [[nodiscard]] std::vector<std::uint32_t> missingInputs(const worker::RunCall& call);
+    [[nodiscard]] worker::Answer run(const worker::RunCall& call, device::Supervisor& supervisor);
+    [[nodiscard]] device::HostArrays::Shared selectArray(const worker::ArrayCall& call);
+
+    WorkerOptions m_options;
+    store::KernelCache m_cache;
+    cuda::Compiler m_compiler{m_cache};
+    Devices m_devices{m_compiler};
+    device::HostArrays m_arrays;
+    worker::InputStore m_inputs;
+};
+} // namespace ks::app
