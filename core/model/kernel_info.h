@@ -56,6 +56,7 @@ struct KernelInfo {
     std::map<std::string, std::string> texts;
     int codeLine = 0;                 ///< The line of the file on which "code" or "operation" starts.
     std::vector<std::string> aliases; ///< Other names that --kernel accepts: "factory.kernel", a variable.
+    bool calledByOthers = false;      ///< Another kernel calls it, so it is not the one to launch by default.
     bool operator==(const KernelInfo&) const = default;
 };
 

@@ -32,7 +32,8 @@ void planArrayFunction(const Request& request, Translation& translation);
 [[nodiscard]] const BoundArgument& requireArgument(const Request& request, const std::string& name);
 /// Sets the launch's grid, block and shared bytes from the set-up. An automatic grid covers `cover`, whose first
 /// extent goes along x. Throws Error for a geometry that no GPU accepts.
-void resolveGeometry(const Request& request, const Shape& cover, Launch& launch);
+void resolveGeometry(const Request& request, const Shape& cover, Launch& launch,
+                     const std::optional<Dim3>& preferredBlock = {});
 /// Runs the integer pass, prints the CUDA, encodes the IR and settles the options, `defaults` yielding to the set-up's.
 [[nodiscard]] Program finishProgram(const Request& request, ir::Module module, const CompileOptions& defaults);
 } // namespace ks::api::planning

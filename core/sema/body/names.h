@@ -1,0 +1,73 @@
+// What each local name stands for at a point in a function, and how that merges where paths meet.
+#pragma once
+#include "core/sema/body/emitter.h"
+#include "core/sema/name_use.h"
+
+namespace ks::sema {
+struct Binding {
+    enum class State : std::uint8_t {
+        Unset,
+        Set,
+        Poisoned, ///< Its assignment was refused, so reading it needs no further message.
+        Conflict, ///< Paths give it values that cannot merge; `fixed` describes them.
+    };
+    State state = State::Unset;
+    bool maybeUnset = false;
+    int variable = -1;
+    /// The whole value if there is no variable; otherwise the constant that the variable is certain to hold, if any.
+    std::shared_ptr<const Value> fixed;
+    FieldNames fieldNames;
+    Provenance provenance;
+    SourceSpan origin;                         ///< Of the value last assigned.
+    std::shared_ptr<const Diagnostics> advice; ///< On how it was merged; given only if it is read.
+};
+
+struct Path {
+    bool reachable = true;
+    std::vector<Binding> bindings; ///< By slot.
+};
+
+/// One way into a point where paths meet. Conversions that the merge needs are appended to `code`.
+struct Edge {
+    const Path* path;
+    ir::Block* code;
+};
+
+/// A Python name has a slot, and one IR variable for each type that it takes.
+class Names {
+public:
+    Names(Emitter& out, const BindingCounts& bindings);
+
+    /// -1 if the name is not local.
+    [[nodiscard]] int slotOf(std::string_view name) const;
+    [[nodiscard]] const std::string& nameOf(int slot) const { return m_slots[slot].name; }
+    [[nodiscard]] bool isBoundOnce(int slot) const { return m_slots[slot].bindings == 1; }
+    [[nodiscard]] int variableFor(int slot, const ir::Type& type);
+
+    [[nodiscard]] Value read(int slot);
+    void assign(int slot, Value value);
+    /// Lets the name stand for the value, with no variable of its own.
+    void bindFixed(int slot, Value value);
+    void poison(const BindingCounts& names);
+    [[nodiscard]] Path join(std::span<const Edge> edges);
+    /// How often the slot has been read where nothing had set it.
+    [[nodiscard]] int unsetReads(int slot) const { return m_slots[slot].unsetReads; }
+
+    Path path;
+
+private:
+    struct Slot {
+        std::string name;
+        int bindings = 0;
+        int unsetReads = 0;
+        std::vector<int> variables;
+    };
+
+    [[nodiscard]] Binding merge(int slot, std::span<const Edge> edges);
+    [[nodiscard]] ir::Type assignedType(int slot, const Value& value, const ir::Type& own);
+    [[nodiscard]] std::string describeBinding(const Binding& binding) const;
+
+    Emitter& m_out;
+    std::vector<Slot> m_slots; ///< Sorted by name.
+};
+} // namespace ks::sema

@@ -1,0 +1,11 @@
+// The calls that make kernels: cuda.jit and its kin, and CuPy's constructors.
+#pragma once
+#include "core/sema/scope.h"
+
+namespace ks::sema::host {
+/// Nothing if `callee` is not one of them.
+[[nodiscard]] std::optional<Value> callDecorator(const Value& callee, const Arguments& arguments,
+                                                 const SourceSpan& span, Scope& scope, World& world);
+/// A signature of scalars and arrays; nothing if it has a tuple.
+[[nodiscard]] std::optional<Signature> publicSignature(const Value& signature);
+} // namespace ks::sema::host

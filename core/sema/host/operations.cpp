@@ -1,0 +1,250 @@
+#include "core/sema/host/constants.h"
+#include "core/sema/scope.h"
+#include "core/sema/symbols.h"
+
+#include <algorithm>
+
+namespace ks::sema::host {
+namespace {
+using Kind = Value::Kind;
+
+Value numberOrUnknown(const std::optional<Number>& number)
+{
+    return number ? Value::of(*number) : Value::unknown("its arithmetic fails or passes 126 bits");
+}
+
+Value repeated(const Value& sequence, std::int64_t times)
+{
+    const auto length =
+        static_cast<std::int64_t>(sequence.is(Kind::Text) ? sequence.text.size() : sequence.items.size());
+    const bool flat = std::all_of(sequence.items.begin(), sequence.items.end(),
+                                  [](const Value& item) { return item.items.empty() && item.text.size() < 256; });
+    if (times > kMaxElements || length * std::max<std::int64_t>(times, 0) > kMaxElements || (!flat && times > 64))
+        return Value::unknown("it is too long to be a constant");
+    Value result{.kind = sequence.kind, .text = sequence.is(Kind::Text) ? "" : sequence.text};
+    for (; times > 0; --times) {
+        if (sequence.is(Kind::Text))
+            result.text += sequence.text;
+        result.items.insert(result.items.end(), sequence.items.begin(), sequence.items.end());
+    }
+    return result;
+}
+
+Value joined(Value a, const Value& b)
+{
+    if (a.text.size() + b.text.size() > kMaxText || a.items.size() + b.items.size() > kMaxElements)
+        return Value::unknown("it is too long to be a constant");
+    if (a.is(Kind::Text))
+        a.text += b.text;
+    a.items.insert(a.items.end(), b.items.begin(), b.items.end());
+    a.fieldNames.reset();
+    return a;
+}
+
+std::optional<bool> equalConstants(const Value& a, const Value& b)
+{
+    if (!a.isConstant() || !b.isConstant() || a.is(Kind::Array) || b.is(Kind::Array))
+        return std::nullopt;
+    if (a.is(Kind::Number) && b.is(Kind::Number))
+        return foldComparison("==", a.number, b.number);
+    if (a.is(Kind::Type) || b.is(Kind::Type))
+        return a.elementType() && b.elementType() ? a.elementType() == b.elementType() : sameConstant(a, b);
+    if (a.is(Kind::Symbol) || b.is(Kind::Symbol))
+        return sameConstant(a, b) ? std::optional(true) : std::nullopt;
+    if (a.is(Kind::Tuple) && b.is(Kind::Tuple))
+        return std::equal(a.items.begin(), a.items.end(), b.items.begin(), b.items.end(),
+                          [](const Value& x, const Value& y) { return equalConstants(x, y) == true; });
+    return sameConstant(a, b);
+}
+
+/// `float32[:, ::1]`.
+Value arrayType(const Value& element, const Value& index)
+{
+    const std::vector<Value> axes = index.is(Kind::Tuple) ? index.items : std::vector{index};
+    DeclaredType type{element.type->element, static_cast<int>(axes.size())};
+    for (std::size_t axis = 0; axis < axes.size(); ++axis) {
+        if (!axes[axis].isObject("slice"))
+            return {};
+        if (axes[axis].items[2].integer() == 1)
+            type.order = axis + 1 == axes.size() ? Order::C : Order::F;
+    }
+    return Value::ofType(type);
+}
+
+Value tupleSubscript(const Value& tuple, const Value& index)
+{
+    const auto length = static_cast<std::int64_t>(tuple.items.size());
+    if (const auto position = index.integer(); position && *position >= -length && *position < length)
+        return tuple.items[*position < 0 ? *position + length : *position];
+    const auto positions = slicePositions(index, length);
+    if (!positions)
+        return {};
+    Value part{.kind = Kind::Tuple, .text = tuple.text};
+    for (const std::int64_t position : *positions)
+        part.items.push_back(tuple.items[position]);
+    return part;
+}
+
+std::optional<std::vector<Value>> rangeItems(const Value& range)
+{
+    const auto start = range.items[0].integer();
+    const auto stop = range.items[1].integer();
+    const auto step = range.items[2].integer();
+    if (!start || !stop || !step || *step == 0 || (BigInt{*stop} - *start) / *step > kMaxElements)
+        return std::nullopt;
+    std::vector<Value> items;
+    for (BigInt i = *start; *step > 0 ? i < *stop : i > *stop; i += *step)
+        items.push_back(Value::ofInteger(i));
+    return items;
+}
+} // namespace
+
+Value binary(std::string_view op, const Value& a, const Value& b)
+{
+    if (a.is(Kind::Unknown) || b.is(Kind::Unknown))
+        return a.is(Kind::Unknown) ? a : b;
+    if (a.is(Kind::Number) && b.is(Kind::Number))
+        return numberOrUnknown(foldBinary(op, a.number, b.number));
+    if (a.is(Kind::Array) || b.is(Kind::Array))
+        return arrayBinary(op, a, b);
+    const auto isSequence = [](const Value& value) { return value.is(Kind::Tuple) || value.is(Kind::Text); };
+    if (op == "+" && a.kind == b.kind && isSequence(a))
+        return joined(a, b);
+    if (op == "*" && isSequence(a) && b.integer())
+        return repeated(a, *b.integer());
+    if (op == "*" && isSequence(b) && a.integer())
+        return repeated(b, *a.integer());
+    return op == "%" && a.is(Kind::Text) ? percentFormat(a.text, b) : Value{};
+}
+
+Value unary(std::string_view op, const Value& a)
+{
+    if (a.is(Kind::Number))
+        return numberOrUnknown(foldUnary(op, a.number));
+    if (op == "not" && a.truth())
+        return Value::ofBool(!*a.truth());
+    if (op == "-" && a.is(Kind::Array))
+        return arrayBinary("*", a, Value::ofInteger(-1));
+    return a.is(Kind::Unknown) ? a : Value{};
+}
+
+Value compare(std::string_view op, const Value& a, const Value& b)
+{
+    std::optional<bool> result;
+    if (op == "in" || op == "not in") {
+        const auto items = b.isConstant() && a.isConstant() && !b.is(Kind::Text) ? iterate(b) : std::nullopt;
+        if (items)
+            result =
+                std::any_of(items->begin(), items->end(), [&](const Value& x) { return equalConstants(a, x) == true; });
+    } else if (op == "==" || op == "!=" || op == "is" || op == "is not") {
+        result = equalConstants(a, b);
+    } else if (a.is(Kind::Number) && b.is(Kind::Number)) {
+        result = foldComparison(op, a.number, b.number);
+    }
+    const bool negated = op == "not in" || op == "!=" || op == "is not";
+    return result ? Value::ofBool(*result != negated) : Value{};
+}
+
+Value attribute(const Value& base, const std::string& name)
+{
+    if (base.fieldNames && base.is(Kind::Tuple)) {
+        const auto found = std::find(base.fieldNames->begin(), base.fieldNames->end(), name);
+        if (found != base.fieldNames->end())
+            return base.items.at(found - base.fieldNames->begin());
+    }
+    switch (base.kind) {
+    case Kind::Unknown: return base;
+    case Kind::Symbol: return libraryMember(base.text, name);
+    case Kind::Array: return arrayAttribute(base, name);
+    case Kind::Text: return Value::symbol("." + name, {base});
+    case Kind::Namespace: {
+        const auto found = base.scope->names.find(name);
+        return found == base.scope->names.end() ? Value::unknown("it is not defined there") : found->second;
+    }
+    case Kind::Type:
+        if (base.type && name == "itemsize")
+            return Value::ofInteger(base.type->element.size());
+        return name == "type" || name == "dtype" ? base : Value{};
+    case Kind::Number:
+        if (isComplex(base.number.dtype) && (name == "real" || name == "imag")) {
+            const double part = name == "real" ? base.number.real : base.number.imag;
+            return Value::of({.dtype = partType(base.number.dtype), .python = base.number.python, .real = part});
+        }
+        return name == "value" || name == "real" ? base : Value{};
+    default: return {};
+    }
+}
+
+std::optional<std::vector<std::int64_t>> slicePositions(const Value& slice, std::int64_t length)
+{
+    const auto isBound = [](const Value& item) { return item.is(Kind::None) || item.integer(); };
+    if (!slice.isObject("slice") || !std::all_of(slice.items.begin(), slice.items.end(), isBound))
+        return std::nullopt;
+    const std::int64_t step = slice.items[2].integer().value_or(1);
+    if (step == 0)
+        return std::nullopt;
+    const std::int64_t low = step > 0 ? 0 : -1;
+    const std::int64_t high = low + length;
+    const auto bound = [&](const Value& item, std::int64_t absent) {
+        const auto given = item.integer();
+        return given ? std::clamp(*given < 0 ? *given + length : *given, low, high) : absent;
+    };
+    const std::int64_t stop = bound(slice.items[1], step > 0 ? high : low);
+    std::vector<std::int64_t> positions;
+    for (BigInt i = bound(slice.items[0], step > 0 ? low : high); step > 0 ? i < stop : i > stop; i += step)
+        positions.push_back(static_cast<std::int64_t>(i));
+    return positions;
+}
+
+Value subscript(const Value& base, const Value& index)
+{
+    switch (base.kind) {
+    case Kind::Unknown: return base;
+    case Kind::Tuple: return tupleSubscript(base, index);
+    case Kind::Array: return arraySubscript(base, index);
+    case Kind::Type: return base.type ? arrayType(base, index) : Value{};
+    case Kind::Symbol: return base.text.starts_with("jit.cub.") ? Value::symbol(base.text, {index}) : Value{};
+    case Kind::Dict:
+        for (std::size_t i = base.items.size(); i >= 2; i -= 2) {
+            if (equalConstants(base.items[i - 2], index) == true)
+                return base.items[i - 1];
+        }
+        return {};
+    default: return {};
+    }
+}
+
+std::optional<std::vector<Value>> iterate(const Value& iterable)
+{
+    if (iterable.is(Kind::Tuple))
+        return iterable.items;
+    if (iterable.isObject("range"))
+        return rangeItems(iterable);
+    std::vector<Value> items;
+    if (iterable.is(Kind::Dict)) {
+        for (std::size_t i = 0; i < iterable.items.size(); i += 2)
+            items.push_back(iterable.items[i]);
+        return items;
+    }
+    if (!iterable.is(Kind::Array) || iterable.array->lost || iterable.array->shape.empty())
+        return std::nullopt;
+    for (std::int64_t i = 0; i < iterable.array->shape[0]; ++i)
+        items.push_back(arraySubscript(iterable, Value::ofInteger(i)));
+    return items;
+}
+
+std::optional<Shape> shapeOf(const Value& value)
+{
+    if (value.is(Kind::Runtime) && value.known)
+        return shapeOf(*value.known);
+    if (!value.is(Kind::Tuple))
+        return value.integer() ? std::optional(Shape{*value.integer()}) : std::nullopt;
+    Shape shape;
+    for (const Value& item : value.items) {
+        if (!item.integer())
+            return std::nullopt;
+        shape.push_back(*item.integer());
+    }
+    return shape;
+}
+} // namespace ks::sema::host
