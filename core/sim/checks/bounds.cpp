@@ -43,8 +43,9 @@ void reportOutOfBounds(Warp& warp, const Access& site, LaneMask lanes)
                                    warp.block->launch.launch.sharedBytes == 0 && extent == 0;
         if (noSharedBytes)
             diagnostic->help = "give the launch some dynamic shared memory";
-        else if (index < 0 && shown == index)
-            diagnostic->help = "a negative index does not count from the end here: test the index before using it";
+        else if (index < 0)
+            diagnostic->help = "it falls before the start: test the index first (Numba counts a negative index from "
+                               "the end, once; CuPy never does)";
         else
             diagnostic->help = fmt::format("test the index against the size of axis {} first; a grid often has more "
                                            "threads than the array has elements",

@@ -1,0 +1,1 @@
+ks_add_test(sim ks_sim ks_api)
