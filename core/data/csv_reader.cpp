@@ -30,6 +30,28 @@ struct Notation {
     bool grouped = false; ///< The other mark separates thousands.
 };
 
+/// Where semicolons separate, 2.000 may well be two thousand. One number such as 2.5 settles it.
+void checkPointsAreDecimal(const CsvTable& table)
+{
+    const CsvRow* doubtful = nullptr;
+    CsvCells cells;
+    for (const CsvRow& row : table.rows()) {
+        table.values(row, cells);
+        for (const std::string_view cell : cells) {
+            if (cell.find('.') == std::string_view::npos)
+                continue;
+            if (!isGrouped(cell, '.'))
+                return;
+            doubtful = doubtful != nullptr ? doubtful : &row;
+        }
+    }
+    if (doubtful != nullptr)
+        table.refuse(doubtful->line,
+                     fmt::format("a point in '{}' may be a decimal point or a thousands separator",
+                                 excerpt(trim(doubtful->text))),
+                     "make the first line 'decimal=.' or 'decimal=,'");
+}
+
 /// Settles what commas and points inside the cells mean.
 Notation findNotation(const CsvTable& table)
 {
@@ -64,11 +86,21 @@ Notation findNotation(const CsvTable& table)
                      fmt::format("a comma in '{}' may be a decimal comma or a thousands separator",
                                  excerpt(trim(doubtful->text))),
                      "make the first line 'decimal=,' or 'decimal=.'");
+    if (table.separator() == ';')
+        checkPointsAreDecimal(table);
     return {};
+}
+
+/// Brackets around a real number make it negative to an accountant, and change nothing to Python.
+bool isBracketedReal(std::string_view cell)
+{
+    return cell.starts_with('(') && cell.find_first_of("jJ") == std::string_view::npos;
 }
 
 std::optional<Number> parseCell(std::string_view cell, Notation notation)
 {
+    if (isBracketedReal(cell))
+        return std::nullopt;
     if (notation.decimal == '.' && !notation.grouped)
         return parseNumber(cell);
     const char other = notation.decimal == '.' ? ',' : '.';
@@ -86,6 +118,14 @@ std::optional<Number> parseCell(std::string_view cell, Notation notation)
 {
     if (cell.empty())
         table.refuse(line, fmt::format("column {} is empty", column + 1), "write nan for a missing value");
+    if (isBracketedReal(cell))
+        table.refuse(
+            line,
+            fmt::format("the brackets of '{}' in column {} may mean that it is negative", excerpt(cell), column + 1),
+            "write it without brackets, and with a minus sign if it is negative");
+    if (cell.find("\u00A0") != std::string_view::npos || cell.find("\u202F") != std::string_view::npos)
+        table.refuse(line, fmt::format("'{}' in column {} has a no-break space in it", excerpt(cell), column + 1),
+                     "save the numbers without thousands separators");
     if (parseCell(cell, {'.', true}) || parseCell(cell, {',', true}))
         table.refuse(line,
                      fmt::format("'{}' in column {} does not use the same decimal mark as the other numbers",

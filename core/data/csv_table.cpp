@@ -30,6 +30,8 @@ bool resemblesValue(std::string_view cell)
     const std::size_t start = cell.find_first_not_of("+-.,($");
     if (start != kNowhere && kDigits.find(cell[start]) != kNowhere)
         return true;
+    if (cell >= "\uFF10" && cell < "\uFF1A") // It starts with a full-width digit.
+        return true;
     const bool spreadsheetError =
         cell.starts_with('#') && (cell.ends_with('!') || cell.ends_with('?') || cell == "#N/A");
     return spreadsheetError || parseNumber(cell) ||
@@ -225,11 +227,15 @@ void CsvTable::dropTitles()
         const bool labelled = countWords(cells) > 0 && !resemblesValue(cells[0]);
         const bool mostlyWords = countWords(cells) > countValues(cells) &&
                                  (labelled || countValues(cells) == 0 || countWords(below) == 0 || below.empty());
-        const bool aboveHeader = countWords(cells) > 0 && !below.empty() && countValues(below) == 0;
+        const bool aboveHeader =
+            (countWords(cells) > 0 || countValues(cells) == 0) && !below.empty() && countValues(below) == 0;
         const bool numbered = cells[0].empty() && countsFrom(cells, 1) && !below.empty() && below[0] == "0";
         const bool likeTheNext =
             cells.size() == below.size() && countValues(cells) > 0 && countWords(below) > 0 && countValues(below) > 0;
-        if (likeTheNext ||
+        // "about 1.5" between a header and its numbers.
+        const bool annotated = !m_header.empty() && below.size() == 1 && countValues(below) == 1 && cells.size() == 2 &&
+                               m_header.size() == 1 && countValues(cells) == 1;
+        if (likeTheNext || annotated ||
             !(mostlyWords || aboveHeader || numbered || (labelled && cells.size() != below.size() && !below.empty())))
             break;
         m_header = cells;

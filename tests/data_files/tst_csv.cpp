@@ -52,6 +52,8 @@ private slots:
         QTest::addColumn<QString>("expected");
         QTest::newRow("a column") << "t\n1\n2.5\n"
                                   << "float64 (2,) 1 2.5";
+        QTest::newRow("a quoted blank row above the header") << "Title\n\"\"\nt\n1\n"
+                                                             << "float64 (1,) 1";
         QTest::newRow("a row") << "1,2,3\n"
                                << "float64 (3,) 1 2 3";
         QTest::newRow("a leading zero shows a decimal comma") << "1,05\n2,5\n"
@@ -85,6 +87,11 @@ private slots:
         QTest::newRow("thousands or decimals") << "1,234\t5\n2,345\t6\n" << 1 << "thousands separator";
         QTest::newRow("decimal commas between commas") << "a,b\n1,5,2,5\n" << 2 << "decimal commas";
         QTest::newRow("mixed marks") << "1,5;2\n3.25;4\n" << 2 << "same decimal mark";
+        QTest::newRow("points between semicolons") << "1;2\n3;4.000\n" << 2 << "thousands separator";
+        QTest::newRow("an accountant's minus") << "1.5,2\n3,(4)\n" << 2 << "negative";
+        QTest::newRow("a word in a column's first value") << "value\nabout 1.5\n2\n" << 2 << "about";
+        QTest::newRow("full-width digits") << "value\n１．５\n2\n" << 2 << "not a number";
+        QTest::newRow("a no-break space") << "1;2\u00A0000\n" << 1 << "no-break space";
         QTest::newRow("a short row") << "1,2,3\n\n4,5\n" << 3 << "has 2 values";
         QTest::newRow("an empty cell") << "1,2,3\n4,,6\n" << 2 << "column 2 is empty";
         QTest::newRow("a typo in the first row") << "1.5,2x,3\n4,5,6\n" << 1 << "'2x'";
