@@ -10,7 +10,7 @@ namespace ks::cuda {
 /// What every program is called. It is absolute, or the working directory would leak into the PTX.
 inline constexpr const char* kProgramName = "/kernel.cu";
 inline constexpr const char* kToolkitHelp =
-    "run `./run build`, which fetches it; or install the CUDA toolkit, or set KSMITH_CUDA_DIR to where it is";
+    "run `ksmith-fetch-cuda`, which downloads it; or install the CUDA toolkit, or set KSMITH_CUDA_DIR to where it is";
 
 /// findToolkit's. Throws Error if there is none.
 [[nodiscard]] const Toolkit& requireToolkit();

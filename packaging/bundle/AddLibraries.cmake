@@ -1,0 +1,62 @@
+# CPack runs this on a tarball's staged tree. It adds every library but glibc's, and for the window Qt's plugins and
+# fonts. The programs' RPATH already leads to lib/kernelsmith.
+cmake_policy(VERSION 3.22)
+set(stage "${CPACK_TEMPORARY_INSTALL_DIRECTORY}")
+set(libraries_folder "${stage}/lib/kernelsmith")
+file(GLOB programs "${stage}/bin/ksmith" "${stage}/bin/ksmith-worker" "${stage}/bin/kernelsmith")
+
+set(plugins "")
+set(fonts "")
+if(EXISTS "${stage}/bin/kernelsmith")
+    foreach(pattern platforms/libqoffscreen platforms/libqxcb platforminputcontexts/* iconengines/libqsvgicon
+            imageformats/libqsvg platformthemes/libqxdgdesktopportal)
+        file(GLOB found "${CPACK_KS_QT_PLUGINS}/${pattern}.so")
+        get_filename_component(kind "${pattern}" DIRECTORY)
+        file(COPY ${found} DESTINATION "${libraries_folder}/plugins/${kind}")
+        list(APPEND plugins ${found})
+    endforeach()
+    foreach(face Sans Sans-Bold SansMono SansMono-Bold)
+        list(APPEND fonts "/usr/share/fonts/truetype/dejavu/DejaVu${face}.ttf")
+    endforeach()
+    file(COPY ${fonts} DESTINATION "${stage}/share/kernelsmith/fonts")
+    file(COPY "${CMAKE_CURRENT_LIST_DIR}/fonts.conf" DESTINATION "${stage}/share/kernelsmith")
+endif()
+
+# ldd names each library as the loader will ask for it.
+execute_process(COMMAND ldd ${programs} ${plugins} OUTPUT_VARIABLE needed COMMAND_ERROR_IS_FATAL ANY)
+if(needed MATCHES "[^\t]+ => not found")
+    message(FATAL_ERROR "${CMAKE_MATCH_0}")
+endif()
+string(REGEX MATCHALL "=> /[^ ]+" libraries "${needed}")
+list(TRANSFORM libraries REPLACE "^=> " "")
+list(FILTER libraries EXCLUDE REGEX "/(ld-linux[^/]*|lib(c|m|dl|rt|pthread|resolv|util))\\.so")
+list(REMOVE_DUPLICATES libraries)
+file(MAKE_DIRECTORY "${libraries_folder}")
+set(originals ${plugins} ${fonts})
+foreach(library IN LISTS libraries)
+    get_filename_component(name "${library}" NAME)
+    file(REAL_PATH "${library}" original)
+    file(COPY_FILE "${original}" "${libraries_folder}/${name}")
+    list(APPEND originals "${original}")
+endforeach()
+
+if(EXISTS "${stage}/bin/kernelsmith")
+    file(RENAME "${stage}/bin/kernelsmith" "${stage}/bin/kernelsmith.bin")
+    file(COPY "${CMAKE_CURRENT_LIST_DIR}/kernelsmith" "${CMAKE_CURRENT_LIST_DIR}/qt.conf" DESTINATION "${stage}/bin")
+endif()
+
+# Each file's notice, and the exact source package that it was built from. dpkg may know a file without its /usr.
+list(TRANSFORM originals REPLACE "^/usr" "*")
+execute_process(COMMAND dpkg-query --search ${originals} OUTPUT_VARIABLE owners COMMAND_ERROR_IS_FATAL ANY)
+string(REGEX REPLACE ":[^\n]*\n" ";" packages "${owners}")
+list(REMOVE_DUPLICATES packages)
+list(REMOVE_ITEM packages "")
+set(notices "${stage}/share/doc/kernelsmith/third-party")
+file(MAKE_DIRECTORY "${notices}")
+foreach(package IN LISTS packages)
+    file(COPY_FILE "/usr/share/doc/${package}/copyright" "${notices}/${package}.txt")
+endforeach()
+file(COPY /usr/share/common-licenses DESTINATION "${notices}")
+execute_process(COMMAND dpkg-query --show [[--showformat=${Package}: apt-get source ${source:Package}=${source:Version}\n]]
+                        ${packages}
+                OUTPUT_FILE "${notices}/SOURCES" COMMAND_ERROR_IS_FATAL ANY)

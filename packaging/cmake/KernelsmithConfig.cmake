@@ -1,0 +1,10 @@
+# find_package(Kernelsmith) gives the target Kernelsmith::api.
+include(CMakeFindDependencyMacro)
+find_dependency(Threads)
+find_dependency(fmt)
+find_dependency(nlohmann_json)
+find_dependency(SQLiteCpp)
+find_dependency(PkgConfig)
+pkg_check_modules(xxhash REQUIRED QUIET IMPORTED_TARGET libxxhash)
+pkg_check_modules(libzip REQUIRED QUIET IMPORTED_TARGET libzip)
+include("${CMAKE_CURRENT_LIST_DIR}/KernelsmithTargets.cmake")
