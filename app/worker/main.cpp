@@ -1,8 +1,23 @@
 #include "app/worker/worker_service.h"
 #include "core/base/version.h"
 
+#include <filesystem>
 #include <fmt/core.h>
 #include <unistd.h>
+
+namespace {
+/// NVRTC would look for headers in the working folder, where they would escape the cache's key, and write its name
+/// into the PTX.
+void leaveWorkingFolder()
+{
+    std::error_code ignored;
+    for (const char* name : {"KSMITH_CACHE_DIR", "KSMITH_CUDA_DIR", "CUDA_HOME", "CUDA_PATH", "TMPDIR"}) {
+        if (const char* path = std::getenv(name); path != nullptr && *path != 0)
+            ::setenv(name, std::filesystem::absolute(path, ignored).c_str(), 1);
+    }
+    std::filesystem::current_path("/", ignored);
+}
+} // namespace
 
 int main(int argc, char** argv)
 {
@@ -24,6 +39,7 @@ int main(int argc, char** argv)
             return word == "--help" ? 0 : static_cast<int>(ks::Fault::Usage);
         }
     }
+    leaveWorkingFolder();
     const int output = ks::worker::claimStandardOutput();
     ks::app::WorkerService service(std::move(options));
     ks::worker::serve(STDIN_FILENO, output, service);

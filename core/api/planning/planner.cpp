@@ -34,7 +34,7 @@ std::optional<std::int64_t> extentValue(const Request& request, const std::strin
         return request.python->evaluateInteger(text);
     // Integer macros read the same as Python constants.
     std::map<std::string, std::string> constants = request.setup.defines;
-    for (const Definition& definition : outlineCuda(request.source).definitions) {
+    for (const Definition& definition : outlineCuda(request.source, constants).definitions) {
         if (!definition.value.empty())
             constants.emplace(definition.name, definition.value);
     }

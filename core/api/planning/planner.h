@@ -24,7 +24,9 @@ void planCudaKernel(const Request& request, Translation& translation);
 void planArrayFunction(const Request& request, Translation& translation);
 
 /// The kernels of CUDA C++ text.
-[[nodiscard]] Outline outlineCuda(const SourceFile& source);
+[[nodiscard]] Outline outlineCuda(const SourceFile& source, const std::map<std::string, std::string>& defines = {});
+/// "_Z5scaleIfEvPT_" gives "scale<float>"; a name that is not mangled is its own.
+[[nodiscard]] std::string plainKernelName(const std::string& name);
 
 // What the planners share.
 

@@ -49,7 +49,7 @@ std::string kernelList(const Outline& outline)
 ProgramSource::ProgramSource(const SourceFile& file, const std::map<std::string, std::string>& defines) : m_file(file)
 {
     if (isCudaCpp(file)) {
-        m_outline = outlineCuda(file);
+        m_outline = outlineCuda(file, defines);
         return;
     }
     m_python =
@@ -126,7 +126,7 @@ const KernelInfo& ProgramSource::findKernel(const std::string& name) const
                              [&name](const KernelInfo& kernel) { return goesBy(kernel, name); });
     if (found != kernels.end())
         return *found;
-    const std::string bare = name.substr(0, name.find('<'));
+    const std::string bare = plainKernelName(name).substr(0, plainKernelName(name).find('<'));
     for (const KernelInfo& kernel : kernels) {
         if (kernel.dialect == Dialect::CudaCpp && bare != name &&
             (kernel.name.substr(0, kernel.name.find('<')) == bare || goesBy(kernel, bare)))

@@ -42,9 +42,8 @@ std::vector<std::string> chosenOptions(const Program& program)
 NvrtcInput makeNvrtcInput(const Program& program, const std::string& arch)
 {
     NvrtcInput input{program.cuda, program.headers, chosenOptions(program)};
-    // Without --no-source-include, a header could be read from the disk and so escape the cache's key.
     input.options.insert(input.options.end(), {"--gpu-architecture=" + arch, "--generate-line-info",
-                                               "--ptxas-options=-v", "--no-source-include", "--device-int128"});
+                                               "--ptxas-options=-v", "--device-int128"});
     if (!isHandWritten(program)) {
         input.options.emplace_back("--std=c++17");
         return input;
