@@ -1,0 +1,6 @@
+if(KS_GUI)
+    ks_folder_sources(sources)
+    add_executable(kernelsmith ${sources})
+    target_link_libraries(kernelsmith PRIVATE ks_ui_shell)
+    add_dependencies(kernelsmith ksmith-worker)
+endif()

@@ -1,0 +1,1 @@
+ks_add_ui_library(arguments ks_ui_bridge)

@@ -1,0 +1,274 @@
+#include "ui/arguments/argument_card.h"
+
+#include "core/data/elements.h"
+#include "ui/arguments/data_import.h"
+#include "ui/bridge/wording.h"
+#include "ui/bridge/workbench.h"
+#include "ui/widgets/format.h"
+
+#include <QDropEvent>
+#include <QFileInfo>
+#include <QMimeData>
+#include <QRegularExpression>
+
+namespace ks::ui {
+namespace {
+enum ArgumentKind : std::uint8_t { ScalarKind, RowMajorKind, ColumnMajorKind };
+constexpr std::array kOfferedHints{Intent::In, Intent::Out, Intent::InOut};
+constexpr std::array kOfferedTypes{DType::F32, DType::F64,  DType::F16, DType::I32, DType::I64,
+                                   DType::I16, DType::I8,   DType::U32, DType::U64, DType::U16,
+                                   DType::U8,  DType::Bool, DType::C64, DType::C128};
+constexpr std::int64_t kUsualLength = 1024;
+
+/// "512, 512", "512x512", "(1e6,)" and "2**20" are all shapes.
+std::optional<Shape> parseExtents(const QString& text)
+{
+    static const QRegularExpression separators(R"([\s,x×()\[\]]+)");
+    Shape shape;
+    for (const QString& part : QString(text).replace("**", "^").remove('_').split(separators, Qt::SkipEmptyParts)) {
+        bool baseRead = false;
+        bool powerRead = true;
+        const double base = part.section('^', 0, 0).toDouble(&baseRead);
+        const double extent = part.contains('^') ? std::pow(base, part.section('^', 1).toDouble(&powerRead)) : base;
+        if (!baseRead || !powerRead || !(extent >= 0 && extent <= 1e15) || extent != std::floor(extent))
+            return {};
+        shape.push_back(static_cast<std::int64_t>(extent));
+    }
+    return shape.empty() && text.trimmed() != "()" ? std::nullopt : std::optional(shape);
+}
+
+QString droppedFile(const QMimeData* dropped)
+{
+    return dropped->urls().size() == 1 ? dropped->urls().front().toLocalFile() : QString();
+}
+} // namespace
+
+ArgumentCard::ArgumentCard(Workbench& bench, std::string name) : m_bench(bench), m_name(std::move(name))
+{
+    const QString title = qs(m_name);
+    m_type = narrowed(makeCombo(title + " dtype", {}, [this] { takeType(); }), 7);
+    m_hint = makeCombo(title + " hint", {"In", "Out", "InOut"}, [this] {
+        edit([this](Argument& argument) { argument.intent = kOfferedHints[m_hint->currentIndex()]; });
+    });
+    m_hint->setToolTip("In is copied to the device, Out is copied back, and InOut both.");
+    m_kind = makeCombo(title + " kind", {"scalar", "array", "array F"}, [this] { takeKind(); });
+    m_kind->setToolTip("A scalar, a row-major (C) array or a column-major (F) array.");
+    m_shape = makeField(title + " shape", "shape", [this] { takeShape(); });
+    m_value = makeField(title + " value", "value", [this] {
+        edit([this](Argument& argument) { argument.value = m_value->text().trimmed().toStdString(); });
+    });
+    m_contents = makeCombo(title + " contents", {"zeros", "ones", "arange", "uniform", "normal", "states", "file…"},
+                           [this] { takeContents(); });
+    m_contents->setToolTip("What the array holds before the run. States are seeded xoroshiro128p generators.");
+    m_details = named(makeElided(), title + " details");
+
+    QLabel* heading = makeElided(title, Tone::Plain);
+    QFont bold = codeFont();
+    bold.setBold(true);
+    heading->setFont(bold);
+    QToolButton* more = makeMenuButton("more", "More for " + title, [this](QMenu& menu) { fillMenu(menu); });
+    setLayout(column({row({{heading, 1}, m_type, m_hint, more}, 0, 4),
+                      row({m_kind, {m_shape, 1}, {m_value, 1}, m_contents}, 0, 4), m_details},
+                     0, 4));
+    layout()->setContentsMargins(10, 6, 10, 6);
+    setAccessibleName("Argument " + title);
+    setAcceptDrops(true);
+    setBackgroundRole(QPalette::Highlight);
+}
+
+void ArgumentCard::present(const Argument& argument, const Buffer* buffer)
+{
+    const bool fromFile = argument.isArray && argument.contents == Contents::File;
+    m_shown = argument;
+    if (fromFile && buffer != nullptr) {
+        m_shown.element = buffer->element;
+        m_shown.shape = buffer->shape;
+        m_shown.order = buffer->order;
+    }
+    QStringList types;
+    for (const DType type : kOfferedTypes)
+        types << qs(dtypeName(type));
+    types << "record…";
+    if (!argument.isArray || fromFile)
+        types << (fromFile ? "the file's" : "Python's");
+    const auto* chosen =
+        m_shown.element ? std::find(kOfferedTypes.begin(), kOfferedTypes.end(), m_shown.element->dtype) : nullptr;
+    showItems(m_type, types,
+              static_cast<int>(chosen != nullptr               ? chosen - kOfferedTypes.begin()
+                               : argument.isArray && !fromFile ? -1
+                                                               : types.size() - 1));
+    m_type->setEnabled(!argument.isArray || argument.contents != Contents::RandomStates);
+    m_hint->setCurrentText(intentTitle(argument.intent));
+    m_kind->setCurrentIndex(!argument.isArray           ? ScalarKind
+                            : m_shown.order == Order::C ? RowMajorKind
+                                                        : ColumnMajorKind);
+    m_contents->setCurrentIndex(static_cast<int>(argument.contents));
+    showText(m_shape, fromFile && buffer == nullptr ? QString() : extentsText(m_shown.shape).replace("×", ", "));
+    showText(m_value, qs(argument.value));
+    m_shape->setEnabled(!fromFile);
+    for (QWidget* control : std::initializer_list<QWidget*>{m_hint, m_shape, m_contents})
+        control->setVisible(argument.isArray);
+    m_value->setVisible(!argument.isArray);
+
+    QStringList details;
+    if (fromFile)
+        details << QFileInfo(qs(argument.path)).fileName() + (argument.key.empty() ? "" : ": " + qs(argument.key));
+    if (argument.seed != 0)
+        details << "seed " + QString::number(argument.seed);
+    if (!argument.view.empty())
+        details << "passed as " + qs(m_name + argument.view);
+    if (m_shown.element && m_shown.element->dtype == DType::Record && argument.contents != Contents::RandomStates)
+        details << qs(data::formatElementType(*m_shown.element));
+    m_details->setText(details.join(" · "));
+    m_details->setVisible(argument.isArray && !details.isEmpty());
+}
+
+void ArgumentCard::edit(const std::function<void(Argument&)>& change)
+{
+    m_bench.document().editArgument(m_name, change);
+}
+
+void ArgumentCard::takeKind()
+{
+    edit([kind = m_kind->currentIndex()](Argument& argument) {
+        const bool wasArray = std::exchange(argument.isArray, kind != ScalarKind);
+        argument.order = kind == ColumnMajorKind ? Order::F : Order::C;
+        if (!argument.isArray && argument.value.empty())
+            argument.value = "1";
+        if (argument.isArray && !wasArray && argument.contents != Contents::File) {
+            argument.element = argument.element.value_or(ElementType());
+            if (argument.shape.empty())
+                argument.shape = {kUsualLength};
+        }
+    });
+}
+
+void ArgumentCard::takeType()
+{
+    const int index = m_type->currentIndex();
+    if (index == std::ssize(kOfferedTypes)) {
+        askForRecord();
+        return;
+    }
+    edit([index](Argument& argument) {
+        argument.element =
+            index < std::ssize(kOfferedTypes) ? std::optional(ElementType{kOfferedTypes[index]}) : std::nullopt;
+    });
+}
+
+void ArgumentCard::takeShape()
+{
+    const std::optional<Shape> shape = parseExtents(m_shape->text());
+    markInvalid(m_shape, shape ? "" : "Write whole numbers with commas between them, such as 512, 512.");
+    if (shape)
+        edit([&shape](Argument& argument) { argument.shape = *shape; });
+}
+
+void ArgumentCard::takeContents()
+{
+    const auto contents = static_cast<Contents>(m_contents->currentIndex());
+    if (contents == Contents::File) {
+        m_contents->setCurrentIndex(static_cast<int>(m_shown.contents));
+        askForFile();
+        return;
+    }
+    edit([contents, shown = m_shown](Argument& argument) {
+        argument = shown;
+        argument.path.clear();
+        argument.key.clear();
+        argument.contents = contents;
+        if (contents == Contents::RandomStates)
+            argument.element = randomStateType();
+        else if (!shown.element || shown.contents == Contents::RandomStates)
+            argument.element = ElementType();
+        if (shown.contents == Contents::File && shown.shape.empty())
+            argument.shape = {kUsualLength};
+    });
+}
+
+void ArgumentCard::askForRecord()
+{
+    const bool isRecord = m_shown.element && m_shown.element->dtype == DType::Record;
+    const QString fields = isRecord ? qs(data::formatElementType(*m_shown.element)) : "{x:float32,v:float32[3]}";
+    askText(this, "Record type", "The fields of " + qs(m_name) + ':', fields, [this](const QString& text) {
+        try {
+            edit([element = data::parseElementType(text.toStdString())](Argument& argument) {
+                argument.element = element;
+            });
+        } catch (const Error& error) {
+            emit m_bench.notice(error.diagnostic());
+        }
+    });
+}
+
+void ArgumentCard::askForFile()
+{
+    askFile(this, FileUse::Open, "Data for " + qs(m_name), {}, kDataFileFilter,
+            [this](const QString& path) { importData(m_bench, this, m_name, path); });
+}
+
+void ArgumentCard::fillMenu(QMenu& menu)
+{
+    const bool seeded = m_shown.contents == Contents::Uniform || m_shown.contents == Contents::Normal ||
+                        m_shown.contents == Contents::RandomStates;
+    const auto takeSeed = [this](const QString& text) {
+        edit([&text](Argument& argument) { argument.seed = text.toULongLong(); });
+    };
+    const auto takeView = [this](const QString& text) {
+        edit([&text](Argument& argument) { argument.view = text.toStdString(); });
+    };
+    addItem(menu, "Load from a file…", [this] { askForFile(); });
+    addItem(
+        menu, "Random seed…",
+        [this, takeSeed] { askText(this, "Random seed", "A whole number:", QString::number(m_shown.seed), takeSeed); },
+        m_shown.isArray && seeded);
+    addItem(
+        menu, "Pass a view…",
+        [this, takeView] {
+            askText(this, "View",
+                    "In NumPy's words, such as .T or [1:, ::2]. Empty for the whole array:", qs(m_shown.view),
+                    takeView);
+        },
+        m_shown.isArray);
+    menu.addSeparator();
+    const auto forAllArrays = [this](const std::function<void(Argument&)>& change) {
+        m_bench.document().editSetup([&](Setup& setup) {
+            for (Argument& argument : setup.arguments) {
+                if (argument.isArray && argument.contents != Contents::File &&
+                    argument.contents != Contents::RandomStates)
+                    change(argument);
+            }
+        });
+    };
+    addItem(
+        menu, "Give every array this dtype",
+        [forAllArrays, shown = m_shown] { forAllArrays([&](Argument& other) { other.element = shown.element; }); },
+        m_shown.element.has_value());
+    addItem(
+        menu, "Give arrays of this rank this shape",
+        [forAllArrays, shown = m_shown] {
+            forAllArrays([&](Argument& other) {
+                other.shape = other.shape.size() == shown.shape.size() ? shown.shape : other.shape;
+            });
+        },
+        m_shown.isArray);
+}
+
+void ArgumentCard::dragEnterEvent(QDragEnterEvent* event)
+{
+    event->setAccepted(!droppedFile(event->mimeData()).isEmpty());
+    setAutoFillBackground(event->isAccepted());
+}
+
+void ArgumentCard::dragLeaveEvent(QDragLeaveEvent* /*event*/)
+{
+    setAutoFillBackground(false);
+}
+
+void ArgumentCard::dropEvent(QDropEvent* event)
+{
+    setAutoFillBackground(false);
+    event->acceptProposedAction();
+    importData(m_bench, this, m_name, droppedFile(event->mimeData()));
+}
+} // namespace ks::ui

@@ -1,0 +1,165 @@
+#include "ui/arguments/arguments_panel.h"
+
+#include "ui/arguments/argument_card.h"
+#include "ui/arguments/setup_sections.h"
+#include "ui/bridge/bench_page.h"
+#include "ui/bridge/wording.h"
+#include "ui/widgets/banner.h"
+#include "ui/widgets/format.h"
+
+namespace ks::ui {
+namespace {
+/// An error that is about the arguments rather than about the kernel's body, or null.
+const Diagnostic* setupError(const Analysis& analysis)
+{
+    const KernelInfo* kernel = analysis.kernel();
+    if (kernel == nullptr || hasErrors(analysis.outline.diagnostics))
+        return nullptr;
+    const int headerEnd = kernel->parameters.empty() ? kernel->span.line : kernel->parameters.back().span.line;
+    for (const Diagnostic& problem : analysis.translation.diagnostics) {
+        if (problem.severity == Severity::Error &&
+            (problem.span.line == 0 || (problem.span.line >= kernel->span.line && problem.span.line <= headerEnd)))
+            return &problem;
+    }
+    return nullptr;
+}
+
+class ArgumentsPanel : public BenchPage {
+public:
+    explicit ArgumentsPanel(Workbench& bench) : BenchPage(bench, "code", Aspect::Setup | Aspect::Analysis)
+    {
+        setAccessibleName("Arguments");
+        setMinimumWidth(296);
+        m_hints->stackButtons();
+        m_error->stackButtons();
+        QLayout* choice =
+            form({{"Kernel", m_kernel},
+                  {"Set-up",
+                   row({{m_setup, 1}, makeMenuButton("more", "Set-ups", [this](QMenu& menu) { fillSetupMenu(menu); })},
+                       0, 4)}});
+        choice->setContentsMargins(10, 8, 10, 8);
+        QLayout* body = column({m_cardList,
+                                m_error,
+                                m_hints,
+                                makeLaunchSection(bench),
+                                makeArrayFunctionSection(bench),
+                                makeCompileSection(bench),
+                                makeRunSection(bench),
+                                {}},
+                               0, 0);
+        setContents(column({choice, makeRule(), {scrolled(body), 1}}, 0, 0));
+        m_cardList->setContentsMargins(0, 3, 0, 5);
+    }
+
+private:
+    void refresh() override
+    {
+        const Analysis& analysis = *document().analysis();
+        if (analysis.outline.kernels.empty() && document().setup().arguments.empty()) {
+            showEmpty(document().isCuda() ? "Write a __global__ function, and its parameters appear here."
+                                          : "Write a function under @cuda.jit, @vectorize, @guvectorize or "
+                                            "@jit.rawkernel(), and its parameters appear here.");
+            return;
+        }
+        showContents();
+        showChoices(analysis);
+        showCards(analysis);
+        const Diagnostic* error = setupError(analysis);
+        m_error->say(Tone::Error, error != nullptr ? explain(*error) : QString());
+        for (const Fix& fix : error != nullptr ? error->fixes : std::vector<Fix>())
+            m_error->offer(
+                capitalised(fix.title), [this, fix] { document().applyFix(fix); }, "fix");
+        showHints(analysis.translation.hints);
+    }
+
+    void showChoices(const Analysis& analysis)
+    {
+        QStringList kernels;
+        for (const KernelInfo& kernel : analysis.outline.kernels)
+            kernels << qs(kernel.name);
+        const KernelInfo* known = analysis.findKernel(document().setup().kernel);
+        const QString current = qs(known != nullptr ? known->name : document().setup().kernel);
+        if (!kernels.contains(current))
+            kernels << current;
+        showItems(m_kernel, kernels, static_cast<int>(kernels.indexOf(current)));
+        QStringList setups;
+        for (const Setup& setup : document().setups().setups)
+            setups << qs(setup.name);
+        showItems(m_setup, setups, static_cast<int>(setups.indexOf(qs(document().setup().name))));
+    }
+
+    void showCards(const Analysis& analysis)
+    {
+        const std::vector<Argument>& arguments = document().setup().arguments;
+        if (!std::equal(
+                arguments.begin(), arguments.end(), m_cards.begin(), m_cards.end(),
+                [](const Argument& argument, const ArgumentCard* card) { return argument.name == card->name(); })) {
+            clearLayout(m_cardList);
+            m_cards.clear();
+            QWidget* previous = m_setup->nextInFocusChain();
+            for (const Argument& argument : arguments) {
+                m_cards.push_back(new ArgumentCard(bench(), argument.name));
+                m_cardList->addWidget(m_cards.back());
+                // New widgets would otherwise come last for the Tab key.
+                for (QWidget* control : m_cards.back()->findChildren<QWidget*>(Qt::FindDirectChildrenOnly)) {
+                    if (control->focusPolicy() != Qt::NoFocus)
+                        setTabOrder(std::exchange(previous, control), control);
+                }
+            }
+        }
+        for (std::size_t index = 0; index < arguments.size(); ++index) {
+            const int buffer = analysis.findBuffer(arguments[index].name);
+            m_cards[index]->present(arguments[index],
+                                    buffer >= 0 ? &analysis.translation.plan.buffers[buffer] : nullptr);
+        }
+    }
+
+    void showHints(const std::vector<api::HintSuggestion>& hints)
+    {
+        QStringList changes;
+        std::int64_t saved = 0;
+        for (const api::HintSuggestion& hint : hints) {
+            changes << qs(hint.argument) + " as " + intentTitle(hint.intent);
+            saved += hint.savedBytes;
+        }
+        m_hints->say(Tone::Accent, hints.empty() ? QString()
+                                                 : "Hinting " + changes.join(", ") + " would save " +
+                                                       formatBytes(saved) + " of copies.");
+        if (!hints.empty())
+            m_hints->offer("Apply the hints", [this, hints] { document().applyHints(hints); });
+    }
+
+    void fillSetupMenu(QMenu& menu)
+    {
+        const QString name = qs(document().setup().name);
+        const auto askName = [this](const QString& title, const QString& suggested,
+                                    void (Document::*use)(const std::string&)) {
+            askText(this, title, "Name:", suggested, [this, use](const QString& answer) {
+                if (!answer.isEmpty())
+                    (document().*use)(answer.toStdString());
+            });
+        };
+        addItem(menu, "New set-up from this one…",
+                [askName, name] { askName("New set-up", name + " copy", &Document::copySetup); });
+        addItem(menu, "Rename…", [askName, name] { askName("Rename the set-up", name, &Document::renameSetup); });
+        addItem(menu, "Delete…", [this, name] {
+            confirm(this, "Delete the set-up “" + name + "”?", "Delete", [this] { document().removeSetup(); });
+        });
+    }
+
+    QComboBox* m_kernel = narrowed(
+        makeCombo("Kernel", {}, [this] { document().chooseKernel(m_kernel->currentText().toStdString()); }), 8);
+    QComboBox* m_setup =
+        narrowed(makeCombo("Set-up", {}, [this] { document().chooseSetup(m_setup->currentText().toStdString()); }), 8);
+    QVBoxLayout* m_cardList = column({}, 0, 0);
+    std::vector<ArgumentCard*> m_cards;
+    Banner* m_error = new Banner("Problem with the arguments");
+    Banner* m_hints = new Banner("Better hints");
+};
+} // namespace
+
+QWidget* makeArgumentsPanel(Workbench& bench)
+{
+    return new ArgumentsPanel(bench);
+}
+} // namespace ks::ui

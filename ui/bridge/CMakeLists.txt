@@ -1,0 +1,1 @@
+ks_add_ui_library(bridge ks_api ks_ui_widgets)

@@ -1,0 +1,57 @@
+#pragma once
+#include "core/api/session.h"
+
+#include <QObject>
+#include <functional>
+
+namespace ks::ui {
+class Workbench;
+
+/// The open profiling session, to which every run is added. Until the user names one, it is a file in the state
+/// folder. Changes are Aspect::Session.
+class SessionLog : public QObject {
+public:
+    struct Listing {
+        QString path;
+        std::vector<api::RunSummary> runs;
+        std::optional<api::RunId> baseline;
+    };
+
+    explicit SessionLog(Workbench& bench);
+
+    /// Never null.
+    [[nodiscard]] const std::shared_ptr<const Listing>& listing() const { return m_listing; }
+    [[nodiscard]] bool isUnnamed() const;
+    /// Reads the list if that has not been done yet.
+    void ensureListed();
+
+    void open(const QString& path);
+    /// Replaces any file of that name with an empty session.
+    void create(const QString& path);
+    void saveAs(const QString& path);
+    /// `make` runs in the background.
+    void record(std::function<api::RunRecord()> make);
+    /// Changes the session in the background, then lists it again.
+    void change(std::function<void(api::Session&)> edit);
+    void load(QObject* receiver, const std::vector<api::RunId>& ids,
+              const std::function<void(std::vector<api::RunRecord>)>& loaded);
+    /// With no `ids`, all runs.
+    void exportTo(const QString& path, api::SessionFormat format, const std::vector<api::RunId>& ids);
+    /// Opens a run's source and set-up as a new document.
+    void restore(const api::RunRecord& record);
+
+private:
+    /// Touched on the disk queue alone.
+    struct Store {
+        std::optional<api::Session> session;
+        api::Session& get();
+    };
+
+    void turnTo(std::function<api::Session()> make);
+
+    Workbench& m_bench;
+    std::shared_ptr<Store> m_store = std::make_shared<Store>();
+    std::shared_ptr<const Listing> m_listing = std::make_shared<Listing>();
+    bool m_listed = false;
+};
+} // namespace ks::ui

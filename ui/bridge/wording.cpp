@@ -1,0 +1,105 @@
+#include "ui/bridge/wording.h"
+
+#include <QRegularExpression>
+#include <algorithm>
+
+namespace ks::ui {
+namespace {
+QString joinedNumbers(const Shape& numbers, const QString& separator)
+{
+    QStringList parts;
+    for (const std::int64_t number : numbers)
+        parts << QString::number(number);
+    return parts.join(separator);
+}
+} // namespace
+
+QString capitalised(const std::string& words)
+{
+    QString text = QString::fromStdString(words);
+    const QString first = text.section(' ', 0, 0);
+    const bool isWord = std::all_of(first.begin(), first.end(), [](QChar letter) { return letter.isLetter(); });
+    if (isWord && (first.size() > 1 || first == "a"))
+        text[0] = text[0].toUpper();
+    return text;
+}
+
+QString asSentence(const std::string& words)
+{
+    const QString text = capitalised(words);
+    return text.isEmpty() || text.endsWith('.') || text.endsWith('?') ? text : text + '.';
+}
+
+QString explain(const Diagnostic& diagnostic)
+{
+    return (asSentence(diagnostic.message) + ' ' + asSentence(diagnostic.help)).trimmed();
+}
+
+const Diagnostic* worstOf(const Diagnostics& diagnostics)
+{
+    const auto worst =
+        std::max_element(diagnostics.begin(), diagnostics.end(),
+                         [](const Diagnostic& a, const Diagnostic& b) { return a.severity < b.severity; });
+    return worst == diagnostics.end() ? nullptr : &*worst;
+}
+
+QString extentsText(const Shape& shape)
+{
+    return shape.empty() ? "()" : joinedNumbers(shape, "×");
+}
+
+QString extentsText(const Dim3& extents)
+{
+    Shape shape{extents.x, extents.y, extents.z};
+    while (shape.size() > 1 && shape.back() == 1)
+        shape.pop_back();
+    return extentsText(shape);
+}
+
+QString elementName(const std::string& array, const Shape& index)
+{
+    return QString::fromStdString(array) + '[' + (index.empty() ? "()" : joinedNumbers(index, ", ")) + ']';
+}
+
+QString describeBuffer(const Buffer& buffer)
+{
+    return QString::fromStdString(std::string(dtypeName(buffer.element.dtype))) + ' ' + extentsText(buffer.shape);
+}
+
+QString intentTitle(Intent intent)
+{
+    return intent == Intent::In ? "In" : intent == Intent::Out ? "Out" : "InOut";
+}
+
+QStringList trimmedLines(const SourceFile& source)
+{
+    QStringList lines = QString::fromStdString(source.text).split('\n');
+    for (QString& line : lines)
+        line = line.trimmed();
+    return lines;
+}
+
+QString assignmentsText(const std::map<std::string, std::string>& values)
+{
+    QStringList parts;
+    for (const auto& [name, value] : values)
+        parts << QString::fromStdString(name) + '=' + QString::fromStdString(value);
+    return parts.join(", ");
+}
+
+std::optional<std::map<std::string, std::string>> parseAssignments(const QString& text)
+{
+    // A comma or a space separates only where the next name follows, so a value may be a tuple.
+    static const QRegularExpression separator(R"([,\s]+(?=\w+\s*=))", QRegularExpression::UseUnicodePropertiesOption);
+    static const QRegularExpression assignment(R"(^(\w+)\s*=\s*(.*[^,\s])[,\s]*$)",
+                                               QRegularExpression::UseUnicodePropertiesOption);
+    std::map<std::string, std::string> values;
+    for (const QString& part : text.trimmed().split(separator, Qt::SkipEmptyParts)) {
+        const QRegularExpressionMatch match = assignment.match(part);
+        if (!match.hasMatch())
+            return {};
+        values[match.captured(1).toStdString()] = match.captured(2).toStdString();
+    }
+    return values;
+}
+} // namespace ks::ui

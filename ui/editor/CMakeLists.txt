@@ -1,0 +1,1 @@
+ks_add_ui_library(editor ks_ui_bridge)

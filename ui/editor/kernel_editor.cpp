@@ -1,0 +1,372 @@
+#include "ui/editor/kernel_editor.h"
+
+#include "ui/bridge/wording.h"
+#include "ui/bridge/workbench.h"
+#include "ui/editor/assistance.h"
+#include "ui/editor/severity.h"
+#include "ui/widgets/format.h"
+
+#include <QHelpEvent>
+#include <QRegularExpression>
+#include <QScopedValueRollback>
+#include <QToolTip>
+
+namespace ks::ui {
+namespace {
+constexpr int kSeverities = 3;
+constexpr int kHeatLevels = 6;
+constexpr int kProblemMargin = 1;
+constexpr int kHeatMargin = 2;
+// Scintilla's numbers for markers and styles, clear of CodeView's and the lexers'.
+constexpr int kFirstProblemMarker = 10;
+constexpr int kStepMarker = 13;
+constexpr int kStepLineMarker = 14;
+constexpr int kFirstHeatMarker = 16;
+constexpr int kFirstAnnotationStyle = 200;
+constexpr std::size_t kMostMarkedProblems = 200;
+constexpr int kNearbyLines = 80;
+
+int rankOf(const Diagnostic& problem)
+{
+    return static_cast<int>(problem.severity);
+}
+
+QString describeCost(const LineCost& cost)
+{
+    QStringList parts{plural(cost.executions, "warp execution")};
+    if (cost.sectors > 0)
+        parts << plural(cost.sectors, "sector") + " (ideal " + formatCount(cost.idealSectors) + ')';
+    if (cost.bankConflicts > 0)
+        parts << plural(cost.bankConflicts, "bank conflict");
+    return ("Estimated: " + parts.join(", ") + '\n' + asSentence(cost.advice)).trimmed();
+}
+} // namespace
+
+KernelEditor::KernelEditor(Workbench& bench, Document& document)
+    : CodeEditor("Editor", document.isCuda() ? Language::Cuda : Language::Python, document.source().text),
+      m_bench(bench), m_document(document)
+{
+    setMarginWidth(kProblemMargin, 12);
+    setMarginMarkerMask(kProblemMargin, 0xf << kFirstProblemMarker);
+    setMarginType(kHeatMargin, SymbolMargin);
+    setMarginMarkerMask(kHeatMargin, ((1 << kHeatLevels) - 1) << kFirstHeatMarker);
+    for (int rank = 0; rank < kSeverities; ++rank) {
+        send(SCI_MARKERDEFINE, kFirstProblemMarker + rank, SC_MARK_CIRCLE);
+        send(SCI_INDICSETSTYLE, FirstFreeIndicator + rank, rank == 0 ? INDIC_DOTS : INDIC_SQUIGGLE);
+    }
+    for (int level = 0; level < kHeatLevels; ++level)
+        send(SCI_MARKERDEFINE, kFirstHeatMarker + level, SC_MARK_FULLRECT);
+    send(SCI_MARKERDEFINE, kStepMarker, SC_MARK_ARROW);
+    send(SCI_MARKERDEFINE, kStepLineMarker, SC_MARK_BACKGROUND);
+    setAnnotationDisplay(AnnotationIndented);
+    send(SCI_AUTOCSETMAXHEIGHT, 9);
+    send(SCI_CALLTIPSETPOSITION, 1);
+    KernelEditor::restyle();
+
+    connect(this, &QsciScintilla::textChanged, this, &KernelEditor::takeEdit);
+    connect(this, &QsciScintilla::cursorPositionChanged, this, &KernelEditor::takeCursor);
+    connect(this, &QsciScintillaBase::SCN_CHARADDED, this, &KernelEditor::assist);
+    connect(&document, &Document::changed, this, &KernelEditor::takeChange);
+    connect(&document, &Document::textReplaced, this, [this] {
+        const QScopedValueRollback adopting(m_adopting, true);
+        changeTo(m_document.source().text);
+    });
+    connect(&bench, &Workbench::lineLinked, this, [this](int line, QObject* from) {
+        if (&m_bench.document() == &m_document)
+            lightOrigin(line, from != this);
+    });
+}
+
+void KernelEditor::restyle()
+{
+    CodeEditor::restyle();
+    const Theme& colours = theme();
+    const auto paintMarker = [this](int marker, const QColor& colour) {
+        sendColour(SCI_MARKERSETFORE, marker, colour);
+        sendColour(SCI_MARKERSETBACK, marker, colour);
+    };
+    for (int rank = 0; rank < kSeverities; ++rank) {
+        const QColor colour = colours.colour(toneOf(static_cast<Severity>(rank)));
+        paintMarker(kFirstProblemMarker + rank, colour);
+        sendColour(SCI_INDICSETFORE, FirstFreeIndicator + rank, colour);
+        sendColour(SCI_STYLESETFORE, kFirstAnnotationStyle + rank, colour);
+        sendColour(SCI_STYLESETBACK, kFirstAnnotationStyle + rank, colours.wash(colour, 0.1));
+        SendScintilla(SCI_STYLESETFONT, static_cast<unsigned long>(kFirstAnnotationStyle) + rank,
+                      QFontInfo(QFont()).family().toUtf8().constData());
+    }
+    for (int level = 0; level < kHeatLevels; ++level) {
+        const double heat = (level + 1.0) / kHeatLevels;
+        paintMarker(kFirstHeatMarker + level,
+                    colours.wash(blend(colours.series[1], colours.error, heat), 0.1 + 0.9 * heat));
+    }
+    paintMarker(kStepMarker, colours.good);
+    paintMarker(kStepLineMarker, colours.wash(colours.good, 0.22));
+    setCallTipsBackgroundColor(colours.window);
+    setCallTipsForegroundColor(colours.muted);
+    setCallTipsHighlightColor(colours.accent);
+}
+
+bool KernelEditor::isAnalysed() const
+{
+    return m_document.analysis()->source.text == m_document.source().text;
+}
+
+void KernelEditor::takeEdit()
+{
+    if (m_adopting)
+        return;
+    m_typedLine = cursorLine();
+    m_document.takeTypedText(code());
+}
+
+void KernelEditor::takeChange(Aspects aspects)
+{
+    if (aspects.testFlag(Aspect::File))
+        setLanguage(m_document.isCuda() ? Language::Cuda : Language::Python);
+    if (!aspects.testAnyFlags(kProblemAspects) || !isAnalysed())
+        return;
+    markProblems();
+    markCosts();
+    tintLinkedLines();
+}
+
+void KernelEditor::takeCursor()
+{
+    const int line = cursorLine();
+    if (std::exchange(m_linkedLine, line) == line)
+        return;
+    if (m_typedLine != 0 && m_typedLine != line) {
+        m_typedLine = 0;
+        if (isAnalysed())
+            annotateProblems();
+    }
+    emit m_bench.lineLinked(line, this);
+}
+
+void KernelEditor::markProblems()
+{
+    Diagnostics problems = m_document.problems();
+    std::erase_if(problems,
+                  [this](const Diagnostic& problem) { return !m_document.holds(problem.file, problem.span); });
+    problems.resize(std::min(problems.size(), kMostMarkedProblems));
+    if (problems.empty() && m_problems.empty())
+        return;
+    m_problems = std::move(problems);
+    for (int rank = 0; rank < kSeverities; ++rank) {
+        send(SCI_MARKERDELETEALL, kFirstProblemMarker + rank);
+        send(SCI_SETINDICATORCURRENT, FirstFreeIndicator + rank);
+        send(SCI_INDICATORCLEARRANGE, 0, length());
+    }
+    for (const Diagnostic& problem : m_problems) {
+        const SourceSpan& span = problem.span;
+        const int line = std::min(span.line, lines()) - 1;
+        const long lineEnd = send(SCI_GETLINEENDPOSITION, line);
+        long start = span.column > 0 ? positionOf(span.line, span.column) : send(SCI_GETLINEINDENTPOSITION, line);
+        const long end =
+            span.endLine == span.line && span.endColumn > span.column ? positionOf(span.line, span.endColumn) : lineEnd;
+        if (start == end)
+            start = std::max(0L, start - 1);
+        send(SCI_SETINDICATORCURRENT, FirstFreeIndicator + rankOf(problem));
+        send(SCI_INDICATORFILLRANGE, start, end - start);
+        send(SCI_MARKERADD, line, kFirstProblemMarker + rankOf(problem));
+    }
+    annotateProblems();
+}
+
+void KernelEditor::annotateProblems()
+{
+    clearAnnotations();
+    std::set<int> taken{m_typedLine};
+    for (const Diagnostic& problem : m_problems) {
+        const int line = std::min(problem.span.line, lines());
+        if (problem.severity == Severity::Note || !taken.insert(line).second)
+            continue;
+        const long indent = SendScintilla(SCI_POINTXFROMPOSITION, 0UL, send(SCI_GETLINEINDENTPOSITION, line - 1)) +
+                            send(SCI_GETXOFFSET);
+        const int room = std::max(120, viewport()->width() - static_cast<int>(indent) - 24);
+        annotate(line - 1,
+                 ' ' +
+                     fontMetrics().elidedText(capitalised(problem.message).section('\n', 0, 0), Qt::ElideRight, room) +
+                     ' ',
+                 kFirstAnnotationStyle + rankOf(problem));
+    }
+}
+
+void KernelEditor::resizeEvent(QResizeEvent* event)
+{
+    CodeEditor::resizeEvent(event);
+    if (event->size().width() != event->oldSize().width() && !m_problems.empty() && isAnalysed())
+        annotateProblems();
+}
+
+const std::vector<LineCost>* KernelEditor::currentCosts() const
+{
+    return m_document.isRunCurrent() && !m_document.run()->report.check.costs.empty()
+               ? &m_document.run()->report.check.costs
+               : nullptr;
+}
+
+void KernelEditor::markCosts()
+{
+    const std::vector<LineCost>* costs = currentCosts();
+    if (costs == nullptr && marginWidth(kHeatMargin) == 0)
+        return;
+    for (int level = 0; level < kHeatLevels; ++level)
+        send(SCI_MARKERDELETEALL, kFirstHeatMarker + level);
+    setMarginWidth(kHeatMargin, costs != nullptr ? 8 : 0);
+    if (costs == nullptr)
+        return;
+    std::int64_t heaviest = 1;
+    for (const LineCost& cost : *costs)
+        heaviest = std::max(heaviest, weightOf(cost));
+    for (const LineCost& cost : *costs) {
+        if (cost.line > 0)
+            send(SCI_MARKERADD, cost.line - 1, kFirstHeatMarker + weightOf(cost) * (kHeatLevels - 1) / heaviest);
+    }
+}
+
+void KernelEditor::tintLinkedLines()
+{
+    const Program* program = m_document.analysis()->program();
+    std::vector<int> origins;
+    // Hand-written code is its own origin line for line, which would stripe the whole file.
+    if (program != nullptr && !program->ir.empty()) {
+        origins.resize(lines());
+        for (const int line : program->sourceLines) {
+            if (line >= 1 && line <= lines())
+                origins[line - 1] = line;
+        }
+    }
+    setOrigins(std::move(origins));
+}
+
+const Diagnostic* KernelEditor::problemAtCursor() const
+{
+    const auto found =
+        std::find_if(m_problems.begin(), m_problems.end(),
+                     [line = cursorLine()](const Diagnostic& problem) { return problem.span.line == line; });
+    return found == m_problems.end() ? nullptr : &*found;
+}
+
+void KernelEditor::goToNextProblem()
+{
+    // Those below the cursor come first, then round again from the top.
+    const auto distance = [line = cursorLine()](const Diagnostic& problem) {
+        return std::pair(problem.span.line <= line, problem.span.line);
+    };
+    const auto next =
+        std::min_element(m_problems.begin(), m_problems.end(),
+                         [&](const Diagnostic& a, const Diagnostic& b) { return distance(a) < distance(b); });
+    if (next != m_problems.end())
+        goTo(next->span);
+}
+
+void KernelEditor::showStep(int line)
+{
+    for (const int marker : {kStepMarker, kStepLineMarker}) {
+        send(SCI_MARKERDELETEALL, marker);
+        if (line > 0)
+            send(SCI_MARKERADD, line - 1, marker);
+    }
+    if (line > 0)
+        scrollIntoView(line);
+}
+
+void KernelEditor::assist(int character)
+{
+    if (character == '(' || character == ',' || character == ')')
+        showCallTip();
+    else if (character == '\n')
+        send(SCI_CALLTIPCANCEL);
+    else
+        offerCompletions(false);
+}
+
+void KernelEditor::complete()
+{
+    offerCompletions(true);
+}
+
+void KernelEditor::offerCompletions(bool asked)
+{
+    static const QRegularExpression dottedName(R"([\w.]*$)", QRegularExpression::UseUnicodePropertiesOption);
+    static const QRegularExpression inProse(R"(#|//|^[^"]*"[^"]*$)");
+    const int line = cursorLine();
+    const QString before = textBetween(positionOf(line, 1), cursor());
+    const QString name = dottedName.match(before).captured();
+    const QString stem = name.section('.', -1);
+    QStringList words;
+    if (asked || ((name.contains('.') || stem.size() >= 3) && !inProse.match(before).hasMatch())) {
+        const QString nearby =
+            textBetween(positionOf(line - kNearbyLines, 1), positionOf(line, 1)) + before.chopped(name.size());
+        words = completionsFor(name, *m_document.analysis(), nearby);
+    }
+    // A finished word closes the list, so that Enter starts a new line.
+    if (words.isEmpty() || (!asked && words.contains(stem)))
+        send(SCI_AUTOCCANCEL);
+    else if (asked || !isListActive() || stem.isEmpty())
+        SendScintilla(SCI_AUTOCSHOW, static_cast<std::size_t>(stem.toUtf8().size()),
+                      words.join(' ').toUtf8().constData());
+}
+
+void KernelEditor::showCallTip()
+{
+    const CallTip tip = callTipFor(textBetween(positionOf(cursorLine(), 1), cursor()), *m_document.analysis());
+    if (tip.text.isEmpty()) {
+        send(SCI_CALLTIPCANCEL);
+        return;
+    }
+    SendScintilla(SCI_CALLTIPSHOW, static_cast<unsigned long>(cursor()), tip.text.toUtf8().constData());
+    send(SCI_CALLTIPSETHLT, tip.text.left(tip.start).toUtf8().size(), tip.text.left(tip.end).toUtf8().size());
+}
+
+void KernelEditor::goToDefinition()
+{
+    const QString word = textBetween(send(SCI_WORDSTARTPOSITION, cursor(), 1), send(SCI_WORDENDPOSITION, cursor(), 1));
+    if (const std::optional<SourceSpan> place = definitionOf(word, cursorLine(), *m_document.analysis()))
+        goTo(*place);
+}
+
+void KernelEditor::mouseReleaseEvent(QMouseEvent* event)
+{
+    CodeEditor::mouseReleaseEvent(event);
+    if (event->button() == Qt::LeftButton && event->modifiers() == Qt::ControlModifier && !hasSelectedText())
+        goToDefinition();
+}
+
+QString KernelEditor::tipAt(const QPoint& point) const
+{
+    if (!isAnalysed())
+        return {};
+    const long position = send(SCI_CHARPOSITIONFROMPOINTCLOSE, point.x(), point.y());
+    const SourceSpan place = placeOf(position >= 0 ? position : send(SCI_POSITIONFROMPOINT, point.x(), point.y()));
+    const bool inMargin = point.x() < marginWidth(0) + marginWidth(kProblemMargin) + marginWidth(kHeatMargin);
+    QStringList lines;
+    if (const TypedSpan* typed = position >= 0 && !inMargin ? typedSpanAt(place, *m_document.analysis()) : nullptr) {
+        const QString expression = textBetween(positionOf(typed->span.line, typed->span.column),
+                                               positionOf(typed->span.endLine, typed->span.endColumn));
+        lines << fontMetrics().elidedText(expression.simplified(), Qt::ElideMiddle, 320) + ": " + qs(typed->type);
+    }
+    for (const Diagnostic& problem : m_problems) {
+        if (inMargin ? problem.span.line == place.line : position >= 0 && spanContains(problem.span, place))
+            lines << explain(problem);
+    }
+    if (const std::vector<LineCost>* costs = inMargin ? currentCosts() : nullptr) {
+        for (const LineCost& cost : *costs) {
+            if (cost.line == place.line)
+                lines << describeCost(cost);
+        }
+    }
+    return lines.join('\n');
+}
+
+bool KernelEditor::viewportEvent(QEvent* event)
+{
+    if (event->type() != QEvent::ToolTip)
+        return CodeEditor::viewportEvent(event);
+    const auto* help = static_cast<QHelpEvent*>(event);
+    QToolTip::showText(help->globalPos(), plainTip(tipAt(help->pos())), viewport(),
+                       QRect(help->pos() - QPoint(6, 6), QSize(12, 12)));
+    return true;
+}
+} // namespace ks::ui

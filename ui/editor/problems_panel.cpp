@@ -1,0 +1,110 @@
+#include "ui/editor/problems_panel.h"
+
+#include "ui/bridge/bench_page.h"
+#include "ui/bridge/runner.h"
+#include "ui/bridge/wording.h"
+#include "ui/editor/severity.h"
+#include "ui/widgets/format.h"
+#include "ui/widgets/table.h"
+
+#include <QFileInfo>
+
+namespace ks::ui {
+namespace {
+class ProblemsPanel : public BenchPage {
+public:
+    explicit ProblemsPanel(Workbench& bench) : BenchPage(bench, "good", kProblemAspects)
+    {
+        setContents(row({split(Qt::Horizontal, {{m_table, 5}, {scrolled(m_detail), 4}})}));
+        m_table->onSelected([this](int row) { showDetail(m_problems[row]); });
+        m_table->onChosen([this](int row) { visit(m_problems[row].file, m_problems[row].span); });
+    }
+
+private:
+    void refresh() override
+    {
+        Diagnostics problems = document().problems();
+        if (problems.empty()) {
+            const bool checked = document().isRunCurrent() && document().run()->kind == RunKind::Check &&
+                                 document().run()->report.hasResults;
+            if (checked && document().run()->simulated())
+                showEmpty("The check found no access out of bounds, race, divergent barrier or read of unset memory.");
+            else if (checked)
+                showEmpty("The check found nothing on the GPU. Check on the simulator also looks for races and unset "
+                          "memory.");
+            else
+                showEmpty(
+                    "No problems. Check runs the kernel and looks for accesses out of bounds, races and unset memory.",
+                    "Check", [this] { bench().runner().run(RunKind::Check); });
+            m_problems.clear();
+            return;
+        }
+        showContents();
+        if (problems == m_problems)
+            return;
+        std::vector<Row> rows;
+        for (const Diagnostic& problem : problems) {
+            const QString icon = problem.severity == Severity::Note ? "info" : severityName(problem.severity);
+            rows.push_back({{.text = capitalised(problem.message).section('\n', 0, 0),
+                             .tone = toneOf(problem.severity),
+                             .icon = icon},
+                            {.text = placeText(problem.file, problem.span), .value = problem.span.line},
+                            {.text = qs(problem.code), .tone = Tone::Muted}});
+        }
+        m_problems = std::move(problems);
+        m_table->setRows(std::move(rows));
+        m_table->selectRow(0);
+    }
+
+    [[nodiscard]] QString placeText(const std::string& file, const SourceSpan& span) const
+    {
+        if (span.line == 0)
+            return {};
+        return (document().holds(file, span) ? QString() : QFileInfo(qs(file)).fileName() + ':') +
+               QString::number(span.line);
+    }
+
+    void visit(const std::string& file, const SourceSpan& span)
+    {
+        if (document().holds(file, span))
+            emit bench().spanWanted(span);
+    }
+
+    void showDetail(const Diagnostic& problem)
+    {
+        clearLayout(m_detail);
+        m_detail->addWidget(named(makeParagraph(asSentence(problem.message)), "Problem"));
+        for (const DiagnosticNote& note : problem.notes) {
+            QHBoxLayout* line = row({{makeParagraph(asSentence(note.message), Tone::Muted), 1}});
+            if (note.span.line > 0)
+                line->addWidget(makeButton("Line " + placeText(note.file, note.span),
+                                           [this, note] { visit(note.file, note.span); }),
+                                0, Qt::AlignTop);
+            m_detail->addLayout(line);
+        }
+        if (!problem.help.empty())
+            m_detail->addWidget(named(makeParagraph(asSentence(problem.help), Tone::Accent), "Way out"));
+        for (const Fix& fix : problem.fixes)
+            m_detail->addWidget(makeButton(
+                                    capitalised(fix.title), [this, fix] { document().applyFix(fix); }, "fix"),
+                                0, Qt::AlignLeft);
+        const bool badAccess = problem.code == "illegal-address" || problem.code == "misaligned-address" ||
+                               problem.code == "out-of-bounds";
+        if (badAccess && document().run() && document().run()->kind != RunKind::Check)
+            m_detail->addWidget(makeButton(
+                                    "Check the kernel", [this] { bench().runner().run(RunKind::Check); }, "check"),
+                                0, Qt::AlignLeft);
+        m_detail->addStretch();
+    }
+
+    Table* m_table = new Table("Problems", {"Problem", "Line", "Code"}, 0);
+    QVBoxLayout* m_detail = column({}, 10, 8);
+    Diagnostics m_problems;
+};
+} // namespace
+
+QWidget* makeProblemsPanel(Workbench& bench)
+{
+    return new ProblemsPanel(bench);
+}
+} // namespace ks::ui

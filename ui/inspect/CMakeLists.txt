@@ -1,0 +1,1 @@
+ks_add_ui_library(inspect ks_ui_bridge)

@@ -1,0 +1,55 @@
+#include "ui/profile/charts.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace ks::ui {
+std::pair<double, QString> timeUnitFor(double milliseconds)
+{
+    return milliseconds < 1 ? std::pair(1e3, "µs") : std::pair(1.0, "ms");
+}
+
+ChartContents distributionChart(const std::vector<NamedSamples>& runs)
+{
+    std::vector<double> all;
+    for (const NamedSamples& run : runs)
+        all.insert(all.end(), run.milliseconds.begin(), run.milliseconds.end());
+    if (all.empty())
+        return {};
+    const auto [shortest, longest] = std::minmax_element(all.begin(), all.end());
+    const double room = std::max((*longest - *shortest) / 20, *longest / 200 + 1e-9);
+    const double least = std::max(0.0, *shortest - room);
+    const double most = *longest + room;
+    const int bins = runs.size() > 1 ? 60 : std::clamp(static_cast<int>(3 * std::sqrt(all.size())), 12, 48);
+    const auto [scale, unit] = timeUnitFor(most);
+    ChartContents contents{{.title = "Time, " + unit}, {.title = "Samples", .fromZero = true, .whole = true}};
+    for (const NamedSamples& run : runs) {
+        std::vector<std::int64_t> counts(bins);
+        for (const double sample : run.milliseconds)
+            ++counts[std::clamp(static_cast<int>((sample - least) / (most - least) * bins), 0, bins - 1)];
+        contents.series.push_back({ChartSeries::Kind::Area, run.name,
+                                   histogramOutline(counts, least * scale, most * scale),
+                                   static_cast<int>(contents.series.size())});
+    }
+    return contents;
+}
+
+ChartContents rooflineChart(const api::Roofline& roofline)
+{
+    constexpr double giga = 1e9;
+    const double bandwidth = roofline.ceilings.bytesPerSecond / giga;
+    const double peak =
+        (roofline.peakFlopsPerSecond > 0 ? roofline.peakFlopsPerSecond : roofline.ceilings.flops32PerSecond) / giga;
+    const double ridge = peak / bandwidth;
+    const double left = std::min(0.1, roofline.intensity > 0 ? roofline.intensity / 3 : 1);
+    const double right = std::max(ridge * 10, roofline.intensity * 3);
+    ChartContents contents{{.title = "FLOP per byte", .logarithmic = true},
+                           {.title = "GFLOP/s", .logarithmic = true},
+                           {{.points = {{left, left * bandwidth}, {ridge, peak}, {right, peak}}}}};
+    if (roofline.intensity > 0 && roofline.flopsPerSecond > 0)
+        contents.series.push_back({.kind = ChartSeries::Kind::Points,
+                                   .points = {{roofline.intensity, roofline.flopsPerSecond / giga}},
+                                   .colour = 1});
+    return contents;
+}
+} // namespace ks::ui

@@ -1,0 +1,29 @@
+#pragma once
+#include "ui/widgets/controls.h"
+
+#include <QStackedLayout>
+
+namespace ks::ui {
+/// A panel that shows either its contents or, while it has none, what to do to get some.
+class Page : public QWidget {
+public:
+    explicit Page(const QString& icon);
+
+    void setContents(QLayout* contents);
+    void showContents();
+    void showEmpty(const QString& text, const QString& action = {}, const Callback& clicked = {});
+
+    /// Has refresh() called: now, or for a hidden page when it is next shown.
+    void invalidate();
+
+protected:
+    virtual void refresh() {}
+    void showEvent(QShowEvent* event) override;
+
+private:
+    QStackedLayout* m_stack;
+    QLabel* m_hint;
+    QHBoxLayout* m_action;
+    bool m_stale = true;
+};
+} // namespace ks::ui
