@@ -53,7 +53,7 @@ std::string declaredEncoding(std::string_view text)
 /// The text's own coding line wins, since that is how the file will be read back.
 std::string encodingForSaving(std::string_view text, const TextFormat& format)
 {
-    const std::string declared = declaredEncoding(text);
+    std::string declared = declaredEncoding(text);
     const bool selfEvident = format.byteOrderMark || format.encoding.starts_with("UTF-16");
     if (selfEvident)
         return format.encoding;

@@ -34,8 +34,10 @@ RunReport sampleReport(double median)
                                           WarpPicture{"b", true, true, 4, {0, -1}}, "swap the indices"}},
                                .blocksRun = 2,
                                .blocksTotal = 4}};
-    for (int i = 0; i < 25; ++i)
-        report.timing.samples.push_back(median + (i % 5 + i / 5 - 4) / 512.0);
+    for (int i = 0; i < 25; ++i) {
+        const int steps = i % 5 + i / 5 - 4;
+        report.timing.samples.push_back(median + steps / 512.0);
+    }
     return report;
 }
 } // namespace
