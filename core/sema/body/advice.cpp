@@ -186,8 +186,9 @@ Provenance adviseOnOperands(Emitter& out, std::initializer_list<const Value*> op
 void adviseOnLiteral(Emitter& out, const Value& number, DType target)
 {
     const double value = number.number.real;
-    if (out.dialect() != Dialect::CupyCuda || !number.number.python || number.number.dtype != DType::F64 ||
-        partType(target) != DType::F64 || static_cast<float>(value) == value || value != value)
+    if (out.dialect() != Dialect::CupyCuda || !number.is(Value::Kind::Number) || !number.number.python ||
+        number.number.dtype != DType::F64 || partType(target) != DType::F64 || static_cast<float>(value) == value ||
+        value != value)
         return;
     Diagnostic warning =
         out.diagnostic(Severity::Warning, number.span, "literal-precision",

@@ -17,6 +17,21 @@ ir::Expr constantOf(const Value& value, DType dtype)
             .text = value.text,
             .span = value.span};
 }
+
+/// `x if c else 0` is a float64 in Numba even where it is only stored as x's float32 again.
+ir::Expr castThroughChoice(ir::Expr expr, DType dtype)
+{
+    const auto wasNarrow = [dtype](const ir::Expr& side) {
+        return side.op == ir::Op::Cast && side.args[0].type.is(dtype);
+    };
+    if (expr.op != ir::Op::Select || !isFloat(dtype) || !expr.type.is(DType::F64) ||
+        !(wasNarrow(expr.args[1]) || wasNarrow(expr.args[2])))
+        return ir::cast(std::move(expr), dtype);
+    for (ir::Expr& side : std::span(expr.args).subspan(1))
+        side = wasNarrow(side) ? ir::Expr(std::move(side.args[0])) : ir::cast(std::move(side), dtype);
+    expr.type.dtype = dtype;
+    return expr;
+}
 } // namespace
 
 bool readsMemory(const ir::Expr& expr)
@@ -123,10 +138,13 @@ ir::Expr Emitter::lowerAs(Value scalar, DType dtype)
     if (isComplex(from) && !isComplex(dtype) && dtype != DType::Bool)
         refuseAt(scalar.span, "type-error", fmt::format("a {} cannot become a {}", dtypeName(from), dtypeName(dtype)),
                  "take its .real part or its abs()");
-    if (scalar.is(Value::Kind::Number))
-        adviseOnLiteral(*this, scalar, dtype);
+    if (scalar.known)
+        adviseOnLiteral(*this, *scalar.known, dtype);
+    // CuPy gives a literal the type of the operation, with no detour through its own.
+    if (isCupy() && scalar.is(Value::Kind::Number) && !scalar.number.isWhole() && !isWhole(dtype))
+        return constantOf(scalar, dtype);
     scalar.nominal.reset();
-    return ir::cast(lower(std::move(scalar)), dtype);
+    return castThroughChoice(lower(std::move(scalar)), dtype);
 }
 
 ir::Expr Emitter::lowerAs(Value value, const ir::Type& type)
@@ -144,6 +162,14 @@ ir::Expr Emitter::lowerAs(Value value, const ir::Type& type)
     if (!own || unify(*own, type) != type)
         refuseValue(value, ir::typeName(type), "give both the same type");
     return convert(lower(std::move(value)), type);
+}
+
+void Emitter::settleLiteral(Value& value, DType target)
+{
+    if (dialect() != Dialect::CupyCuda || !value.is(Value::Kind::Number) || value.number.isWhole())
+        return;
+    adviseOnLiteral(*this, value, target);
+    value.number = *convertNumber(value.number, dtypeOf(value));
 }
 
 ir::Expr Emitter::lowerArray(Value value)
@@ -283,7 +309,7 @@ bool Emitter::canChange(const ir::Expr& expr) const
 void Emitter::pin(Value& value)
 {
     if (value.is(Value::Kind::Runtime) && canChange(*value.expr))
-        value.expr = temporary(std::move(*value.expr));
+        value.expr = temporary(std::move(*value.expr), "held");
     for (Value& item : value.items)
         pin(item);
 }

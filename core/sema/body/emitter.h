@@ -41,6 +41,8 @@ public:
     [[nodiscard]] ir::Expr lower(Value value);
     [[nodiscard]] ir::Expr lowerAs(Value scalar, DType dtype);
     [[nodiscard]] ir::Expr lowerAs(Value value, const ir::Type& type);
+    /// Where CuPy assigns a float literal, it is a float32 before it becomes the target's type.
+    void settleLiteral(Value& value, DType target);
     [[nodiscard]] ir::Expr lowerArray(Value value);
     /// In its own integer type.
     [[nodiscard]] ir::Expr lowerInteger(Value value);
@@ -54,10 +56,10 @@ public:
     void emitFailure(ir::Expr condition, std::string text);
     /// Performs the operation now, and gives its result.
     Value effect(ir::Expr operation);
-    [[nodiscard]] int newTemporary(ir::Type type, std::string name = "t");
+    [[nodiscard]] int newTemporary(ir::Type type, std::string name = "value");
     [[nodiscard]] ir::Expr variable(int index) const { return ir::variable(function, index); }
     /// Computes the expression now.
-    [[nodiscard]] ir::Expr temporary(ir::Expr expr, std::string name = "t");
+    [[nodiscard]] ir::Expr temporary(ir::Expr expr, std::string name = "value");
     /// An equal expression that is cheap enough to write twice.
     [[nodiscard]] ir::Expr share(ir::Expr expr);
     void share(Value& value);

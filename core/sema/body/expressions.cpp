@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <fmt/core.h>
+#include <numeric>
 
 namespace ks::sema {
 namespace {
@@ -18,6 +19,21 @@ using ExprKind = syntax::Expr::Kind;
         : expr.kind == ExprKind::Yield ? std::pair("a generator", "write the loop in the caller")
                                        : std::pair("this kind of expression", "use numbers, arrays and tuples");
     out.refuse("unsupported", fmt::format("{} is not supported in device code", what), help);
+}
+
+constexpr std::size_t kMaxTupleItems = 4096;
+
+std::size_t itemsIn(const ir::Type& type)
+{
+    return std::transform_reduce(type.items.begin(), type.items.end(), std::size_t{1}, std::plus(),
+                                 [](const ir::Type& item) { return itemsIn(item); });
+}
+
+/// Constants weigh less, so that a table can be as large as the module can make it.
+double weightOf(const Value& value)
+{
+    const double own = value.is(Value::Kind::Runtime) ? static_cast<double>(itemsIn(value.expr->type)) : 1.0 / 32;
+    return std::transform_reduce(value.items.begin(), value.items.end(), own, std::plus(), weightOf);
 }
 
 bool isBoolean(const Value& value)
@@ -49,6 +65,10 @@ Value Body::evaluate(const syntax::Expr& expr)
         m_out.refuseAt(m_definition.span, "too-complex", "this function is too large or nests too deeply to be typed",
                        "split it into smaller functions and statements");
     Value value = evaluateKind(expr);
+    if (!value.items.empty() && weightOf(value) > kMaxTupleItems)
+        m_out.refuse("too-complex",
+                     fmt::format("this tuple has more than {} items, counting nested ones", kMaxTupleItems),
+                     "use an array");
     m_out.span = outer;
     value.span = expr.span;
     if (value.expr)

@@ -122,6 +122,7 @@ void Names::assign(int slot, Value value)
         binding.fixed = value.known ? value.known : std::make_shared<Value>(value);
     if (type == *own && type.isScalar())
         binding.provenance = ingredientOf(m_out, value).provenance;
+    m_out.settleLiteral(value, type.dtype);
     m_out.emit(ir::assign(binding.variable, m_out.lowerAs(std::move(value), type)));
     m_out.noteEffect();
     path.bindings[slot] = std::move(binding);

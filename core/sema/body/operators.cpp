@@ -80,10 +80,14 @@ Value arithmetic(Emitter& out, std::string_view text, Op op, Value a, Value b, D
         return cupyFloatDivision(out, text, std::move(a), std::move(b), dtype);
     if (dtype == DType::Bool && (op == Op::Add || op == Op::Multiply))
         op = op == Op::Add ? Op::BitOr : Op::BitAnd;
-    const bool promoted = isSmallInteger(dtype) && op != Op::FloorModulo;
-    const DType work = promoted ? DType::I32 : dtype;
-    ir::Expr left = out.lowerAs(std::move(a), work);
-    Value result = Value::runtime(ir::binary(op, std::move(left), out.lowerAs(std::move(b), work)));
+    const bool promoted = (isSmallInteger(dtype) && op != Op::FloorModulo) || (dtype == DType::F16 && out.isCupy());
+    const auto operand = [&](Value value) {
+        if (dtype == DType::F16 && op == Op::Divide && promoted)
+            return ir::cast(out.lowerAs(std::move(value), dtype), DType::F32);
+        return promoted ? promotedOperand(out, std::move(value), dtype) : out.lowerAs(std::move(value), dtype);
+    };
+    ir::Expr left = operand(std::move(a));
+    Value result = Value::runtime(ir::binary(op, std::move(left), operand(std::move(b))));
     result.expr->index = op == Op::FloorDivide && out.isCupy() ? 1 : 0;
     if (promoted)
         result.nominal = dtype;
@@ -172,8 +176,12 @@ ir::Expr numberComparison(Emitter& out, std::string_view text, Value a, Value b)
     } else {
         (void)adviseOnOperands(out, {&a, &b}, dtype, Mixing::Comparison);
     }
-    ir::Expr left = out.lowerAs(std::move(a), dtype);
-    return ir::binary(op, std::move(left), out.lowerAs(std::move(b), dtype));
+    const auto operand = [&](Value value) {
+        return dtype == DType::F16 && out.isCupy() ? promotedOperand(out, std::move(value), dtype)
+                                                   : out.lowerAs(std::move(value), dtype);
+    };
+    ir::Expr left = operand(std::move(a));
+    return ir::binary(op, std::move(left), operand(std::move(b)));
 }
 
 ir::Expr tupleComparison(Emitter& out, std::string_view op, std::vector<Value> a, std::vector<Value> b)
@@ -212,6 +220,13 @@ Value conditionValue(ir::Expr condition)
                                         : Value::runtime(std::move(condition));
 }
 } // namespace
+
+ir::Expr promotedOperand(Emitter& out, Value value, DType dtype)
+{
+    const DType work = isFloat(dtype) ? DType::F32 : DType::I32;
+    return value.nominal == dtype ? std::move(*value.expr)
+                                  : ir::cast(out.lowerAs(std::move(value), isFloat(dtype) ? dtype : work), work);
+}
 
 ir::Expr libraryCall(std::string_view name, std::vector<ir::Expr> arguments)
 {
@@ -377,7 +392,12 @@ ir::Type chooseBetween(Emitter& out, Value& a, Value& b, Provenance& provenance)
                 literal = explicitCast(out, std::move(literal), other);
         }
         const DType dtype = choiceType(out.dialect(), out.operandType(a), out.operandType(b));
-        provenance = adviseOnOperands(out, {&a, &b}, dtype, Mixing::Merge);
+        const Ingredient parts[] = {ingredientOf(out, a), ingredientOf(out, b)};
+        Diagnostics advice;
+        provenance = adviseOnMix(out, parts, dtype, Mixing::Merge, advice);
+        // A choice is no float64 work in itself. Its provenance brings the warning to whatever computes with it.
+        if (!provenance.holdsSingle || provenance.literal.line == 0)
+            std::move(advice.begin(), advice.end(), std::back_inserter(out.instance.diagnostics));
         return ir::Type::scalar(dtype);
     }
     const auto left = out.typeOf(a);

@@ -12,6 +12,8 @@ namespace ks::sema {
 [[nodiscard]] ir::Type chooseBetween(Emitter& out, Value& a, Value& b, Provenance& provenance);
 /// `op` is Minimum or Maximum.
 [[nodiscard]] Value extremum(Emitter& out, ir::Op op, Value a, Value b, bool nanWins);
+/// In CuPy, an operand of an 8- or 16-bit operation, as the int or float in which C then computes.
+[[nodiscard]] ir::Expr promotedOperand(Emitter& out, Value value, DType dtype);
 /// libdevice's `name`, which is given in its float64 spelling, on operands of one float type.
 [[nodiscard]] ir::Expr realFunction(std::string_view name, std::vector<ir::Expr> arguments);
 /// The libdevice function of exactly that name. The operands are converted to its parameters.

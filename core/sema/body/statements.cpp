@@ -249,6 +249,8 @@ void Body::augmentedAssignment(const syntax::Stmt& stmt)
             },
             true);
     }
+    if (old.isScalar())
+        m_out.settleLiteral(operand, m_out.dtypeOf(old));
     Value result = binaryOperator(m_out, stmt.text, std::move(old), std::move(operand));
     result.span = stmt.exprs[1].span;
     if (result.provenance.literal == stmt.span)

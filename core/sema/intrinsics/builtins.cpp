@@ -7,6 +7,7 @@
 #include "core/sema/intrinsics/intrinsic.h"
 
 #include <algorithm>
+#include <cmath>
 
 namespace ks::sema {
 namespace {
@@ -62,10 +63,33 @@ Value builtinRound(Emitter& out, std::vector<Value>& given)
                         dtype);
 }
 
+bool mayBeNan(Emitter& out, const Value& value)
+{
+    return value.is(Value::Kind::Number) ? std::isnan(value.number.real) : isFloat(out.dtypeOf(value));
+}
+
+/// Python's rule: the later operand wins only if it compares better, so a NaN stays if it comes first.
+Value laterIfBetter(Emitter& out, ir::Op op, Value best, Value item)
+{
+    if (!mayBeNan(out, best) || !mayBeNan(out, item)) {
+        const bool nanWins = mayBeNan(out, best);
+        return extremum(out, op, std::move(best), std::move(item), nanWins);
+    }
+    out.share(best);
+    out.share(item);
+    Value result = extremum(out, op, std::move(best), std::move(item), false);
+    const std::vector<ir::Expr> sides = std::move(result.expr->args);
+    result.expr = ir::select(ir::binary(op == ir::Op::Minimum ? ir::Op::Less : ir::Op::Greater, sides[1], sides[0]),
+                             sides[1], sides[0]);
+    return result;
+}
+
 Value builtinExtremum(Emitter& out, std::vector<Value>& given, ir::Op op)
 {
     if (given.size() == 1 && isArrayValue(given[0]))
         return foldElements(out, given[0], op == ir::Op::Minimum ? "min" : "max", Value::none(), false);
+    // Numba calls fmin and fmax for exactly two floats.
+    const bool skipsNan = given.size() == 2 && isFloat(out.dtypeOf(given[0])) && isFloat(out.dtypeOf(given[1]));
     std::vector<Value> items =
         given.size() == 1 ? out.tupleItems(given[0]).value_or(std::vector<Value>{}) : std::move(given);
     if (items.empty() || items.size() > 256)
@@ -73,7 +97,8 @@ Value builtinExtremum(Emitter& out, std::vector<Value>& given, ir::Op op)
     Value result = std::move(items[0]);
     for (Value& item : std::span(items).subspan(1)) {
         const std::optional<std::int64_t> both[] = {result.integer(), item.integer()};
-        result = extremum(out, op, std::move(result), std::move(item), out.isCupy());
+        result = out.isCupy() || skipsNan ? extremum(out, op, std::move(result), std::move(item), out.isCupy())
+                                          : laterIfBetter(out, op, std::move(result), std::move(item));
         if (both[0] && both[1] && isInteger(out.dtypeOf(result)))
             result.known = std::make_shared<Value>(
                 Value::ofInteger(op == ir::Op::Minimum ? std::min(*both[0], *both[1]) : std::max(*both[0], *both[1])));

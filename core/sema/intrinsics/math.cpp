@@ -192,13 +192,16 @@ Value applyFunction(Emitter& out, std::string_view name, std::vector<Value>& ope
                                                        : adviseOnOperands(out, {operands.data(), &operands[1]}, dtype);
     std::vector<ir::Expr> lowered;
     lowered.reserve(operands.size());
+    const bool promoted = dtype == DType::F16 && out.isCupy();
     for (Value& operand : operands)
-        lowered.push_back(operand.nominal ? ir::cast(out.lower(std::move(operand)), dtype)
-                                          : out.lowerAs(std::move(operand), dtype));
+        lowered.push_back(promoted ? promotedOperand(out, std::move(operand), dtype)
+                                   : out.lowerAs(std::move(operand), dtype));
     Value result = Value::runtime(isComplex(dtype) ? complexFunction(std::string(name), std::move(lowered))
                                                    : realFunction(name, std::move(lowered)));
     if (result.isScalar())
         result.provenance = provenance;
+    if (result.isScalar() && promoted)
+        result.nominal = dtype;
     return result;
 }
 
