@@ -62,7 +62,7 @@ private slots:
         QTest::newRow("drift") << 1.006 << 0.002 << "no difference (within 0.7 %)" << false;
         QTest::newRow("slower, within the allowance") << 1.04 << 0.002 << "1.04× slower" << false;
         QTest::newRow("slower, beyond it") << 1.06 << 0.002 << "1.06× slower" << true;
-        QTest::newRow("lost in noise") << 1.06 << 0.2 << "no difference (within 20.0 %)" << false;
+        QTest::newRow("lost in noise") << 1.06 << 0.2 << "no difference (within 16.0 %)" << false;
         QTest::newRow("never timed") << 0.0 << 0.0 << "not comparable: a run has no time" << false;
     }
     void timings()
@@ -76,6 +76,14 @@ private slots:
         const api::TimingComparison result = api::compareTimings(sampleRun("a", 1).summary, candidate);
         KS_COMPARE_TEXT(result.text, text.toStdString());
         QCOMPARE(api::isRegression(result, 0.05), regression);
+    }
+
+    void outliersDoNotHideARegression()
+    {
+        api::RunSummary candidate = sampleRun("b", 1.5).summary;
+        candidate.noise = 2;
+        candidate.samples = 10000;
+        QVERIFY(api::isRegression(api::compareTimings(sampleRun("a", 1).summary, candidate), 0.05));
     }
 
     void theSimulatorsTimeIsNeverAGpus()

@@ -13,7 +13,9 @@ double chanceVariation(const RunSummary& run)
 {
     constexpr std::int64_t kEnoughSamples = 5;
     const double least = run.simulated || run.samples < kEnoughSamples ? 0.1 : 0.005;
-    return std::fmax(run.noise, least);
+    // A few outliers swell the deviation but hardly move a median of many samples, and must not hide a regression.
+    const double medianError = 4 * run.noise / std::sqrt(static_cast<double>(run.samples));
+    return std::fmax(std::fmin(run.noise, std::fmax(medianError, 0.05)), least);
 }
 
 const char* whyIncomparable(const RunSummary& baseline, const RunSummary& candidate)
