@@ -1,4 +1,5 @@
 // Plausible arguments for a kernel that has just been opened.
+#include "core/api/planning/cupy_definition.h"
 #include "core/api/translate.h"
 
 #include <algorithm>
@@ -104,7 +105,7 @@ Setup completeSetup(const KernelInfo& kernel, Setup setup)
         const bool isOutput = kernel.kind == KernelKind::Gufunc
                                   ? isParameter
                                   : kernel.kind != KernelKind::Kernel && argument.name == "out";
-        if (isOutput || !setup.steps.empty())
+        if (isOutput || planning::isCupyExtra(kernel, argument.name) || !setup.steps.empty())
             setup.arguments.push_back(std::move(argument));
     }
     return setup;

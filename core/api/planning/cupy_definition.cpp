@@ -174,6 +174,13 @@ std::vector<ParameterInfo> cupyParameterInfo(const KernelInfo& kernel)
     return list;
 }
 
+bool isCupyExtra(const KernelInfo& kernel, const std::string& name)
+{
+    const auto outputs = kernel.texts.find("out_params");
+    return outputs != kernel.texts.end() && !name.empty() &&
+           (name == "size" || countIdentifier(outputs->second, name) > 0);
+}
+
 int countIdentifier(std::string_view text, std::string_view word)
 {
     int count = 0;

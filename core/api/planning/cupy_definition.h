@@ -19,6 +19,8 @@ struct CupyParameter {
 /// What the Arguments panel asks for: the inputs, and the outputs that cannot be made from them. Empty if the lists
 /// cannot be read.
 [[nodiscard]] std::vector<ParameterInfo> cupyParameterInfo(const KernelInfo& kernel);
+/// Whether a CuPy definition can take an argument of that name besides those: an output, or the loop's size.
+[[nodiscard]] bool isCupyExtra(const KernelInfo& kernel, const std::string& name);
 
 /// How often `word` stands in the C text as a whole identifier.
 [[nodiscard]] int countIdentifier(std::string_view text, std::string_view word);

@@ -3,6 +3,7 @@
 #include "core/passes/array/tuning.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace ks::passes::array {
 namespace {
@@ -239,8 +240,13 @@ private:
                 }
             });
         };
-        m_code.loop("first", m_held.first + m_held.groups * groupStride(), m_length, m_streamed.groups * groupStride(),
-                    oneStep, "unroll 1");
+        const std::int64_t held = m_held.groups * groupStride();
+        const std::int64_t step = m_streamed.groups * groupStride();
+        if (!std::exchange(m_backwards, !m_backwards) || tuning::kZigzag == 0)
+            return m_code.loop("first", m_held.first + held, m_length, step, oneStep, "unroll 1");
+        m_code.comment("Backwards, to start with what the last loop left in the caches.");
+        const Expr last = m_held.first + (ceilingQuotient(m_length + -held, step) + -1) * step + held;
+        m_code.loop("first", last, constant(held - 1), -step, oneStep, "unroll 1");
     }
 
     /// Combines groups of `lanes` neighbours, and gives them all the first one's result, so that they cannot differ
@@ -284,6 +290,7 @@ private:
     Emitter m_code;
     Expr m_lane, m_mask, m_length;
     RowPart m_held, m_streamed;
+    bool m_backwards = false; ///< The direction of the next loop over the part of the row that is not held.
 };
 } // namespace
 

@@ -14,6 +14,16 @@ Access accessFor(const ArrayLayout& layout, int vector)
     return !layout.strides.empty() && layout.strides.back() == 0 ? Access::Repeated : Access::Separate;
 }
 
+/// All of the division that Reciprocal describes, but for the shift.
+Expr timesReciprocal(const Expr& value, const Expr& multiplier)
+{
+    if (multiplier.type.is(DType::U32))
+        return ir::cast(ir::cast(value, DType::U32), DType::U64) * multiplier;
+    Expr high = ir::node(ir::Op::Library, multiplier.type, ir::operands(ir::cast(value, DType::I64) * 4, multiplier));
+    high.text = "mul64hi";
+    return high;
+}
+
 Exprs advanced(Exprs index, std::int64_t by)
 {
     if (by != 0)
@@ -79,9 +89,10 @@ Unraveller KernelBuilder::unraveller(const Port& port, int first, int last)
 Unraveller KernelBuilder::fastUnraveller(const Port& port, const Shape& shape, int first, int last)
 {
     Unraveller result = unraveller(port, first, last);
-    for (int axis = first + 1; axis < last && !m_style.wide && !m_style.portable; ++axis) {
-        const Reciprocal reciprocal = reciprocalOf(std::max<std::int64_t>(shape[axis], 1));
-        result.multipliers.push_back(scalar(fmt::format("reciprocal{}", axis), DType::U32, reciprocal.multiplier));
+    for (int axis = first + 1; axis < last && !m_style.portable; ++axis) {
+        const Reciprocal reciprocal = reciprocalOf(std::max<std::int64_t>(shape[axis], 1), m_style.wide);
+        result.multipliers.push_back(
+            scalar(fmt::format("reciprocal{}", axis), m_style.wide ? DType::I64 : DType::U32, reciprocal.multiplier));
         result.shifts.push_back(scalar(fmt::format("shift{}", axis), DType::U32, reciprocal.shift));
     }
     return result;
@@ -104,9 +115,9 @@ Exprs KernelBuilder::unravel(const Unraveller& unraveller, Expr position, const 
     for (std::size_t axis = result.size() - 1; axis > 0; --axis) {
         Expr divided = rest / unraveller.extents[axis];
         if (!unraveller.multipliers.empty()) {
-            divided = ir::binary(ir::Op::ShiftRight,
-                                 ir::cast(ir::cast(rest, DType::U32), DType::U64) * unraveller.multipliers[axis - 1],
-                                 ir::cast(unraveller.shifts[axis - 1], DType::U64));
+            Expr scaled = timesReciprocal(rest, unraveller.multipliers[axis - 1]);
+            Expr shift = ir::cast(unraveller.shifts[axis - 1], scaled.type.dtype);
+            divided = ir::binary(ir::Op::ShiftRight, std::move(scaled), std::move(shift));
             divided.exact = true;
         }
         Expr outer = m_code.let(axis == 1 ? name + "0" : "outer", ir::cast(std::move(divided), indexType()));

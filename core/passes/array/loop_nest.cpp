@@ -125,10 +125,10 @@ int powerOfTwoFor(std::int64_t value, int limit)
     return static_cast<int>(std::bit_ceil(static_cast<std::uint64_t>(std::clamp<std::int64_t>(value, 1, limit))));
 }
 
-Reciprocal reciprocalOf(std::int64_t divisor)
+Reciprocal reciprocalOf(std::int64_t divisor, bool wide)
 {
-    const auto d = static_cast<std::uint64_t>(divisor);
-    const int shift = 31 + std::countr_zero(std::bit_ceil(d));
-    return {static_cast<std::uint32_t>((std::uint64_t{1} << shift) / d + 1), shift};
+    const int bits = std::countr_zero(std::bit_ceil(static_cast<std::uint64_t>(divisor)));
+    const int scale = (wide ? 62 : 31) + bits;
+    return {static_cast<std::int64_t>((__uint128_t{1} << scale) / divisor + 1), wide ? bits : scale};
 }
 } // namespace ks::passes::array

@@ -59,11 +59,12 @@ int collapseAxes(LoopNest& nest, int first, int last);
 /// The least power of two that is at least `value`, kept within [1, limit].
 [[nodiscard]] int powerOfTwoFor(std::int64_t value, int limit);
 
-/// n / divisor equals (n * multiplier) >> shift for all 0 <= n < 2^31.
+/// n / divisor equals (n * multiplier) >> shift for all 0 <= n < 2^31. The wide form serves all n < 2^60, and shifts
+/// the high half of the 128-bit product 4 * n * multiplier.
 struct Reciprocal {
-    std::uint32_t multiplier = 0;
+    std::int64_t multiplier = 0;
     int shift = 0;
 };
-/// For a divisor from 1 to kNarrowLimit.
-[[nodiscard]] Reciprocal reciprocalOf(std::int64_t divisor);
+/// For a divisor from 1 to the limit on n.
+[[nodiscard]] Reciprocal reciprocalOf(std::int64_t divisor, bool wide);
 } // namespace ks::passes::array

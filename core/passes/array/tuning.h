@@ -32,4 +32,5 @@ inline constexpr int kMostRowBytesPerThread = 64;
 inline constexpr int kMostTeamThreads = 1024;
 /// Accesses in flight for the part of a row that does not fit in registers.
 inline constexpr int kStreamUnroll = 2;
+inline constexpr int kZigzag = 1;
 } // namespace ks::passes::array::tuning
