@@ -1,0 +1,145 @@
+// Which loops a team shares. Whatever is chosen, the result is that of the body run by one thread as a plain kernel.
+#include "tests/arrays/harness.h"
+
+namespace ks::test {
+class TestGufuncLoops : public OnBothDevices {
+    Q_OBJECT
+
+    static std::string source(const QString& body)
+    {
+        const std::string function =
+            "(x, out):\n    n = x.shape[0]\n    " + QString(body).replace("\n", "\n    ").toStdString();
+        return "@cuda.jit(device=True)\ndef total_of(x):\n    t = 0.0\n    for v in x:\n        t += v\n    return t\n"
+               "@guvectorize(['void(float32[:], float32[:])'], '(n)->(n)', target='cuda')\ndef f" +
+               function + "\n@cuda.jit(device=True)\ndef one_row" + function +
+               "\n@cuda.jit\ndef plain(x, out):\n    one_row(x[cuda.blockIdx.x], out[cuda.blockIdx.x])\n";
+    }
+
+private slots:
+    void matchesOneThread_data()
+    {
+        QTest::addColumn<QString>("body");
+        QTest::addColumn<QString>("strategy");
+        const QString fill = "\nfor i in range(n):\n    out[i] = x[i] + t";
+        const auto row = [](const char* name, const QString& body, const QString& strategy) {
+            QTest::newRow(name) << body << strategy;
+        };
+        row("a sum", "t = float32(1)\nfor i in range(n):\n    t += x[i]" + fill, "reducing into 't'");
+        row("a sum over the row itself", "t = 0.0\nfor v in x:\n    t += v" + fill, "reducing into 't'");
+        row("enumerate", "t = 0.0\nfor i, v in enumerate(x):\n    t += v * (i % 3)" + fill, "reducing into 't'");
+        row("a maximum from the second", "t = x[0]\nfor i in range(1, n):\n    t = max(t, x[i])" + fill,
+            "reducing into 't'");
+        row("a minimum by if", "t = x[0]\nfor i in range(n):\n    if x[i] < t:\n        t = x[i]" + fill,
+            "reducing into 't'");
+        row("a count with continue", "t = 0\nfor i in range(n):\n    if x[i] < 4:\n        continue\n    t += 1" + fill,
+            "reducing into 't'");
+        row("backwards by two", "t = 0.0\nfor i in range(n - 1, -1, -2):\n    t -= x[i]" + fill, "reducing into 't'");
+        row("mean and variance",
+            "s = 0.0\nq = 0.0\nfor i in range(n):\n    s += x[i]\n    q += x[i] ** 2\nt = q / n - (s / n) ** 2" + fill,
+            "'q', 's'");
+        row("softmax that stores its exponentials",
+            "m = -math.inf\nfor i in range(n):\n    m = max(m, x[i])\nt = 0.0\nfor i in range(n):\n    out[i] = "
+            "math.exp(x[i] - m)\n"
+            "    t += out[i]\nfor i in range(n):\n    out[i] /= t",
+            "reducing into 'm', 't'");
+        row("neighbours", "for i in range(n):\n    out[i] = x[i - 1] + x[(i + 1) % n]", "are independent");
+        row("an output that other threads wrote",
+            "for i in range(n):\n    out[i] = x[i]\nt = out[n // 2]\nout[0] = 9\nfor i in range(n):\n    out[i] += t",
+            "are independent");
+        row("an early return",
+            "for i in range(n):\n    out[i] = 1\nif x[0] > 4:\n    return\nfor i in range(n):\n    out[i] = x[i]",
+            "are independent");
+        row("shared loops inside a sequential one",
+            "t = 1.0\nfor k in range(5):\n    s = 0.0\n    for i in range(n):\n        s += x[i] * t\n    t = s % 7 + "
+            "1" +
+                fill,
+            "reducing into 's'");
+        row("a window",
+            "for i in range(n):\n    t = 0.0\n    for k in range(max(0, i - 2), i + 1):\n        t += x[k]\n    out[i] "
+            "= t",
+            "are independent");
+        row("a running sum", "t = 0.0\nfor i in range(n):\n    t += x[i]\n    out[i] = t", "carries 't'");
+        row("a recurrence through the output",
+            "out[0] = x[0]\nfor i in range(1, n):\n    out[i] = out[i - 1] / 2 + x[i]",
+            "may meet at an element of 'out'");
+        row("the last value", "t = 0.0\nfor i in range(n):\n    if x[i] > 2:\n        t = x[i]" + fill, "carries 't'");
+        row("the position of the maximum",
+            "t = 0\nm = x[0]\nfor i in range(n):\n    if x[i] > m:\n        m = x[i]\n        t = i" + fill,
+            "A thread per item");
+        row("a histogram", "for i in range(n):\n    out[i] = 0\nfor i in range(n):\n    out[int(x[i]) % n] += 1",
+            "may meet");
+        row("a search", "t = 0.0\nfor i in range(n):\n    if x[i] == 7:\n        break\n    t += 1" + fill,
+            "can end early");
+        row("a sum that is also scaled", "t = 0.0\nfor i in range(n):\n    t = t / 2 + x[i]" + fill, "carries 't'");
+        row("a loop in a device function", "t = total_of(x)" + fill, "inside 'total_of'");
+        row("a view of the output", "half = out[n // 2:]\nfor i in range(n):\n    out[i] = x[i]\nhalf[0] = out[0]",
+            "A thread per item");
+    }
+
+    void matchesOneThread()
+    {
+        QFETCH(QString, body);
+        QFETCH(QString, strategy);
+        // A block of 32 is too small to hold its rows in registers.
+        const std::tuple<Shape, const char*> cases[] = {{{9, 8}, ""}, {{3, 37}, ""}, {{2, 1300}, "32"}, {{2, 520}, ""}};
+        for (const auto& [shape, block] : cases) {
+            Dice dice(3);
+            const Viewed x{randomArray(dice, DType::F32, shape, 9)};
+            Call plain(source(body));
+            plain.with("x", x).with("out", x).setup.kernel = "plain";
+            plain.setup.geometry = {std::to_string(shape[0]), "1"};
+            KS_VERIFY_CLEAN(plain.run(false));
+            Call call(source(body));
+            call.with("x", x).setup.kernel = "f";
+            call.setup.geometry.block = block;
+            KS_VERIFY_CLEAN(call.run(onGpu()));
+            KS_VERIFY_CLEAN(difference(call.result(), plain.result(), 1e-5));
+            if (shape[1] > 100)
+                KS_VERIFY_CONTAINS(call.translation.strategy.c_str(), strategy);
+        }
+    }
+
+    void strictOrderKeepsASumSequential()
+    {
+        // From the left, each 1 is lost against 2^24.
+        Values values(300, 1);
+        values[0] = 1 << 24;
+        for (const bool strict : {true, false}) {
+            Call call("@guvectorize(['void(float32[:], float32[:])'], '(n)->()', target='cuda')\ndef f(x, out):\n"
+                      "    out[0] = 0\n    for i in range(len(x)):\n        out[0] += x[i]\n");
+            call.with("x", Viewed{arrayOf(DType::F32, {300}, values)}).setup.strictOrder = strict;
+            KS_VERIFY_CLEAN(call.run(onGpu()));
+            QCOMPARE(difference(call.result(), arrayOf(DType::F32, {}, {1 << 24})).isEmpty(), strict);
+            KS_VERIFY_CONTAINS(call.translation.strategy.c_str(), strict ? "strict order" : "reducing into");
+        }
+    }
+
+    void matrixProductsBroadcast()
+    {
+        Dice dice(5);
+        const Viewed a = randomView(dice, DType::F64, {2, 1, 5, 7}, 9);
+        const Viewed b = randomView(dice, DType::F64, {3, 7, 40}, 9);
+        Call call(R"(@guvectorize(['void(f8[:, :], f8[:, :], f8[:, :])'], '(m,k),(k,n)->(m,n)', target='cuda')
+def product(a, b, out):
+    for i in range(a.shape[0]):
+        for j in range(b.shape[1]):
+            out[i, j] = 0
+            for k in range(a.shape[1]):
+                out[i, j] += a[i, k] * b[k, j]
+)");
+        KS_VERIFY_CLEAN(call.with("a", a).with("b", b).run(onGpu()));
+        const Values left = valuesOf(a, {2, 3, 5, 7});
+        const Values right = valuesOf(b, {2, 3, 7, 40});
+        Values expected(std::size_t{6} * 5 * 40);
+        for (std::size_t at = 0; at < expected.size(); ++at) {
+            for (std::size_t k = 0; k < 7; ++k)
+                expected[at] += left[at / 40 * 7 + k] * right[(at / 200 * 7 + k) * 40 + at % 40];
+        }
+        KS_VERIFY_CLEAN(difference(call.result(), arrayOf(DType::F64, {2, 3, 5, 40}, expected)));
+        KS_VERIFY_CONTAINS(call.translation.strategy.c_str(), "are independent");
+    }
+};
+
+KS_TEST_SUITE(TestGufuncLoops)
+} // namespace ks::test
+#include "tst_gufunc_loops.moc"
