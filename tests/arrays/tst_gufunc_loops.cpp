@@ -54,6 +54,12 @@ private slots:
             "1" +
                 fill,
             "reducing into 's'");
+        row("a shared loop under a condition",
+            "t = 0.0\nif x[0] > 4:\n    for i in range(n):\n        t += x[i]" + fill, "reducing into 't'");
+        row("a sum after an early return",
+            "for i in range(n):\n    out[i] = 1\nif x[0] > 4:\n    return\nt = 0.0\nfor i in range(n):\n    t += x[i]" +
+                fill,
+            "reducing into 't'");
         row("a window",
             "for i in range(n):\n    t = 0.0\n    for k in range(max(0, i - 2), i + 1):\n        t += x[k]\n    out[i] "
             "= t",
@@ -81,7 +87,7 @@ private slots:
         QFETCH(QString, body);
         QFETCH(QString, strategy);
         // A block of 32 is too small to hold its rows in registers.
-        const std::tuple<Shape, const char*> cases[] = {{{9, 8}, ""}, {{3, 37}, ""}, {{2, 1300}, "32"}, {{2, 520}, ""}};
+        const std::tuple<Shape, const char*> cases[] = {{{9, 8}, ""}, {{3, 37}, ""}, {{2, 2100}, "32"}, {{2, 520}, ""}};
         for (const auto& [shape, block] : cases) {
             Dice dice(3);
             const Viewed x{randomArray(dice, DType::F32, shape, 9)};

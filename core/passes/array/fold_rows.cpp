@@ -191,7 +191,9 @@ FoldSchedule scheduleRowFold(const FoldPass& pass, int threads)
                                     .wide = isWide(pass.inputs),
                                     .vector = vector}};
     schedule.lanes = powerOfTwoFor(groups > 4 ? divideUp(groups, 2) : groups, tuning::kWarp);
-    schedule.unroll = powerOfTwoFor(divideUp(groups, schedule.lanes), tuning::kFoldUnroll);
+    schedule.unroll =
+        powerOfTwoFor(divideUp(groups, schedule.lanes),
+                      std::min(tuning::kFoldUnroll * 4 / std::min(vector, 4), tuning::kFoldMostOperands / vector));
     const std::int64_t round = std::int64_t{schedule.lanes} * vector * schedule.unroll;
     const std::int64_t rounds = divideUp(length, round);
 
@@ -201,7 +203,8 @@ FoldSchedule scheduleRowFold(const FoldPass& pass, int threads)
         const bool oneLargeBlock = threads == 0 && pass.rows() < 64 && rounds > 8 && rounds <= 128;
         schedule.style.threads = oneLargeBlock ? 1024 : std::max(schedule.style.threads, 2 * tuning::kWarp);
         schedule.warps = schedule.style.threads / tuning::kWarp;
-        const std::int64_t segments = divideUp(rounds, std::int64_t{schedule.warps} * tuning::kFoldRounds);
+        const std::int64_t segments = divideUp(rounds, std::int64_t{schedule.warps} * tuning::kFoldRounds *
+                                                           std::max(vector / tuning::kFoldBaseVector, 1));
         const bool splits = !oneLargeBlock && !rowsFillTheCard && segments > 2;
         schedule.segments = splits ? segments : 1;
     }

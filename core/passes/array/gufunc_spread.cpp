@@ -25,18 +25,16 @@ public:
     ir::Function run()
     {
         m_lane = m_code.let("lane", remainder(threadIndex(), m_team.threads));
-        m_mask = wholeWarp();
-        if (m_team.threads > 1 && m_team.threads < tuning::kWarp) {
-            Expr firstLane = ir::binary(ir::Op::BitAnd, threadIndex(), constant(tuning::kWarp - m_team.threads));
-            Expr mask = ir::binary(ir::Op::ShiftLeft, ir::integer((1 << m_team.threads) - 1, DType::U32),
-                                   ir::cast(std::move(firstLane), DType::U32));
-            mask.exact = true;
-            m_mask = m_code.let("team", std::move(mask));
-        }
         if (m_analysis.rowParameter >= 0)
             holdRows();
         const ir::Block& body = m_analysis.function.body;
         for (std::size_t k = 0; k < body.size(); ++k) {
+            // Teams that share a warp stay together unless a branch, a loop or a return can part them. A shuffle
+            // then serves them all at once, where it would otherwise be repeated for each mask.
+            const bool together =
+                (m_analysis.loops.contains(&body[k]) || body[k].body.size() + body[k].orElse.size() == 0) &&
+                !contains(Statements(body).first(k), ir::Stmt::Kind::Return);
+            m_mask = together || m_team.threads >= tuning::kWarp ? wholeWarp() : teamMask();
             spread(body[k], false);
             for (const HeldRow& row : m_analysis.held) {
                 if (row.completeAfter == k)
@@ -54,6 +52,16 @@ private:
     static Expr constant(std::int64_t value) { return ir::integer(value, DType::I32); }
     [[nodiscard]] Expr parameter(int index) const { return ir::variable(m_function, index); }
     [[nodiscard]] std::int64_t groupStride() const { return std::int64_t{m_team.threads} * m_team.vector; }
+
+    /// The lanes of this thread's team, which is smaller than a warp.
+    [[nodiscard]] Expr teamMask() const
+    {
+        Expr firstLane = ir::binary(ir::Op::BitAnd, threadIndex(), constant(tuning::kWarp - m_team.threads));
+        Expr mask = ir::binary(ir::Op::ShiftLeft, ir::integer((1 << m_team.threads) - 1, DType::U32),
+                               ir::cast(std::move(firstLane), DType::U32));
+        mask.exact = true;
+        return mask;
+    }
 
     Expr staticArray(const std::string& name, ir::Space space, DType dtype, std::int64_t count)
     {
@@ -242,7 +250,7 @@ private:
         };
         const std::int64_t held = m_held.groups * groupStride();
         const std::int64_t step = m_streamed.groups * groupStride();
-        if (!std::exchange(m_backwards, !m_backwards) || tuning::kZigzag == 0)
+        if (!std::exchange(m_backwards, !m_backwards))
             return m_code.loop("first", m_held.first + held, m_length, step, oneStep, "unroll 1");
         m_code.comment("Backwards, to start with what the last loop left in the caches.");
         const Expr last = m_held.first + (ceilingQuotient(m_length + -held, step) + -1) * step + held;

@@ -54,15 +54,22 @@ TeamSchedule scheduleTeam(const LoopNest& nest, const BodyAnalysis& analysis, in
     const std::int64_t groups = divideUp(rowLength(nest, analysis), team.vector);
     // Two neighbours make a whole 32-byte sector of each access.
     if (team.vector > 1 && groups > 1)
-        wanted = std::max<std::int64_t>(wanted, 2);
+        wanted = std::max<std::int64_t>(wanted, tuning::kLeastTeam);
     team.threads = powerOfTwoFor(wanted, mostThreads);
 
-    const std::int64_t needed = divideUp(groups, team.threads);
     const auto arrays = static_cast<int>(std::max<std::size_t>(analysis.held.size(), 2));
-    const int affordable = std::max(2 * tuning::kMostRowBytesPerThread / (arrays * size * team.vector), 1);
-    team.streams = portable || needed > affordable;
-    const bool worthHolding = !team.streams || (!portable && analysis.loops.size() > 1);
-    team.heldGroups = worthHolding ? static_cast<int>(std::min<std::int64_t>(needed, affordable)) : 0;
+    const auto groupsIn = [&](int bytes) { return std::max(2 * bytes / (arrays * size * team.vector), 1); };
+    const auto fits = [&](int threads) {
+        return divideUp(groups, threads) <= groupsIn(tuning::kWholeRowBytesPerThread);
+    };
+    // Smaller blocks share a multiprocessor, so that one loads while another computes.
+    while (!portable && groups > 0 && team.threads > tuning::kUsualTeamThreads && fits(team.threads / 2))
+        team.threads /= 2;
+    team.streams = portable || !fits(team.threads);
+    if (!team.streams)
+        team.heldGroups = static_cast<int>(divideUp(groups, team.threads));
+    else if (!portable && analysis.loops.size() > 1)
+        team.heldGroups = groupsIn(tuning::kPartRowBytesPerThread);
     return team;
 }
 
@@ -148,19 +155,17 @@ KernelLaunch writeItemKernel(ir::Module& module, int body, const LoopNest& nest,
     const Expr item =
         code.let("item", itemsPerBlock == 1 ? kernel.blockIndex()
                                             : kernel.blockIndex() * itemsPerBlock + quotient(threadIndex(), team));
-    const auto callBody = [&] {
-        const Exprs index = kernel.unravel(axes, item);
-        Exprs arguments;
-        for (const Port& port : ports)
-            arguments.push_back(kernel.element(port, index));
-        const Expr call = kernel.call(body, std::move(arguments));
-        if (call.op == ir::Op::Call)
-            code.emit(ir::evaluate(call));
-    };
-    if (itemsPerBlock == 1)
-        callBody();
-    else
-        code.when(less(item, kernel.product(axes.extents)), callBody);
+    // Threads that have ended hold up no shuffle, even if its mask names them.
+    if (itemsPerBlock > 1)
+        code.when(atMost(kernel.product(axes.extents), item),
+                  [&] { code.emit(ir::statement(ir::Stmt::Kind::Return)); });
+    const Exprs index = kernel.unravel(axes, item);
+    Exprs arguments;
+    for (const Port& port : ports)
+        arguments.push_back(kernel.element(port, index));
+    const Expr call = kernel.call(body, std::move(arguments));
+    if (call.op == ir::Op::Call)
+        code.emit(ir::evaluate(call));
     return kernel.finish(divideUp(elementCount(nest.shape), itemsPerBlock));
 }
 

@@ -11,26 +11,32 @@ inline constexpr int kPortableRank = 8;
 
 inline constexpr int kFlatThreads = 256;
 /// A thread issues this many bytes of loads before it waits for the first.
-inline constexpr int kFlatBytesInFlight = 32;
+inline constexpr int kFlatBytesInFlight = 16;
 
 inline constexpr int kTileThreads = 256;
 inline constexpr int kTileSide = 64;
 /// Below this extent, a warp's strided loads touch few enough lines for the L1 to absorb.
 inline constexpr int kTileMinimumExtent = 16;
 
-inline constexpr int kFoldThreads = 256;
-inline constexpr int kFoldUnroll = 4;
+inline constexpr int kFoldThreads = 512;
+inline constexpr int kFoldUnroll = 2;
 /// Rounds of loads that each warp makes when a row is split among blocks.
 inline constexpr int kFoldRounds = 4;
-inline constexpr int kColumnUnroll = 8;
-inline constexpr int kColumnThreads = 1 << 19;
+inline constexpr int kColumnUnroll = 4;
+inline constexpr int kColumnThreads = 1 << 17;
 
 inline constexpr int kItemThreads = 128;
-/// The part of each row that one thread aims to hold in registers, and the most that it will.
+/// The part of each row that one thread aims to hold in registers; the most that it holds so that the team has all of
+/// the row; and what it holds of a row that is too long for that.
 inline constexpr int kRowBytesPerThread = 32;
-inline constexpr int kMostRowBytesPerThread = 64;
+inline constexpr int kWholeRowBytesPerThread = 160;
+inline constexpr int kPartRowBytesPerThread = 64;
+inline constexpr int kUsualTeamThreads = 256;
 inline constexpr int kMostTeamThreads = 1024;
 /// Accesses in flight for the part of a row that does not fit in registers.
-inline constexpr int kStreamUnroll = 2;
-inline constexpr int kZigzag = 1;
+inline constexpr int kStreamUnroll = 4;
+inline constexpr int kLeastTeam = 2;
+inline constexpr int kTileLeastVector = 4;
+inline constexpr int kFoldMostOperands = 16;
+inline constexpr int kFoldBaseVector = 4;
 } // namespace ks::passes::array::tuning

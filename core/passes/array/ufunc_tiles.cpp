@@ -171,7 +171,7 @@ TileSchedule scheduleTiles(const LoopNest& nest, int threads)
     for (const Operand& operand : nest.operands)
         stagedBytes += runsAcross(operand, cross) ? sizeOf(operand.dtype) : 0;
     const std::int64_t shorter = std::min(nest.shape[cross], nest.shape.back());
-    const bool large = vector >= 4 && shorter > 32 && stagedBytes <= 8;
+    const bool large = vector >= tuning::kTileLeastVector && shorter > 32 && stagedBytes <= 8;
     TileSchedule schedule{.side = large ? tuning::kTileSide : 32};
 
     int sharedBytes = 0;
@@ -182,7 +182,7 @@ TileSchedule scheduleTiles(const LoopNest& nest, int threads)
     }
     // No thread takes more than 16 steps, and every thread takes one.
     const int groups = schedule.side * schedule.side / vector;
-    const int wanted = threads > 0 ? threads : tuning::kTileThreads;
+    const int wanted = threads > 0 ? threads : schedule.side == 32 ? tuning::kTileThreads / 2 : tuning::kTileThreads;
     schedule.style = {.threads = std::clamp(wanted, groups / 16, groups), .wide = isWide(nest), .vector = vector};
     return schedule;
 }
