@@ -9,7 +9,9 @@ class TestGufuncLoops : public OnBothDevices {
     {
         const std::string function =
             "(x, out):\n    n = x.shape[0]\n    " + QString(body).replace("\n", "\n    ").toStdString();
-        return "@cuda.jit(device=True)\ndef total_of(x):\n    t = 0.0\n    for v in x:\n        t += v\n    return t\n"
+        return "@cuda.jit(device=True)\ndef first_of(x):\n    for v in x:\n        if v > 6:\n            return v\n   "
+               " return 0\n"
+               "@cuda.jit(device=True)\ndef total_of(x):\n    t = 0.0\n    for v in x:\n        t += v\n    return t\n"
                "@guvectorize(['void(float32[:], float32[:])'], '(n)->(n)', target='cuda')\ndef f" +
                function + "\n@cuda.jit(device=True)\ndef one_row" + function +
                "\n@cuda.jit\ndef plain(x, out):\n    one_row(x[cuda.blockIdx.x], out[cuda.blockIdx.x])\n";
@@ -69,15 +71,28 @@ private slots:
             "out[0] = x[0]\nfor i in range(1, n):\n    out[i] = out[i - 1] / 2 + x[i]",
             "may meet at an element of 'out'");
         row("the last value", "t = 0.0\nfor i in range(n):\n    if x[i] > 2:\n        t = x[i]" + fill, "carries 't'");
-        row("the position of the maximum",
-            "t = 0\nm = x[0]\nfor i in range(n):\n    if x[i] > m:\n        m = x[i]\n        t = i" + fill,
+        const QString search = "t = -1\nm = %1\nfor i in range(n):\n    if %2:\n        m = x[i]\n        t = i";
+        row("the first maximum's position", search.arg("x[0]", "x[i] > m") + fill, "reducing into 'm'");
+        row("the last minimum's position", search.arg("math.inf", "m >= x[i]") + fill, "reducing into 'm'");
+        row("a position that is never found", search.arg("99", "x[i] >= m") + fill, "reducing into 'm'");
+        row("a position in a second loop", "s = x.sum()\n" + search.arg("-s", "x[i] > m") + fill, "reducing into 'm'");
+        row("a count of records",
+            "t = 0\nm = x[0]\nfor i in range(n):\n    if x[i] > m:\n        m = x[i]\n        t += 1" + fill,
             "A thread per item");
+        row("a maximum by a conditional", "t = x[0]\nfor v in x:\n    t = v if v > t else t" + fill,
+            "reducing into 't'");
+        row("a flag", "t = 5\nfor i in range(n):\n    if x[i] == 8 and i > n - 4:\n        t = 2" + fill,
+            "reducing into 't'");
+        row("all", "t = True\nfor i in range(n):\n    t = t and x[i] + i > 2" + fill, "reducing into 't'");
+        row("the built-in maximum", "t = max(x)" + fill, "reducing into");
+        row("a device function in an expression", "t = 2 * total_of(x) - total_of(x[1:])" + fill, "reducing into 't'");
+        row("a device function that returns early", "t = first_of(x)" + fill, "inside 'first_of'");
         row("a histogram", "for i in range(n):\n    out[i] = 0\nfor i in range(n):\n    out[int(x[i]) % n] += 1",
             "may meet");
         row("a search", "t = 0.0\nfor i in range(n):\n    if x[i] == 7:\n        break\n    t += 1" + fill,
             "can end early");
         row("a sum that is also scaled", "t = 0.0\nfor i in range(n):\n    t = t / 2 + x[i]" + fill, "carries 't'");
-        row("a loop in a device function", "t = total_of(x)" + fill, "inside 'total_of'");
+        row("a loop in a device function", "t = total_of(x)" + fill, "reducing into 't'");
         row("a view of the output", "half = out[n // 2:]\nfor i in range(n):\n    out[i] = x[i]\nhalf[0] = out[0]",
             "A thread per item");
     }

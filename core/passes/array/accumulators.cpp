@@ -4,12 +4,33 @@
 #include "core/passes/array/effects.h"
 
 #include <algorithm>
+#include <cmath>
 
 namespace ks::passes::array {
 namespace {
 bool isOrdering(ir::Op op)
 {
     return op >= ir::Op::Less && op <= ir::Op::GreaterEqual;
+}
+
+/// The comparison that says the same with its operands swapped.
+ir::Op mirrored(ir::Op op)
+{
+    return op == ir::Op::Less        ? ir::Op::Greater
+           : op == ir::Op::Greater   ? ir::Op::Less
+           : op == ir::Op::LessEqual ? ir::Op::GreaterEqual
+                                     : ir::Op::LessEqual;
+}
+
+/// Whether the body sets the variable in one place and never reads it.
+bool isOnlySetOnce(Statements body, int variable)
+{
+    int uses = 0;
+    ir::forEachStmt(body, [&](const ir::Stmt& stmt) {
+        uses += stmt.kind == ir::Stmt::Kind::Assign && stmt.target == variable ? 1 : 0;
+    });
+    ir::forEachExpr(body, [&](const ir::Expr& expr) { uses += isVariable(expr, variable) ? 1 : 0; });
+    return uses == 1;
 }
 
 bool isExtreme(ir::Op op)
@@ -36,11 +57,20 @@ private:
     bool matches(const ir::Stmt& stmt)
     {
         if (stmt.kind == ir::Stmt::Kind::Assign && stmt.target == m_variable)
-            return isUpdate(stmt.args[0], stmt.args[0].type.dtype);
+            return isFlag(stmt.args[0]) || isUpdate(stmt.args[0], stmt.args[0].type.dtype);
         if (std::any_of(stmt.args.begin(), stmt.args.end(),
                         [this](const auto& arg) { return mentions(arg, m_variable); }))
             return stmt.kind == ir::Stmt::Kind::If && isRecordTest(stmt);
         return matches(stmt.body) && matches(stmt.orElse);
+    }
+
+    /// A float must equal itself and nothing else, which rules out NaN and the zeros.
+    bool isFlag(const ir::Expr& value)
+    {
+        const std::optional<ir::Expr> constant = ir::foldedConstant(value);
+        const DType dtype = value.type.dtype;
+        return constant && (dtype < DType::F16 || (isFloat(dtype) && std::abs(constant->value.real) > 0)) &&
+               agree({.variable = m_variable, .op = ir::Op::Equal, .raised = constant->value});
     }
 
     /// The variable, under any number of operations of one kind whose other operands do not use it.
@@ -55,7 +85,10 @@ private:
             m_truncates = m_truncates || isInteger(own);
             return isUpdate(expr.args[0], own);
         }
-        const ir::Op op = expr.op == ir::Op::Subtract ? ir::Op::Add : expr.op;
+        const ir::Op op = expr.op == ir::Op::Subtract ? ir::Op::Add
+                          : expr.op == ir::Op::And    ? ir::Op::BitAnd
+                          : expr.op == ir::Op::Or     ? ir::Op::BitOr
+                                                      : expr.op;
         if (op != ir::Op::Add && op != ir::Op::Multiply && !isExtreme(op) &&
             (op < ir::Op::BitAnd || op > ir::Op::BitXor))
             return false;
@@ -65,25 +98,31 @@ private:
         return agree({m_variable, op, isExtreme(op) ? expr.index : 0}) && isUpdate(expr.args[onLeft ? 0 : 1], own);
     }
 
-    /// `if x > best: best = x`, with any comparison either way round.
+    /// `if x > best: best = x`, with any comparison either way round, and perhaps `at = i` beside it.
     bool isRecordTest(const ir::Stmt& stmt)
     {
         const ir::Expr& test = stmt.args[0];
-        std::vector<const ir::Stmt*> body;
-        for (const ir::Stmt& inner : stmt.body) {
-            if (inner.kind != ir::Stmt::Kind::Comment)
-                body.push_back(&inner);
-        }
-        if (!isOrdering(test.op) || !stmt.orElse.empty() || body.size() != 1 ||
-            body[0]->kind != ir::Stmt::Kind::Assign || body[0]->target != m_variable)
+        if (!isOrdering(test.op) || !stmt.orElse.empty())
             return false;
         const bool onRight = isVariable(test.args[1], m_variable);
         const ir::Expr& candidate = test.args[onRight ? 0 : 1];
-        if (!isVariable(test.args[onRight ? 1 : 0], m_variable) || mentions(candidate, m_variable) ||
-            !sameExpr(candidate, body[0]->args[0]))
+        if (!isVariable(test.args[onRight ? 1 : 0], m_variable) || mentions(candidate, m_variable))
             return false;
-        const bool greater = (test.op == ir::Op::Greater || test.op == ir::Op::GreaterEqual) == onRight;
-        return agree({m_variable, greater ? ir::Op::Greater : ir::Op::Less});
+        Accumulator record{m_variable, onRight ? test.op : mirrored(test.op)};
+        bool sets = false;
+        for (const ir::Stmt& inner : stmt.body) {
+            if (inner.kind == ir::Stmt::Kind::Comment)
+                continue;
+            if (inner.kind != ir::Stmt::Kind::Assign || !inner.args[0].type.isScalar() ||
+                mentions(inner.args[0], m_variable) ||
+                (inner.target == m_variable && !sameExpr(candidate, inner.args[0])))
+                return false;
+            if (inner.target == m_variable)
+                sets = true;
+            else
+                record.companions.push_back(inner.target);
+        }
+        return sets && (record.companions.empty() || !m_found) && agree(record);
     }
 
     bool agree(const Accumulator& accumulator)
@@ -114,6 +153,8 @@ ir::Expr Accumulator::identity(DType dtype) const
 
 ir::Expr Accumulator::combine(const ir::Expr& total, const ir::Expr& other) const
 {
+    if (op == ir::Op::Equal)
+        return ir::select(ir::binary(op, other, {.type = total.type, .value = raised}), other, total);
     if (isOrdering(op))
         return ir::select(ir::binary(op, other, total), other, total);
     ir::Expr result = ir::binary(op, total, other);
@@ -124,6 +165,8 @@ ir::Expr Accumulator::combine(const ir::Expr& total, const ir::Expr& other) cons
 std::optional<Accumulator> findAccumulator(Statements body, int variable)
 {
     AccumulatorMatcher matcher(variable);
-    return matcher.matches(body) ? matcher.found() : std::nullopt;
+    std::optional<Accumulator> found = matcher.matches(body) ? matcher.found() : std::nullopt;
+    const auto isPlain = [&](int companion) { return isOnlySetOnce(body, companion); };
+    return found && std::all_of(found->companions.begin(), found->companions.end(), isPlain) ? found : std::nullopt;
 }
 } // namespace ks::passes::array

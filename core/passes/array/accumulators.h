@@ -1,13 +1,18 @@
-// Recognising a loop variable that only gathers a sum, a product, an extreme or bits.
+// Recognising a loop variable that only gathers a sum, a product, an extreme, bits or a flag.
 #pragma once
 #include "core/passes/array/dataflow.h"
 
 namespace ks::passes::array {
 struct Accumulator {
     int variable = -1;
-    /// Add, Multiply, Minimum, Maximum or a bit operation; or the comparison in `if x > best: best = x`.
+    /// Add, Multiply, Minimum, Maximum or a bit operation; the comparison in `if x > best: best = x`; or Equal for a
+    /// flag that is only ever set to `raised`.
     ir::Op op = ir::Op::Add;
     int nanRule = 0; ///< Expr::index of a Minimum or Maximum.
+    ir::Constant raised;
+    /// Set together with a record, such as its position. Of equal records, the earliest keeps them under a strict
+    /// comparison, and otherwise the latest.
+    std::vector<int> companions;
     bool operator==(const Accumulator&) const = default;
 
     /// Whether gathering a value twice changes nothing.

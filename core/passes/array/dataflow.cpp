@@ -78,6 +78,11 @@ bool contains(Statements block, ir::Stmt::Kind kind)
     return found;
 }
 
+bool mayLeave(Statements block)
+{
+    return contains(block, ir::Stmt::Kind::Return) || contains(block, ir::Stmt::Kind::Fail);
+}
+
 bool containsLoop(Statements block)
 {
     return contains(block, ir::Stmt::Kind::For) || contains(block, ir::Stmt::Kind::While);

@@ -18,6 +18,8 @@ using Statements = std::span<const ir::Stmt>;
 [[nodiscard]] bool isVariable(const ir::Expr& expr, int variable);
 [[nodiscard]] bool mentions(const ir::Expr& expr, int variable);
 [[nodiscard]] bool contains(Statements block, ir::Stmt::Kind kind);
+/// Whether a return or a failure can end the function there.
+[[nodiscard]] bool mayLeave(Statements block);
 [[nodiscard]] bool containsLoop(Statements block);
 /// With the targets of loops.
 [[nodiscard]] Variables assignedIn(Statements block);

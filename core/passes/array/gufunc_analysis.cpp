@@ -61,7 +61,7 @@ private:
                 m_result.written.insert(first->index);
             else if (stmt.kind == ir::Stmt::Kind::Store)
                 found = fmt::format("line {} stores to something other than an output itself", stmt.span.line);
-            else if (stmt.kind == ir::Stmt::Kind::Fail || (first != nullptr && isEffect(first->op)) ||
+            else if ((first != nullptr && isEffect(first->op)) ||
                      (first != nullptr && first->op == ir::Op::Call && hasEffects(m_module, first->index)))
                 found = fmt::format("line {} has an effect that must happen once", stmt.span.line);
         });
@@ -129,19 +129,32 @@ private:
         if (loop.kind != ir::Stmt::Kind::For || ir::constantInteger(loop.args[2]).value_or(0) == 0 ||
             sizeOf(loop.args[0].type.dtype) < 4)
             return where + " is not a range with a constant step";
-        if (breaksOut(loop.body) || contains(loop.body, ir::Stmt::Kind::Return))
+        if (breaksOut(loop.body) || mayLeave(loop.body))
             return where + " can end early";
         const Variables carried = exposedIn(loop.body);
+        Variables unexplained;
+        Variables companions;
         for (const int variable : assignedIn(loop.body)) {
             if (!carried.contains(variable) && !live.contains(variable))
                 continue;
             const std::optional<Accumulator> accumulator = findAccumulator(loop.body, variable);
-            if (!accumulator)
-                return fmt::format("{} carries '{}' from one round to the next", where, nameOf(variable));
+            if (!accumulator) {
+                unexplained.insert(variable);
+                continue;
+            }
             if (m_strictOrder && !accumulator->idempotent() && m_function.variables[variable].type.dtype >= DType::F16)
                 return fmt::format("strict order keeps '{}' sequential in {}", nameOf(variable), where);
+            companions.insert(accumulator->companions.begin(), accumulator->companions.end());
             shared.accumulators.push_back(*accumulator);
         }
+        for (const int variable : unexplained) {
+            if (!companions.contains(variable))
+                return fmt::format("{} carries '{}' from one round to the next", where, nameOf(variable));
+        }
+        std::erase_if(shared.accumulators,
+                      [&](const Accumulator& other) { return companions.contains(other.variable); });
+        if (!companions.empty() && ir::constantInteger(loop.args[2]) < 0)
+            return where + " looks for a position backwards";
         for (const int array : m_result.written) {
             if (storesTo(loop.body, array) && !keepsToOwnElements(loop, array))
                 return fmt::format("rounds of {} may meet at an element of '{}'", where, nameOf(array));
@@ -261,7 +274,7 @@ private:
         const auto first = std::find_if(body.begin(), body.end(), uses);
         const auto last = std::find_if(body.rbegin(), body.rend(), uses).base();
         if (m_result.loops.contains(&*first) && ir::constantInteger(first->args[0]) == 0 &&
-            overwrites(first->body, parameter) && !contains({first, last}, ir::Stmt::Kind::Return))
+            overwrites(first->body, parameter) && !mayLeave({first, last}))
             m_result.held.push_back({parameter, last - body.begin() - 1});
     }
 
@@ -283,7 +296,7 @@ BodyAnalysis analyseBody(const ir::Module& module, int body, const LoopNest& nes
         if (nest.operands[k].role == Role::Output && symbols[k].empty())
             scalarOutputs.insert(static_cast<int>(k));
     }
-    BodyAnalysis result{.function = simplifiedBody(module.functions[body], scalarOutputs)};
+    BodyAnalysis result{.function = simplifiedBody(module, body, scalarOutputs)};
     BodyAnalyser(module, nest, symbols, strictOrder, result).run();
     return result;
 }

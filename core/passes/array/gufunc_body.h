@@ -40,9 +40,9 @@ struct BodyAnalysis {
 [[nodiscard]] bool isLoopIndex(const ir::Expr& index, const ir::Stmt& loop);
 /// Whether the array parameter is reassigned, or used for anything but loads, stores and its shape.
 [[nodiscard]] bool usesViewOf(const ir::Function& function, int array);
-/// Copies of the parameters and of loop variables give way to the originals, and a scalar output that a loop
-/// accumulates into becomes a variable.
-[[nodiscard]] ir::Function simplifiedBody(ir::Function function, const Variables& scalarOutputs);
+/// Helpers that loop over arrays are inlined, copies of the parameters and of loop variables give way to the
+/// originals, and a scalar output that a loop accumulates into becomes a variable.
+[[nodiscard]] ir::Function simplifiedBody(const ir::Module& module, int body, const Variables& scalarOutputs);
 
 struct TeamSchedule {
     int threads = 1;     ///< In a team: a power of two. A team of more than a warp is a block.

@@ -1,5 +1,7 @@
+#include "core/ir/array_usage.h"
 #include "core/ir/build.h"
 #include "core/passes/array/gufunc_body.h"
+#include "core/passes/array/inline_loops.h"
 
 #include <algorithm>
 
@@ -78,6 +80,50 @@ void propagateCounters(ir::Function& function)
     });
 }
 
+/// `t = x; v = double(t)` becomes `v = double(x)` if that is all there is to t. A name whose type widens looks so.
+void mergeHandovers(ir::Function& function)
+{
+    std::vector<int> uses = countAssignments(function);
+    ir::forEachExpr(function.body, [&](const ir::Expr& expr) {
+        if (expr.op == ir::Op::Variable)
+            ++uses[expr.index];
+    });
+    ir::forEachStmt(function.body, [&](ir::Stmt& parent) {
+        ir::Block& block = parent.body;
+        for (std::size_t k = 0; k < block.size(); ++k) {
+            const ir::Stmt& set = block[k];
+            if (set.kind != ir::Stmt::Kind::Assign || uses[set.target] != 2 || ir::mayHaveEffect(set.args[0].op))
+                continue;
+            // Assignments that cannot change its value may come between.
+            for (std::size_t next = k + 1; next < block.size() && block[next].kind == ir::Stmt::Kind::Assign; ++next) {
+                ir::Expr& value = block[next].args[0];
+                ir::Expr& source = value.op == ir::Op::Cast ? value.args[0] : value;
+                if (isVariable(source, set.target)) {
+                    source = set.args[0];
+                    block.erase(block.begin() + static_cast<std::ptrdiff_t>(k--));
+                    break;
+                }
+                if (ir::mayHaveEffect(value.op) || mentions(set.args[0], block[next].target))
+                    break;
+            }
+        }
+    });
+}
+
+/// `v = x if c else v` becomes `if c: v = x`.
+void turnSelectsIntoTests(ir::Block& block)
+{
+    ir::forEachStmt(block, [](ir::Stmt& stmt) {
+        if (stmt.kind != ir::Stmt::Kind::Assign || stmt.args[0].op != ir::Op::Select ||
+            !isVariable(stmt.args[0].args[2], stmt.target))
+            return;
+        ir::Stmt set = stmt;
+        set.args = {stmt.args[0].args[1]};
+        stmt = ir::ifElse(stmt.args[0].args[0], {set});
+        stmt.span = set.span;
+    });
+}
+
 bool isElementZero(const ir::Expr& index)
 {
     return index.op == ir::Op::Wrap ? isElementZero(index.args[0]) : ir::constantInteger(index) == 0;
@@ -93,8 +139,7 @@ void promoteScalarOutput(ir::Function& function, int output)
     const bool onlyElementZero = std::all_of(accesses.begin(), accesses.end(), [&](const ElementAccess& access) {
         return access.array != output || isElementZero(access.index[0]);
     });
-    if (!inLoop || !onlyElementZero || !overwrites(function.body, output) ||
-        contains(function.body, ir::Stmt::Kind::Return))
+    if (!inLoop || !onlyElementZero || !overwrites(function.body, output) || mayLeave(function.body))
         return;
     const ir::Expr array = ir::variable(function, output);
     const int value =
@@ -117,16 +162,20 @@ bool isLoopIndex(const ir::Expr& index, const ir::Stmt& loop)
     return isVariable(index, loop.target);
 }
 
-ir::Function simplifiedBody(ir::Function function, const Variables& scalarOutputs)
+ir::Function simplifiedBody(const ir::Module& module, int body, const Variables& scalarOutputs)
 {
+    ir::Function function = module.functions[body];
     if (!function.body.empty() && function.body.back().kind == ir::Stmt::Kind::Return)
         function.body.pop_back();
+    inlineArrayLoops(module, function);
     propagateShapes(function);
     propagateCounters(function);
+    mergeHandovers(function);
     for (const int output : scalarOutputs) {
         if (!usesViewOf(function, output))
             promoteScalarOutput(function, output);
     }
+    turnSelectsIntoTests(function.body);
     return function;
 }
 

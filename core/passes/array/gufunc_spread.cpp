@@ -33,7 +33,7 @@ public:
             // then serves them all at once, where it would otherwise be repeated for each mask.
             const bool together =
                 (m_analysis.loops.contains(&body[k]) || body[k].body.size() + body[k].orElse.size() == 0) &&
-                !contains(Statements(body).first(k), ir::Stmt::Kind::Return);
+                !mayLeave(Statements(body).first(k));
             m_mask = together || m_team.threads >= tuning::kWarp ? wholeWarp() : teamMask();
             spread(body[k], false);
             for (const HeldRow& row : m_analysis.held) {
@@ -179,10 +179,30 @@ private:
             teamBarrier();
     }
 
-    void shareLoop(const ir::Stmt& loop, const SharedLoop& shared, bool repeats)
+    /// Has the loop note in which round it last set a record. Returns that variable.
+    Expr noteRound(ir::Stmt& loop, int record)
     {
+        const Expr counter = ir::variable(m_function, loop.target);
+        Expr round = m_code.let("round", ir::integer(INT64_MIN));
+        ir::forEachStmt(loop.body, [&](ir::Stmt& test) {
+            if (test.kind == ir::Stmt::Kind::If && mentions(test.args[0], record))
+                test.body.push_back(ir::assign(round.index, ir::cast(counter, DType::I64)));
+        });
+        return round;
+    }
+
+    void shareLoop(ir::Stmt loop, const SharedLoop& shared, bool repeats)
+    {
+        std::vector<Exprs> gathered;
         for (const Accumulator& accumulator : shared.accumulators) {
             const Expr total = ir::variable(m_function, accumulator.variable);
+            gathered.push_back({total});
+            if (!accumulator.companions.empty()) {
+                gathered.back().push_back(noteRound(loop, accumulator.variable));
+                m_backwards = false; // Each thread must meet its own rounds in order.
+            }
+            for (const int companion : accumulator.companions)
+                gathered.back().push_back(ir::variable(m_function, companion));
             if (!accumulator.idempotent() && m_team.threads > 1)
                 m_code.set(total, ir::select(isZero(m_lane), total, accumulator.identity(total.type.dtype)));
         }
@@ -198,8 +218,8 @@ private:
             strided.args[2] = ir::integer(step * m_team.threads, dtype);
             m_code.emit(std::move(strided));
         }
-        for (const Accumulator& accumulator : shared.accumulators)
-            gather(accumulator, repeats);
+        for (std::size_t k = 0; k < gathered.size() && m_team.threads > 1; ++k)
+            gather(shared.accumulators[k], gathered[k], repeats);
     }
 
     /// The rounds of the user's loop for one group.
@@ -257,36 +277,61 @@ private:
         m_code.loop("first", last, constant(held - 1), -step, oneStep, "unroll 1");
     }
 
+    /// Whether another lane's record, given as its value and its round, is the one that a single thread would keep.
+    [[nodiscard]] static Expr outranks(const Exprs& others, const Exprs& own, ir::Op comparison)
+    {
+        const bool greater = comparison == ir::Op::Greater || comparison == ir::Op::GreaterEqual;
+        const bool earliest = comparison == ir::Op::Greater || comparison == ir::Op::Less;
+        Expr tie = both(ir::binary(ir::Op::Equal, others[0], own[0]),
+                        earliest ? less(others[1], own[1]) : less(own[1], others[1]));
+        return ir::binary(ir::Op::Or, ir::binary(greater ? ir::Op::Greater : ir::Op::Less, others[0], own[0]),
+                          std::move(tie));
+    }
+
     /// Combines groups of `lanes` neighbours, and gives them all the first one's result, so that they cannot differ
     /// by so much as a rounding.
-    void combineLanes(const Accumulator& accumulator, const Expr& total, int lanes, bool broadcast)
+    void combineLanes(const Accumulator& accumulator, const Exprs& values, int lanes, bool broadcast)
     {
-        const Expr other = m_code.declare("other", total.type);
+        const Expr& total = values[0];
+        Exprs others;
+        for (const Expr& value : values)
+            others.push_back(m_code.declare("other", value.type));
         for (int distance = lanes / 2; distance > 0; distance /= 2) {
-            m_code.set(other, shuffle(ir::ShuffleKind::Xor, m_mask, total, distance, lanes));
-            m_code.set(total, accumulator.combine(total, other));
+            for (std::size_t k = 0; k < values.size(); ++k)
+                m_code.set(others[k], shuffle(ir::ShuffleKind::Xor, m_mask, values[k], distance, lanes));
+            if (values.size() == 1) {
+                m_code.set(total, accumulator.combine(total, others[0]));
+                continue;
+            }
+            m_code.when(outranks(others, values, accumulator.op), [&] {
+                for (std::size_t k = 0; k < values.size(); ++k)
+                    m_code.set(values[k], others[k]);
+            });
         }
         if (broadcast && total.type.dtype >= DType::F16)
             m_code.set(total, shuffle(ir::ShuffleKind::Index, m_mask, total, 0, lanes));
     }
 
-    void gather(const Accumulator& accumulator, bool repeats)
+    /// `values` is the accumulator's variable; for a record with companions, its round and those follow.
+    void gather(const Accumulator& accumulator, const Exprs& values, bool repeats)
     {
-        if (m_team.threads == 1)
-            return;
-        const Expr total = ir::variable(m_function, accumulator.variable);
-        const std::string name = m_function.variables[accumulator.variable].name;
         const int warps = m_team.threads / tuning::kWarp;
-        m_code.comment("Combine the team's values of " + name + ".");
-        combineLanes(accumulator, total, std::min(m_team.threads, tuning::kWarp), warps <= 1);
+        m_code.comment("Combine the team's values of " + m_function.variables[accumulator.variable].name + ".");
+        combineLanes(accumulator, values, std::min(m_team.threads, tuning::kWarp), warps <= 1);
         if (warps <= 1)
             return;
-        const Expr byWarp = staticArray(name + "_by_warp", ir::Space::Shared, total.type.dtype, warps);
-        m_code.when(isZero(remainder(m_lane, tuning::kWarp)),
-                    [&] { m_code.emit(ir::store(byWarp, {quotient(m_lane, tuning::kWarp)}, total)); });
+        Exprs byWarp;
+        for (const Expr& value : values)
+            byWarp.push_back(staticArray(m_function.variables[value.index].name + "_by_warp", ir::Space::Shared,
+                                         value.type.dtype, warps));
+        m_code.when(isZero(remainder(m_lane, tuning::kWarp)), [&] {
+            for (std::size_t k = 0; k < values.size(); ++k)
+                m_code.emit(ir::store(byWarp[k], {quotient(m_lane, tuning::kWarp)}, values[k]));
+        });
         m_code.blockBarrier();
-        m_code.set(total, ir::load(byWarp, {remainder(m_lane, warps)}));
-        combineLanes(accumulator, total, warps, true);
+        for (std::size_t k = 0; k < values.size(); ++k)
+            m_code.set(values[k], ir::load(byWarp[k], {remainder(m_lane, warps)}));
+        combineLanes(accumulator, values, warps, true);
         if (repeats)
             m_code.blockBarrier();
     }

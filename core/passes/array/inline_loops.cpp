@@ -1,0 +1,93 @@
+#include "core/passes/array/inline_loops.h"
+
+#include "core/ir/build.h"
+#include "core/passes/array/dataflow.h"
+#include "core/passes/array/effects.h"
+
+#include <algorithm>
+
+namespace ks::passes::array {
+namespace {
+/// Bounds recursion, and helpers that each call several others.
+constexpr int kMostInlinedCalls = 16;
+
+class LoopInliner {
+public:
+    LoopInliner(const ir::Module& module, ir::Function& function) : m_module(module), m_function(function) {}
+
+    void rewrite(ir::Block& block)
+    {
+        ir::Block result;
+        for (ir::Stmt& stmt : block) {
+            const bool wasCall = stmt.kind == ir::Stmt::Kind::Evaluate && stmt.args[0].op == ir::Op::Call;
+            for (std::size_t k = 0; k < stmt.args.size() && stmt.kind != ir::Stmt::Kind::While; ++k)
+                hoistCalls(stmt.args[k], result);
+            rewrite(stmt.body);
+            rewrite(stmt.orElse);
+            if (!wasCall || stmt.args[0].op == ir::Op::Call)
+                result.push_back(std::move(stmt));
+        }
+        block = std::move(result);
+    }
+
+private:
+    [[nodiscard]] bool suits(int index) const
+    {
+        const ir::Function& callee = m_module.functions[index];
+        if (m_inlined == kMostInlinedCalls || !hasLoops(m_module, index))
+            return false;
+        const auto begin = callee.variables.begin();
+        bool ownsArrays = false;
+        ir::forEachExpr(callee.body,
+                        [&](const ir::Expr& expr) { ownsArrays = ownsArrays || expr.op == ir::Op::StaticArray; });
+        const bool endsInReturn = callee.body.back().kind == ir::Stmt::Kind::Return;
+        return !ownsArrays && (endsInReturn || callee.result.isVoid()) &&
+               std::any_of(begin, begin + callee.parameterCount,
+                           [](const ir::Variable& each) { return each.type.isArray(); }) &&
+               !contains(Statements(callee.body).first(callee.body.size() - (endsInReturn ? 1 : 0)),
+                         ir::Stmt::Kind::Return);
+    }
+
+    void hoistCalls(ir::Expr& expr, ir::Block& before)
+    {
+        const bool conditional = expr.op == ir::Op::And || expr.op == ir::Op::Or || expr.op == ir::Op::Select;
+        for (std::size_t k = 0; k < (conditional ? 1 : expr.args.size()); ++k)
+            hoistCalls(expr.args[k], before);
+        if (expr.op != ir::Op::Call || !suits(expr.index))
+            return;
+        ++m_inlined;
+        const ir::Function& callee = m_module.functions[expr.index];
+        const auto first = static_cast<int>(m_function.variables.size());
+        m_function.variables.insert(m_function.variables.end(), callee.variables.begin(), callee.variables.end());
+        for (int k = 0; k < callee.parameterCount; ++k) {
+            if (!expr.args[k].type.isVoid())
+                before.push_back(ir::assign(first + k, std::move(expr.args[k])));
+        }
+        ir::Block body = callee.body;
+        ir::forEachExpr(body, [&](ir::Expr& inner) { inner.index += inner.op == ir::Op::Variable ? first : 0; });
+        ir::forEachStmt(body, [&](ir::Stmt& stmt) {
+            stmt.target += stmt.kind == ir::Stmt::Kind::Assign || stmt.kind == ir::Stmt::Kind::For ? first : 0;
+        });
+        expr = ir::boolean(false); // A call with no result is a whole statement, which is dropped.
+        if (!callee.result.isVoid()) {
+            expr = ir::variable(m_function, ir::addVariable(m_function, callee.name + "_result", callee.result, true));
+            body.back().kind = ir::Stmt::Kind::Assign;
+            body.back().target = expr.index;
+        } else if (body.back().kind == ir::Stmt::Kind::Return) {
+            body.pop_back();
+        }
+        rewrite(body);
+        std::move(body.begin(), body.end(), std::back_inserter(before));
+    }
+
+    const ir::Module& m_module;
+    ir::Function& m_function;
+    int m_inlined = 0;
+};
+} // namespace
+
+void inlineArrayLoops(const ir::Module& module, ir::Function& function)
+{
+    LoopInliner(module, function).rewrite(function.body);
+}
+} // namespace ks::passes::array
