@@ -65,7 +65,9 @@ private:
         showChoices(analysis);
         showCards(analysis);
         const Diagnostic* error = setupError(analysis);
-        m_error->say(Tone::Error, error != nullptr ? explain(*error) : QString());
+        m_error->say(Tone::Error, error == nullptr                      ? QString()
+                                  : error->file == analysis.source.path ? explain(*error)
+                                                                        : explainWithFile(*error));
         for (const Fix& fix : error != nullptr ? error->fixes : std::vector<Fix>())
             m_error->offer(
                 capitalised(fix.title), [this, fix] { document().applyFix(fix); }, "fix");
@@ -119,12 +121,12 @@ private:
         QStringList changes;
         std::int64_t saved = 0;
         for (const api::HintSuggestion& hint : hints) {
-            changes << qs(hint.argument) + " as " + intentTitle(hint.intent);
+            changes << intentTitle(hint.intent) + " for " + qs(hint.argument);
             saved += hint.savedBytes;
         }
         m_hints->say(Tone::Accent, hints.empty() ? QString()
-                                                 : "Hinting " + changes.join(", ") + " would save " +
-                                                       formatBytes(saved) + " of copies.");
+                                                 : "Better hints would save " + formatBytes(saved) +
+                                                       " of copies: " + changes.join(", ") + '.');
         if (!hints.empty())
             m_hints->offer("Apply the hints", [this, hints] { document().applyHints(hints); });
     }

@@ -37,10 +37,12 @@ class LaunchSection : public SetupSection {
 public:
     explicit LaunchSection(Workbench& bench) : SetupSection(bench)
     {
+        m_occupancy->setAlignment(Qt::AlignRight | Qt::AlignVCenter);
         m_shared->setSuffix(" B");
         m_shared->setSingleStep(1024);
         m_geometry = boxed(form({{"Grid", m_grid}, {"Block", m_block}, {"Dynamic shared", m_shared}}));
-        layOut("Launch", column({m_geometry, m_chain, row({m_editChain, {}})}), true, [this] { refresh(); });
+        layOut("Launch", column({m_geometry, m_chain, row({m_editChain, {m_occupancy, 1}})}), true,
+               [this] { refresh(); });
     }
 
 private:
@@ -64,16 +66,15 @@ private:
         m_chain->setVisible(!steps.isEmpty());
         m_geometry->setVisible(steps.isEmpty());
 
-        QString summary = launch != nullptr && steps.isEmpty()
-                              ? plural(launch->grid.volume() * launch->block.volume(), "thread")
-                              : "";
-        if (const auto& compiled = m_bench.document().compiled();
-            !summary.isEmpty() && compiled && compiled->occupancy && compiled->occupancy->maxWarps > 0)
-            summary +=
-                " · " +
+        const bool single = launch != nullptr && steps.isEmpty();
+        m_section->setSummary(single ? plural(launch->grid.volume() * launch->block.volume(), "thread") : QString());
+        const auto& compiled = m_bench.document().compiled();
+        if (single && compiled && compiled->occupancy && compiled->occupancy->maxWarps > 0)
+            m_occupancy->setText(
                 formatPercent(static_cast<double>(compiled->occupancy->activeWarps) / compiled->occupancy->maxWarps) +
-                " occupancy";
-        m_section->setSummary(summary);
+                " occupancy");
+        else if (!single || compiled)
+            m_occupancy->clear();
     }
 
     QLineEdit* m_grid =
@@ -84,6 +85,7 @@ private:
                                   writes([this](Setup& setup) { setup.geometry.sharedBytes = m_shared->value(); }));
     QWidget* m_geometry = nullptr;
     QLabel* m_chain = named(makeParagraph(), "Chain");
+    QLabel* m_occupancy = named(makeElided(), "Occupancy");
     QPushButton* m_editChain = makeButton("Chain of launches…", [this] { editChain(m_bench.document(), this); });
 };
 
@@ -93,7 +95,8 @@ public:
     {
         m_strict->setToolTip("Adds floating-point numbers in sequential order, as a plain loop would. Slower.");
         m_folding = boxed(form({{"Axis", m_axis}, {"Initial value", m_initial}}));
-        layOut("Result", column({m_signature, m_strategy, m_reduce, m_folding, m_strict}), true, [this] { refresh(); });
+        layOut("Result", column({m_signature, m_strategy, m_givenOut, m_reduce, m_folding, m_strict}), true,
+               [this] { refresh(); });
     }
 
 private:
@@ -106,8 +109,7 @@ private:
         const api::Translation& translation = analysis().translation;
         QStringList results;
         for (const int buffer : analysis().outputs())
-            results << qs(translation.plan.buffers[buffer].name) + ": " +
-                           describeBuffer(translation.plan.buffers[buffer]);
+            results << describeBuffer(translation.plan.buffers[buffer]);
         m_section->setSummary(results.join(", "));
         m_signature->setText(qs(translation.signature));
         m_strategy->setText(asSentence(translation.strategy));
@@ -117,12 +119,27 @@ private:
         const bool folds =
             setup().reduce || kernel->kind == KernelKind::Reduction || kernel->kind == KernelKind::CupyReduction;
         m_reduce->setVisible(setup().reduce || (kernel->kind == KernelKind::Ufunc && kernel->parameters.size() == 2));
+        const std::vector<Argument>& arguments = setup().arguments;
+        const auto isOut = [](const auto& each) { return each.name == "out"; };
+        m_givenOut->setVisible(kernel->kind == KernelKind::Ufunc && !folds &&
+                               std::none_of(kernel->parameters.begin(), kernel->parameters.end(), isOut));
+        m_givenOut->setChecked(std::any_of(arguments.begin(), arguments.end(), isOut));
         m_reduce->setChecked(setup().reduce);
         m_folding->setVisible(folds);
         showText(m_axis, setup().axis ? QString::number(*setup().axis) : QString());
         showText(m_initial, qs(setup().initial));
         m_strict->setVisible(folds || kernel->kind == KernelKind::Gufunc);
         m_strict->setChecked(setup().strictOrder);
+    }
+
+    void takeGivenOut(Setup& setup) const
+    {
+        std::erase_if(setup.arguments, [](const Argument& argument) { return argument.name == "out"; });
+        if (!m_givenOut->isChecked())
+            return;
+        const int result = analysis().findBuffer("out");
+        const Buffer like = result >= 0 ? analysis().translation.plan.buffers[result] : Buffer();
+        setup.arguments.push_back({.name = "out", .element = like.element, .shape = like.shape, .intent = Intent::Out});
     }
 
     void takeAxis(Setup& setup)
@@ -136,6 +153,7 @@ private:
 
     QLabel* m_signature = named(makeParagraph(), "Signature");
     QLabel* m_strategy = named(makeParagraph({}, Tone::Muted), "Strategy");
+    QCheckBox* m_givenOut = makeCheck("Pass an out array", writes([this](Setup& setup) { takeGivenOut(setup); }));
     QCheckBox* m_reduce =
         makeCheck("Reduce one array with it", writes([this](Setup& setup) { setup.reduce = m_reduce->isChecked(); }));
     QLineEdit* m_axis = makeField("Axis", "the whole array", writes([this](Setup& setup) { takeAxis(setup); }));

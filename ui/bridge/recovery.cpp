@@ -78,20 +78,24 @@ std::vector<Draft> Recovery::adoptOrphans()
         for (const QFileInfo& file :
              QDir(folder.filePath()).entryInfoList({"*.json"}, QDir::Files, QDir::Time | QDir::Reversed)) {
             if (std::optional<Draft> draft = readDraft(file.filePath())) {
-                drafts.push_back(std::move(*draft));
+                // A window that died while adopting drafts leaves two copies of each.
+                if (std::none_of(drafts.begin(), drafts.end(),
+                                 [&draft](const Draft& other) { return other.source == draft->source; }))
+                    drafts.push_back(std::move(*draft));
                 m_adoptedFiles << file.filePath();
             }
         }
         QDir().rmdir(folder.filePath());
         m_adoptedLocks.push_back(std::move(lock));
     }
+    m_adoptedDrafts = std::ssize(drafts);
     return drafts;
 }
 
 void Recovery::dropAdopted()
 {
     // With no drafts of our own written, as on a full disk, theirs are still the only copies.
-    if (QDir(m_folder).entryList({"*.json"}, QDir::Files).size() < m_adoptedFiles.size())
+    if (QDir(m_folder).entryList({"*.json"}, QDir::Files).size() < m_adoptedDrafts)
         return;
     for (const QString& path : std::exchange(m_adoptedFiles, {})) {
         QFile::remove(path);

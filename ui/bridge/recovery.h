@@ -37,6 +37,7 @@ private:
     QString m_folder;
     QLockFile m_lock;
     QStringList m_adoptedFiles;
+    qsizetype m_adoptedDrafts = 0;
     std::vector<std::unique_ptr<QLockFile>> m_adoptedLocks;
 };
 } // namespace ks::ui

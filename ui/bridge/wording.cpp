@@ -1,5 +1,6 @@
 #include "ui/bridge/wording.h"
 
+#include <QFileInfo>
 #include <QRegularExpression>
 #include <algorithm>
 
@@ -19,7 +20,8 @@ QString capitalised(const std::string& words)
     QString text = QString::fromStdString(words);
     const QString first = text.section(' ', 0, 0);
     const bool isWord = std::all_of(first.begin(), first.end(), [](QChar letter) { return letter.isLetter(); });
-    if (isWord && (first.size() > 1 || first == "a"))
+    const bool isProgram = QStringList{"ksmith", "nvcc", "nvdisasm", "pip", "ptxas", "srun", "ssh"}.contains(first);
+    if (isWord && !isProgram && (first.size() > 1 || first == "a"))
         text[0] = text[0].toUpper();
     return text;
 }
@@ -33,6 +35,14 @@ QString asSentence(const std::string& words)
 QString explain(const Diagnostic& diagnostic)
 {
     return (asSentence(diagnostic.message) + ' ' + asSentence(diagnostic.help)).trimmed();
+}
+
+QString explainWithFile(const Diagnostic& diagnostic)
+{
+    const QString file = QFileInfo(QString::fromStdString(diagnostic.file)).fileName();
+    const QString line = diagnostic.span.line > 0 ? QString(", line %1").arg(diagnostic.span.line) : QString();
+    const QString words = explain(diagnostic);
+    return words.contains(file) ? words : file + line + ": " + words;
 }
 
 const Diagnostic* worstOf(const Diagnostics& diagnostics)
@@ -63,7 +73,8 @@ QString elementName(const std::string& array, const Shape& index)
 
 QString describeBuffer(const Buffer& buffer)
 {
-    return QString::fromStdString(std::string(dtypeName(buffer.element.dtype))) + ' ' + extentsText(buffer.shape);
+    const std::string typed = buffer.name + ": " + std::string(dtypeName(buffer.element.dtype));
+    return buffer.shape.empty() ? QString::fromStdString(typed) : elementName(typed, buffer.shape);
 }
 
 QString intentTitle(Intent intent)

@@ -10,6 +10,8 @@ namespace ks::ui {
 [[nodiscard]] QString asSentence(const std::string& words);
 /// A diagnostic's message and its way out, as a sentence or two.
 [[nodiscard]] QString explain(const Diagnostic& diagnostic);
+/// Likewise, after its file and line unless it names the file itself.
+[[nodiscard]] QString explainWithFile(const Diagnostic& diagnostic);
 /// The first of the most severe, or null if there are none.
 [[nodiscard]] const Diagnostic* worstOf(const Diagnostics& diagnostics);
 
@@ -19,7 +21,7 @@ namespace ks::ui {
 [[nodiscard]] QString extentsText(const Dim3& extents);
 /// "c[3, 4]".
 [[nodiscard]] QString elementName(const std::string& array, const Shape& index);
-/// "float32 512×512".
+/// "c: float32[512, 512]".
 [[nodiscard]] QString describeBuffer(const Buffer& buffer);
 /// "In", "Out" or "InOut".
 [[nodiscard]] QString intentTitle(Intent intent);

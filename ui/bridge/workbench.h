@@ -86,6 +86,8 @@ signals:
     void lineLinked(int line, QObject* from);
     /// The thread inspector is at this line; 0 when it is nowhere.
     void steppedTo(int line);
+    /// The user would like NVIDIA's compiler fetched.
+    void toolkitWanted();
 
 private:
     void takeChange(Document& document, Aspects aspects);

@@ -85,6 +85,9 @@ void ArrayTable::arrange()
                                                                  : fitting >= 4 ? 4
                                                                                 : std::min(fitting, 2));
     const std::int64_t columns = shape.size() == 2 ? shape[1] : wrapped;
+    // A number that the edge cut short would read as another, so whole columns fill the width.
+    if (columns > fitting)
+        m_cell.setWidth(std::max(m_cell.width(), (viewport()->width() - m_gutter) / fitting));
     if (std::exchange(m_columns, columns) != columns)
         m_shown = m_requested = {};
     const int page = std::max(1, viewport()->height() / m_cell.height() - 1);
@@ -156,7 +159,8 @@ void ArrayTable::paintEvent(QPaintEvent* /*event*/)
         const int top = (down + 1) * m_cell.height();
         write({0, top, m_gutter, m_cell.height()}, QString::number(m_slice.rank() == 2 ? row : row * m_columns),
               theme().muted);
-        for (int across = 0; across < patch.columns.count; ++across) {
+        for (int across = 0; across < std::min<std::int64_t>(patch.columns.count, horizontalScrollBar()->pageStep());
+             ++across) {
             const std::int64_t column = patch.columns.first + across;
             const QRect box(QPoint(m_gutter + across * m_cell.width(), top), m_cell);
             if (down == 0)

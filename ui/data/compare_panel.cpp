@@ -26,13 +26,18 @@ public:
     explicit ComparePanel(Workbench& bench) : BenchPage(bench, "compare", Aspect::Run | Aspect::Setup)
     {
         m_choose->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
+        m_choose->setAutoRaise(false);
         for (QLineEdit* field : {m_rtol, m_atol})
             field->setMaximumWidth(70);
         QHBoxLayout* headline = row({m_output, {m_figures, 1}, m_writer});
         headline->setContentsMargins(0, 0, kGap, 0);
-        m_body->setContents(column(
-            {m_verdict, {split(Qt::Horizontal, {{column({headline, {m_mismatches, 1}}, 0, 0), 6}, {m_map, 3}}), 1}}, 0,
-            0));
+        m_body->setContents(
+            column({m_verdict,
+                    {split(Qt::Horizontal,
+                           {{column({headline, {m_mismatches, 1}}, 0, 0), 6},
+                            {column({makeLabel("Where the absolute error is", Tone::Muted), {m_map, 1}}, kGap, 0), 3}}),
+                     1}},
+                   0, 0));
         setContents(column({toolRow({makeLabel("Compare with", Tone::Muted),
                                      m_choose,
                                      {},

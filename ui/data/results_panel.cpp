@@ -31,9 +31,9 @@ QString describeSummary(const ArraySummary& summary, DType dtype)
         return plural(summary.count, "element");
     QStringList parts;
     if (summary.nans + summary.infinities < summary.count) {
-        const int digits = isInteger(dtype) ? 12 : 5;
+        const int digits = isInteger(dtype) ? 12 : 7;
         parts << (isComplex(dtype) ? "magnitudes: min " : "min ") + formatNumber(summary.min, digits)
-              << "max " + formatNumber(summary.max, digits) << "mean " + formatNumber(summary.mean, 5);
+              << "max " + formatNumber(summary.max, digits) << "mean " + formatNumber(summary.mean, 7);
     }
     if (!isInteger(dtype) && dtype != DType::Bool)
         parts << formatCount(summary.nans) + " NaN" << formatCount(summary.infinities) + " Inf";
@@ -104,7 +104,7 @@ private:
         for (int buffer = 0; buffer < std::ssize(buffers); ++buffer) {
             if (!buffers[buffer].scratch) {
                 m_buffers.push_back(buffer);
-                titles << qs(buffers[buffer].name) + "   " + describeBuffer(buffers[buffer]);
+                titles << describeBuffer(buffers[buffer]);
             }
         }
         if (m_buffers.empty()) {

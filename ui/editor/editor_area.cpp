@@ -21,6 +21,7 @@ EditorArea::EditorArea(Workbench& bench, const std::function<void(Document&)>& c
     m_tabs->setDocumentMode(true);
     m_tabs->setTabsClosable(true);
     m_tabs->setMovable(true);
+    m_tabs->tabBar()->setAccessibleName("Tabs of the open files");
     m_advice->stackButtons();
     m_conflict->stackButtons();
     setLayout(column({{m_tabs, 1}, m_conflict, m_advice, m_findBar}, 0, 0));
@@ -47,8 +48,8 @@ EditorArea::EditorArea(Workbench& bench, const std::function<void(Document&)>& c
         }
         setFocusProxy(&editor());
         showConflict();
+        showAdvice();
     });
-    bench.watch(this, kProblemAspects, [this] { showAdvice(); });
     connect(&bench, &Workbench::lineLinked, this, &EditorArea::showAdvice);
 }
 
@@ -77,6 +78,9 @@ void EditorArea::addEditor(Document& document)
     connect(&document, &Document::changed, this, [this, &document](Aspects aspects) {
         if (aspects.testFlag(Aspect::File))
             showTitle(document);
+        // Connected after the editor, which by now has marked the problems.
+        if (aspects.testAnyFlags(kProblemAspects))
+            showAdvice();
     });
 }
 

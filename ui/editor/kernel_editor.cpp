@@ -195,6 +195,10 @@ void KernelEditor::annotateProblems()
 void KernelEditor::resizeEvent(QResizeEvent* event)
 {
     CodeEditor::resizeEvent(event);
+    // Advice that appears below must not cover the line that it is about.
+    const long cursorY = SendScintilla(SCI_POINTYFROMPOSITION, 0UL, cursor());
+    if (cursorY < event->oldSize().height() && cursorY + textHeight(0) > event->size().height())
+        ensureCursorVisible();
     if (event->size().width() != event->oldSize().width() && !m_problems.empty() && isAnalysed())
         annotateProblems();
 }
@@ -228,6 +232,11 @@ void KernelEditor::markCosts()
 void KernelEditor::tintLinkedLines()
 {
     const Program* program = m_document.analysis()->program();
+    // A half-typed line should not make the tints blink, so they stay for as long as the lines do.
+    const SharedAnalysis& last = m_document.translated();
+    if (program == nullptr && last &&
+        std::count(last->source.text.begin(), last->source.text.end(), '\n') + 1 == lines())
+        program = last->program();
     std::vector<int> origins;
     // Hand-written code is its own origin line for line, which would stripe the whole file.
     if (program != nullptr && !program->ir.empty()) {
@@ -296,7 +305,7 @@ void KernelEditor::offerCompletions(bool asked)
     const QString name = dottedName.match(before).captured();
     const QString stem = name.section('.', -1);
     QStringList words;
-    if (asked || ((name.contains('.') || stem.size() >= 3) && !inProse.match(before).hasMatch())) {
+    if (asked || ((name.contains('.') || stem.size() >= 3 || isListActive()) && !inProse.match(before).hasMatch())) {
         const QString nearby =
             textBetween(positionOf(line - kNearbyLines, 1), positionOf(line, 1)) + before.chopped(name.size());
         words = completionsFor(name, *m_document.analysis(), nearby);
@@ -304,7 +313,7 @@ void KernelEditor::offerCompletions(bool asked)
     // A finished word closes the list, so that Enter starts a new line.
     if (words.isEmpty() || (!asked && words.contains(stem)))
         send(SCI_AUTOCCANCEL);
-    else if (asked || !isListActive() || stem.isEmpty())
+    else
         SendScintilla(SCI_AUTOCSHOW, static_cast<std::size_t>(stem.toUtf8().size()),
                       words.join(' ').toUtf8().constData());
 }

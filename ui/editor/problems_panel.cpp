@@ -59,7 +59,7 @@ private:
     [[nodiscard]] QString placeText(const std::string& file, const SourceSpan& span) const
     {
         if (span.line == 0)
-            return {};
+            return file == document().source().path ? QString() : QFileInfo(qs(file)).fileName();
         return (document().holds(file, span) ? QString() : QFileInfo(qs(file)).fileName() + ':') +
                QString::number(span.line);
     }

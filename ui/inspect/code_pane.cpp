@@ -16,12 +16,29 @@ QString titleOf(CodeForm form)
     return form == CodeForm::Cuda ? "CUDA" : form == CodeForm::Ptx ? "PTX" : "SASS";
 }
 
+/// nvdisasm leaves more room after each address than a narrow pane can spare.
+std::string withNarrowGaps(const std::string& sass)
+{
+    constexpr std::string_view wide = "*/             ";
+    std::string narrow;
+    std::size_t copied = 0;
+    for (std::size_t gap = sass.find(wide); gap != std::string::npos; gap = sass.find(wide, copied)) {
+        narrow.append(sass, copied, gap - copied).append("*/ ");
+        copied = gap + wide.size();
+    }
+    return narrow.append(sass, copied);
+}
+
 class CodePane : public BenchPage {
 public:
     CodePane(Workbench& bench, CodeForm form)
         : BenchPage(bench, "code", Aspect::Analysis | Aspect::Compile | Aspect::Run), m_form(form),
           m_view(new CodeView(titleOf(form) + " code", form == CodeForm::Cuda ? Language::Cuda : Language::Assembly))
     {
+        if (form == CodeForm::Cuda) {
+            m_view->setWrapMode(QsciScintilla::WrapWhitespace);
+            m_view->setWrapIndentMode(QsciScintilla::WrapIndentIndented);
+        }
         m_view->zoomTo(QSettings().value("zoom").toInt());
         m_specialisation->setToolTip(
             "The argument types that this kernel has been given. Choosing one gives it those again.");
@@ -60,6 +77,11 @@ private:
         return m_form == CodeForm::Ptx ? report.ptx : report.sass;
     }
 
+    [[nodiscard]] std::string textOf(const CompileReport& report) const
+    {
+        return m_form == CodeForm::Ptx ? report.ptx.text : withNarrowGaps(report.sass.text);
+    }
+
     void refresh() override
     {
         if (explainMissingCode(*this, bench(), m_form != CodeForm::Cuda))
@@ -78,7 +100,7 @@ private:
         m_note->say(Tone::Warning, document().analysis() != document().translated()
                                        ? "This is the last code that had no errors."
                                        : "");
-        m_text = m_form == CodeForm::Cuda ? program.cuda : listingOf(*report).text;
+        m_text = m_form == CodeForm::Cuda ? program.cuda : textOf(*report);
         if (m_against->currentIndex() > 0) {
             startDiff();
             return;
@@ -97,7 +119,9 @@ private:
             const auto first =
                 std::find_if(origins.begin(), origins.end(), [start](int line) { return line >= start && line > 0; });
             const auto above = static_cast<int>(first - origins.begin());
-            m_view->setFirstVisibleLine(first != origins.end() && above > 12 ? above - 3 : 0);
+            const unsigned long top = first != origins.end() && above > 12 ? above - 1 : 0;
+            m_view->setFirstVisibleLine(
+                static_cast<int>(m_view->SendScintilla(QsciScintilla::SCI_VISIBLEFROMDOCLINE, top)));
         }
         m_view->setOrigins(std::move(origins));
     }
@@ -146,7 +170,7 @@ private:
             diffWith(other->program()->cuda);
         else
             bench().compile(this, other, m_form == CodeForm::Sass,
-                            [this](const CompileReport& report) { diffWith(listingOf(report).text); });
+                            [this](const CompileReport& report) { diffWith(textOf(report)); });
     }
 
     void diffWith(const std::string& before)

@@ -23,6 +23,8 @@ bool explainMissingCode(Page& page, Workbench& bench, bool needsCompiler)
     const QString reason = cause != nullptr ? explain(*cause) : "The kernel did not compile.";
     if (report->fault != Fault::Environment)
         page.showEmpty(reason, "Show the problems", showProblems);
+    else if (cause != nullptr && (cause->code == "no-nvrtc" || cause->code == "no-nvdisasm"))
+        page.showEmpty(asSentence(cause->message), "Fetch it…", [&bench] { emit bench.toolkitWanted(); });
     else
         page.showEmpty(reason, "Show the devices", [&bench] { emit bench.panelWanted(Panel::Devices); });
     return true;

@@ -141,6 +141,11 @@ private:
                     {changes.join(", ")}};
         });
         m_steps->selectRow(m_trace->firstStep);
+        // Once the tabs have finished handing the focus on. The arrow keys then step.
+        QTimer::singleShot(0, m_steps, [this] {
+            m_steps->setFocus();
+            m_steps->scrollTo(m_steps->currentIndex());
+        });
     }
 
     void stepBy(int steps)

@@ -52,11 +52,6 @@ private:
                                    "Add a remote GPU…", [this] { showAddRemote(bench(), this); }, "add")},
                               0, 10));
         addMachine({}, devices().local());
-        if (devices().local().nvrtcVersion.empty()) {
-            addBanner("Missing compiler", Tone::Accent,
-                      "PTX, SASS, registers and runs on a GPU need NVIDIA's compiler. The simulator works without it.")
-                ->offer("Fetch it…", [this] { showFetchToolkit(bench(), this); });
-        }
         for (const Remote& remote : devices().remotes())
             addRemote(remote);
         m_list->addStretch();
@@ -90,9 +85,21 @@ private:
             if (!device.info.supported)
                 addBanner("Advice on " + device.title(), Tone::Warning, asSentence(device.info.advice));
         }
-        for (const Diagnostic& problem : machine.problems)
-            addBanner("Problem with the machine", problem.severity == Severity::Note ? Tone::Muted : Tone::Warning,
-                      explain(problem));
+        for (const Diagnostic& problem : machine.problems) {
+            const Tone tone = problem.severity == Severity::Note ? Tone::Muted : Tone::Warning;
+            // The window has its own ways out of these, in place of the command line's.
+            const bool fetchable = remote.isEmpty() && (problem.code == "no-nvrtc" || problem.code == "no-nvdisasm");
+            if (fetchable)
+                addBanner("Missing compiler", tone, asSentence(problem.message))->offer("Fetch it…", [this] {
+                    showFetchToolkit(bench(), this);
+                });
+            else if (remote.isEmpty() && problem.code == "no-driver")
+                addBanner("Missing driver", tone,
+                          asSentence(problem.message) + " If this computer has an NVIDIA GPU, install its driver; "
+                                                        "otherwise use the simulator or add a remote GPU.");
+            else
+                addBanner("Problem with the machine", tone, explain(problem));
+        }
     }
 
     void addRemote(const Remote& remote)

@@ -16,17 +16,30 @@ ChartContents distributionChart(const std::vector<NamedSamples>& runs)
         all.insert(all.end(), run.milliseconds.begin(), run.milliseconds.end());
     if (all.empty())
         return {};
+    // A few interrupted samples would squeeze all the others into one bin.
+    double fence = 0;
+    for (NamedSamples run : runs) {
+        std::sort(run.milliseconds.begin(), run.milliseconds.end());
+        const std::vector<double>& sorted = run.milliseconds;
+        if (const std::size_t count = sorted.size(); count > 0)
+            fence = std::max({fence, sorted[count * 3 / 4] + 10 * (sorted[count * 3 / 4] - sorted[count / 4]),
+                              sorted[count / 2] * 1.05});
+    }
+    const std::size_t beyond = std::erase_if(all, [fence](double sample) { return sample > fence; });
     const auto [shortest, longest] = std::minmax_element(all.begin(), all.end());
     const double room = std::max((*longest - *shortest) / 20, *longest / 200 + 1e-9);
     const double least = std::max(0.0, *shortest - room);
     const double most = *longest + room;
     const int bins = runs.size() > 1 ? 60 : std::clamp(static_cast<int>(3 * std::sqrt(all.size())), 12, 48);
     const auto [scale, unit] = timeUnitFor(most);
-    ChartContents contents{{.title = "Time, " + unit}, {.title = "Samples", .fromZero = true, .whole = true}};
+    ChartContents contents{
+        {.title = "Time, " + unit + (beyond > 0 ? QString(" (%1 slower, not shown)").arg(beyond) : "")},
+        {.title = "Samples", .fromZero = true, .whole = true}};
     for (const NamedSamples& run : runs) {
         std::vector<std::int64_t> counts(bins);
         for (const double sample : run.milliseconds)
-            ++counts[std::clamp(static_cast<int>((sample - least) / (most - least) * bins), 0, bins - 1)];
+            counts[std::clamp(static_cast<int>((std::min(sample, most) - least) / (most - least) * bins), 0,
+                              bins - 1)] += sample <= fence ? 1 : 0;
         contents.series.push_back({ChartSeries::Kind::Area, run.name,
                                    histogramOutline(counts, least * scale, most * scale),
                                    static_cast<int>(contents.series.size())});

@@ -7,6 +7,7 @@
 #include "ui/profile/run_cells.h"
 #include "ui/profile/run_dialogs.h"
 #include "ui/profile/sweep_plot.h"
+#include "ui/profile/timeline_view.h"
 
 #include <QFileInfo>
 
@@ -54,6 +55,7 @@ public:
         connect(m_table, &Table::activated, this, [this] { openRun(); });
         m_plots->addWidget(m_distribution);
         m_plots->addWidget(m_sweep);
+        m_plots->addWidget(m_timeline);
         m_about->setContentsMargins(10, 6, 10, 0);
         m_body->setContents(row({split(Qt::Horizontal, {{m_table, 7}, {column({m_about, {m_plots, 1}}, 0, 0), 4}})}));
         m_actions =
@@ -122,8 +124,10 @@ private:
             const api::RunRecord& run = records.front();
             m_about->setText(qs(run.summary.device) + ". " +
                              asSentence(run.verdict.empty() || swept ? run.correctnessDetail : run.verdict));
-            m_plots->setCurrentIndex(swept ? 1 : 0);
-            if (!swept)
+            const bool sampled = run.report.timing.samples.size() > 1;
+            m_plots->setCurrentIndex(swept ? 1 : sampled ? 0 : 2);
+            m_timeline->setRun(run.report.timeline, run.report.memory.allocations);
+            if (!swept && sampled)
                 m_distribution->setContents(distributionChart({{{}, run.report.timing.samples}}));
         });
     }
@@ -245,6 +249,7 @@ private:
     QStackedLayout* m_plots = new QStackedLayout;
     Chart* m_distribution = new Chart("Samples of the selected run");
     SweepPlot* m_sweep = new SweepPlot([this](int point) { m_table->selectRow(m_firstSwept + point); });
+    TimelineView* m_timeline = new TimelineView;
     SharedListing m_listing;
     int m_firstSwept = 0;
 };

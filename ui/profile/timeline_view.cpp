@@ -204,7 +204,13 @@ void TimelineView::paintMemory(QPainter& painter) const
     painter.setPen(theme().muted);
     painter.setBrush(theme().wash(theme().muted, 0.18));
     painter.drawPolygon(outline);
-    painter.drawText(area.adjusted(6, 0, 0, 0), Qt::AlignVCenter, "peak " + formatBytes(peak));
+    const QString label = "peak " + formatBytes(peak);
+    const auto top =
+        std::find_if(m_levels.begin(), m_levels.end(), [peak](const auto& level) { return level.second == peak; });
+    const double rise = std::max(xOf(top->first, area), area.left());
+    const double room = fontMetrics().horizontalAdvance(label) + 12;
+    area.setLeft(rise + room < area.right() ? rise + 6 : std::min(rise, area.right()) - room);
+    painter.drawText(area, Qt::AlignVCenter, label);
 }
 
 void TimelineView::wheelEvent(QWheelEvent* event)

@@ -67,6 +67,8 @@ MainWindow::MainWindow(Workbench& bench, bool remember)
     }
 
     connect(&bench, &Workbench::notice, this, &MainWindow::showNotice);
+    connect(&bench, &Workbench::toolkitWanted, this, [this] { showFetchToolkit(m_bench, this); });
+    bench.watch(this, Aspect::Devices, [this] { offerCompiler(); });
     bench.watch(this, Aspect::File, [this] {
         // "[*]" in a file's name would be taken for the place of the modification mark.
         setWindowTitle(m_bench.document().title().replace("[*]", "[*][*]") + "[*] – Kernelsmith");
@@ -198,11 +200,24 @@ void MainWindow::buildToolBar()
 
 void MainWindow::showNotice(const Diagnostic& notice)
 {
-    const bool named = notice.file.empty() || notice.message.find(notice.file) != std::string::npos;
-    const QString place = named ? QString()
-                                : QFileInfo(qs(notice.file)).fileName() +
-                                      (notice.span.line > 0 ? QString(", line %1: ").arg(notice.span.line) : ": ");
-    m_notice->say(toneOf(notice.severity), place + explain(notice));
+    m_notice->say(toneOf(notice.severity), explainWithFile(notice));
+    m_notice->offerDismissal();
+}
+
+void MainWindow::offerCompiler()
+{
+    const Devices& devices = m_bench.devices();
+    const bool missing = devices.isKnown() && !devices.all().empty() && devices.local().nvrtcVersion.empty();
+    if (!missing || !m_remember || m_notice->isVisible() || QSettings().value("compilerOffered").toBool())
+        return;
+    QSettings().setValue("compilerOffered", true);
+    m_notice->say(
+        Tone::Accent,
+        "NVIDIA's compiler is not installed. The simulator works without it; PTX, SASS and runs on a GPU need it.");
+    m_notice->offer("Fetch it…", [this] {
+        m_notice->say(Tone::Accent, {});
+        emit m_bench.toolkitWanted();
+    });
     m_notice->offerDismissal();
 }
 
@@ -237,10 +252,7 @@ void MainWindow::saveLayout() const
 
 void MainWindow::closeEvent(QCloseEvent* event)
 {
-    event->setAccepted(m_mayClose);
-    if (m_mayClose)
-        return;
-    m_files->settleAll([this] {
+    const auto finish = [this] {
         if (m_remember)
             saveLayout();
         // Closing the documents drops the copies that are kept against a crash.
@@ -248,7 +260,11 @@ void MainWindow::closeEvent(QCloseEvent* event)
             m_bench.close(*document);
         m_mayClose = true;
         QTimer::singleShot(0, this, &QWidget::close);
-    });
+    };
+    // With nothing to ask about it finishes at once, so that logging out is not held up.
+    if (!m_mayClose)
+        m_files->settleAll(finish);
+    event->setAccepted(m_mayClose);
 }
 
 void MainWindow::dragEnterEvent(QDragEnterEvent* event)

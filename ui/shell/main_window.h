@@ -32,6 +32,8 @@ private:
     void addViewMenu(QMenu& menu);
     void buildToolBar();
     void showNotice(const Diagnostic& notice);
+    /// Once ever; after that the offer stays in the Devices panel and the PTX pane.
+    void offerCompiler();
     void resetLayout();
     void enlargePanels(bool enlarged);
     void saveLayout() const;

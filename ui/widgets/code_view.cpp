@@ -5,6 +5,10 @@
 #include <algorithm>
 
 namespace ks::ui {
+namespace {
+constexpr int kTints = 5; // The last of the theme's series is too near the red of an error.
+} // namespace
+
 CodeView::CodeView(const QString& name, Language language) : m_language(language)
 {
     setAccessibleName(name);
@@ -76,7 +80,7 @@ void CodeView::restyle()
     setCaretForegroundColor(colours.text);
     setSelectionBackgroundColor(colours.wash(colours.accent, 0.35));
     resetSelectionForegroundColor();
-    for (int tint = 0; tint < std::ssize(colours.series); ++tint)
+    for (int tint = 0; tint < kTints; ++tint)
         sendColour(SCI_MARKERSETBACK, FirstTint + tint, colours.wash(colours.series[tint], 0.075));
     sendColour(SCI_MARKERSETBACK, Lit, colours.wash(colours.accent, colours.dark ? 0.26 : 0.2));
     sendColour(SCI_MARKERSETBACK, Added, colours.wash(colours.good, 0.18));
@@ -190,7 +194,7 @@ void CodeView::tintVisibleLines()
     const auto top = static_cast<int>(send(SCI_DOCLINEFROMVISIBLE, firstVisibleLine()));
     for (int line = std::max(1, top - page); line <= std::min(lines(), top + 2 * page + 2); ++line) {
         if (const int origin = originOf(line); origin > 0)
-            send(SCI_MARKERADD, line - 1, origin == m_litOrigin ? Lit : FirstTint + origin % (Lit - FirstTint));
+            send(SCI_MARKERADD, line - 1, origin == m_litOrigin ? Lit : FirstTint + origin % kTints);
     }
 }
 } // namespace ks::ui

@@ -83,6 +83,7 @@ QLabel* makeLabel(const QString& text, Tone tone)
         followTheme(label, [label, tone] {
             QPalette palette;
             palette.setColor(QPalette::WindowText, theme().colour(tone));
+            palette.setColor(QPalette::Text, theme().colour(tone));
             label->setPalette(palette);
         });
     }

@@ -9,6 +9,8 @@
 
 namespace ks::ui {
 namespace {
+constexpr int kCellMargin = 7;
+
 void drawBox(QPainter* painter, const QRect& rect, const QColor& fill, const QColor& edge, double radius = 4)
 {
     painter->save();
@@ -109,7 +111,7 @@ void FlatStyle::drawPrimitive(PrimitiveElement element, const QStyleOption* opti
 {
     switch (element) {
     case PE_PanelButtonCommand: drawButton(option, painter, widget, false); break;
-    case PE_PanelButtonTool: drawButton(option, painter, widget, true); break;
+    case PE_PanelButtonTool: drawButton(option, painter, widget, has(option, State_AutoRaise)); break;
     case PE_PanelLineEdit:
         if (const auto* frame = qstyleoption_cast<const QStyleOptionFrame*>(option);
             frame != nullptr && frame->lineWidth > 0)
@@ -157,6 +159,14 @@ void FlatStyle::drawControl(ControlElement element, const QStyleOption* option, 
         button != nullptr && isPrimary(option, widget)) {
         QStyleOptionButton label = *button;
         label.palette.setColor(QPalette::ButtonText, theme().colour(Tone::OnAccent));
+        QProxyStyle::drawControl(element, &label, painter, widget);
+        return;
+    }
+    if (const auto* combo = qstyleoption_cast<const QStyleOptionComboBox*>(option);
+        combo != nullptr && element == CE_ComboBoxLabel) {
+        QStyleOptionComboBox label = *combo;
+        const int room = subControlRect(CC_ComboBox, combo, SC_ComboBoxEditField, widget).width();
+        label.currentText = option->fontMetrics.elidedText(combo->currentText, Qt::ElideRight, room);
         QProxyStyle::drawControl(element, &label, painter, widget);
         return;
     }
@@ -212,6 +222,10 @@ int FlatStyle::pixelMetric(PixelMetric metric, const QStyleOption* option, const
 {
     switch (metric) {
     case PM_SplitterWidth: return 1;
+    case PM_FocusFrameHMargin: // Item views pad their cells by this plus one.
+        return widget != nullptr && widget->inherits("QAbstractItemView")
+                   ? kCellMargin - 1
+                   : QProxyStyle::pixelMetric(metric, option, widget);
     case PM_ScrollBarExtent: return 12;
     case PM_TabBarTabHSpace: return 20;
     case PM_TabBarTabVSpace: return 14;
@@ -224,6 +238,15 @@ int FlatStyle::pixelMetric(PixelMetric metric, const QStyleOption* option, const
     case PM_ToolBarSeparatorExtent: return 9;
     default: return QProxyStyle::pixelMetric(metric, option, widget);
     }
+}
+
+QRect FlatStyle::subElementRect(SubElement element, const QStyleOption* option, const QWidget* widget) const
+{
+    const QRect rect = QProxyStyle::subElementRect(element, option, widget);
+    const int inset = element == SE_HeaderLabel        ? kCellMargin - pixelMetric(PM_HeaderMargin, option, widget)
+                      : element == SE_LineEditContents ? 2
+                                                       : 0;
+    return rect.adjusted(inset, 0, -inset, 0);
 }
 
 int FlatStyle::styleHint(StyleHint hint, const QStyleOption* option, const QWidget* widget,
@@ -250,7 +273,11 @@ QSize FlatStyle::sizeFromContents(ContentsType type, const QStyleOption* option,
         type == CT_ToolButton)
         size.setHeight(std::max(line, 15) + 10);
     else if (type == CT_ItemViewItem)
-        size = {size.width() + 10, std::max(size.height(), line + 8)};
+        size.setHeight(std::max(size.height(), line + 8));
+    else if (type == CT_HeaderSection)
+        size.setHeight(line + 8);
+    else if (type == CT_TabBarTab)
+        size.setHeight(line + 18);
     return size;
 }
 

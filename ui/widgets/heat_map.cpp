@@ -136,7 +136,8 @@ void HeatMap::paintColourBar(QPainter& painter) const
     const QRect labels(bar.right() + 6, bar.top(), kColourBarRoom, bar.height());
     painter.setPen(theme().muted);
     painter.drawText(labels, Qt::AlignTop, m_format(m_grid.most));
-    painter.drawText(labels, Qt::AlignVCenter, m_format(m_grid.least / 2 + m_grid.most / 2));
+    const double middle = m_grid.least / 2 + m_grid.most / 2;
+    painter.drawText(labels, Qt::AlignVCenter, m_format(std::abs(middle) < 1e-3 * m_grid.most ? 0 : middle));
     painter.drawText(labels, Qt::AlignBottom, m_format(m_grid.least));
 }
 

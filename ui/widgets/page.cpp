@@ -44,8 +44,12 @@ void Page::showEmpty(const QString& text, const QString& action, const Callback&
 {
     m_hint->setText(text);
     clearLayout(m_action);
-    if (!action.isEmpty())
-        m_action->addWidget(makeButton(action, clicked));
+    if (!action.isEmpty()) {
+        QPushButton* button = makeButton(action, clicked);
+        // It is about to vanish, so a click leaves the focus where it was.
+        button->setFocusPolicy(Qt::TabFocus);
+        m_action->addWidget(button);
+    }
     m_stack->setCurrentIndex(0);
 }
 

@@ -157,7 +157,7 @@ void Table::setRows(int count, std::function<Row(int)> make)
         }
         const int title =
             fontMetrics().horizontalAdvance(m_rows->headerData(column, Qt::Horizontal, Qt::DisplayRole).toString());
-        setColumnWidth(column, std::max(title + 18, std::min(sizeHintForColumn(column) + 4, 340)));
+        setColumnWidth(column, std::max(title + 16, std::min(sizeHintForColumn(column) + 2, 340)));
     }
 }
 
@@ -194,6 +194,14 @@ void Table::onChosen(const std::function<void(int)>& chosen)
     for (const auto signal : {&QTreeView::clicked, &QTreeView::activated})
         connect(this, signal, this,
                 [this, chosen](const QModelIndex& index) { chosen(m_sorted->mapToSource(index).row()); });
+}
+
+// A row that was selected before the table had its size would otherwise be out of sight.
+void Table::resizeEvent(QResizeEvent* event)
+{
+    QTreeView::resizeEvent(event);
+    if (event->size().height() != event->oldSize().height() && currentIndex().isValid())
+        scrollTo(currentIndex());
 }
 
 void Table::keyPressEvent(QKeyEvent* event)

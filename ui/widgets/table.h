@@ -62,6 +62,7 @@ public:
     void onChosen(const std::function<void(int row)>& chosen);
 
 protected:
+    void resizeEvent(QResizeEvent* event) override;
     void keyPressEvent(QKeyEvent* event) override;
 
 private:
