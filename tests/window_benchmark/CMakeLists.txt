@@ -1,0 +1,6 @@
+if(KS_GUI)
+    add_executable(bench_window bench_window.cpp)
+    set_target_properties(bench_window PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
+    target_link_libraries(bench_window PRIVATE ks_ui_shell Qt6::Test)
+    add_dependencies(bench_window ksmith-worker)
+endif()
