@@ -110,7 +110,8 @@ std::string timingText(const RunReport& run, bool profiled)
 
 void addRunRows(const Outcome& outcome, const api::Translation& translation, const RunReport& run, Table& rows)
 {
-    rows.push_back({"kernel", translation.kernel.name + translation.signature});
+    rows.push_back({"kernel", translation.kernel.name + (translation.signature.starts_with('(') ? "" : " ") +
+                                  translation.signature});
     rows.push_back({"device", fmt::format("{}: {}", run.device.id, run.device.name)});
     if (!translation.strategy.empty()) {
         rows.push_back({"strategy", translation.strategy});

@@ -182,18 +182,22 @@ int rowFoldVector(const FoldPass& pass)
 }
 } // namespace
 
+int foldUnroll(int vector)
+{
+    // Each operand takes a register, however narrow it is.
+    return std::max(tuning::kFoldOperandsInFlight / vector, vector <= 8 ? 2 : 1);
+}
+
 FoldSchedule scheduleRowFold(const FoldPass& pass, int threads)
 {
     const std::int64_t length = pass.length();
     const int vector = rowFoldVector(pass);
     const std::int64_t groups = divideUp(length, vector);
-    FoldSchedule schedule{.style = {.threads = threads > 0 ? threads : tuning::kFoldThreads,
+    FoldSchedule schedule{.style = {.threads = threads > 0 ? threads : tuning::kShortRowThreads,
                                     .wide = isWide(pass.inputs),
                                     .vector = vector}};
     schedule.lanes = powerOfTwoFor(groups > 4 ? divideUp(groups, 2) : groups, tuning::kWarp);
-    schedule.unroll =
-        powerOfTwoFor(divideUp(groups, schedule.lanes),
-                      std::min(tuning::kFoldUnroll * 4 / std::min(vector, 4), tuning::kFoldMostOperands / vector));
+    schedule.unroll = powerOfTwoFor(divideUp(groups, schedule.lanes), foldUnroll(vector));
     const std::int64_t round = std::int64_t{schedule.lanes} * vector * schedule.unroll;
     const std::int64_t rounds = divideUp(length, round);
 
@@ -201,10 +205,12 @@ FoldSchedule scheduleRowFold(const FoldPass& pass, int threads)
     if (rounds > (rowsFillTheCard ? 16 : 2)) {
         // A few short rows, such as the partial results of an earlier pass, finish soonest in one large block each.
         const bool oneLargeBlock = threads == 0 && pass.rows() < 64 && rounds > 8 && rounds <= 128;
-        schedule.style.threads = oneLargeBlock ? 1024 : std::max(schedule.style.threads, 2 * tuning::kWarp);
+        schedule.style.threads = oneLargeBlock ? 1024
+                                 : threads > 0 ? std::max(threads, 2 * tuning::kWarp)
+                                               : tuning::kFoldThreads;
         schedule.warps = schedule.style.threads / tuning::kWarp;
-        const std::int64_t segments = divideUp(rounds, std::int64_t{schedule.warps} * tuning::kFoldRounds *
-                                                           std::max(vector / tuning::kFoldBaseVector, 1));
+        const std::int64_t roundsEach = std::int64_t{tuning::kFoldRounds} * std::max(vector / 4, 1);
+        const std::int64_t segments = divideUp(rounds, schedule.warps * roundsEach);
         const bool splits = !oneLargeBlock && !rowsFillTheCard && segments > 2;
         schedule.segments = splits ? segments : 1;
     }

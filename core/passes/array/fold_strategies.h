@@ -25,6 +25,8 @@ struct FoldSchedule {
     int unroll = 1;
 };
 
+/// How many groups of `vector` operands a lane loads before it folds the first.
+[[nodiscard]] int foldUnroll(int vector);
 /// Lanes take neighbouring groups of a row's operands and combine them in a shuffle tree.
 [[nodiscard]] FoldSchedule scheduleRowFold(const FoldPass& pass, int threads);
 [[nodiscard]] KernelLaunch writeRowFold(ir::Module& module, const FoldPass& pass, const FoldSchedule& schedule,

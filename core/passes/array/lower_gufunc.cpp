@@ -54,7 +54,7 @@ TeamSchedule scheduleTeam(const LoopNest& nest, const BodyAnalysis& analysis, in
     const std::int64_t groups = divideUp(rowLength(nest, analysis), team.vector);
     // Two neighbours make a whole 32-byte sector of each access.
     if (team.vector > 1 && groups > 1)
-        wanted = std::max<std::int64_t>(wanted, tuning::kLeastTeam);
+        wanted = std::max<std::int64_t>(wanted, 2);
     team.threads = powerOfTwoFor(wanted, mostThreads);
 
     const auto arrays = static_cast<int>(std::max<std::size_t>(analysis.held.size(), 2));

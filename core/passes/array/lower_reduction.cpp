@@ -154,10 +154,10 @@ std::vector<PortableKernel> portableReduction(ir::Module& module, int combine, c
         const LoopNest general = portableNest(nest, rank);
         const int vector = rank == 1 ? widestVector(general) : 1;
         const int threads = std::max(options.threads > 0 ? options.threads : tuning::kFoldThreads, 2 * tuning::kWarp);
-        const int unroll = rank == 1 ? tuning::kFoldUnroll : 1;
+        const int unroll = rank == 1 ? foldUnroll(vector) : 1;
         const FoldSchedule schedule{.style = {rank == 1 ? "_flat" : "_general", threads, true, true, vector},
-                                    .span = std::int64_t{tuning::kWarp} * vector * tuning::kFoldUnroll *
-                                            tuning::kFoldRounds,
+                                    .span =
+                                        std::int64_t{tuning::kWarp} * vector * foldUnroll(vector) * tuning::kFoldRounds,
                                     .lanes = tuning::kWarp,
                                     .warps = threads / tuning::kWarp,
                                     .unroll = unroll};

@@ -1,4 +1,4 @@
-// The sizes that the strategies aim for, measured on an H100 (docs/performance.md). None depends on the card in use,
+// The sizes that the strategies aim for, measured on an H200 (docs/performance.md). None depends on the card in use,
 // so a reduction groups its operands in the same way everywhere.
 #pragma once
 
@@ -19,7 +19,9 @@ inline constexpr int kTileSide = 64;
 inline constexpr int kTileMinimumExtent = 16;
 
 inline constexpr int kFoldThreads = 512;
-inline constexpr int kFoldUnroll = 2;
+/// For rows that a warp or less folds.
+inline constexpr int kShortRowThreads = 256;
+inline constexpr int kFoldOperandsInFlight = 8;
 /// Rounds of loads that each warp makes when a row is split among blocks.
 inline constexpr int kFoldRounds = 4;
 inline constexpr int kColumnUnroll = 4;
@@ -31,12 +33,9 @@ inline constexpr int kItemThreads = 128;
 inline constexpr int kRowBytesPerThread = 32;
 inline constexpr int kWholeRowBytesPerThread = 160;
 inline constexpr int kPartRowBytesPerThread = 64;
+/// A team grows past this only if its row would not fit otherwise.
 inline constexpr int kUsualTeamThreads = 256;
 inline constexpr int kMostTeamThreads = 1024;
 /// Accesses in flight for the part of a row that does not fit in registers.
 inline constexpr int kStreamUnroll = 4;
-inline constexpr int kLeastTeam = 2;
-inline constexpr int kTileLeastVector = 4;
-inline constexpr int kFoldMostOperands = 16;
-inline constexpr int kFoldBaseVector = 4;
 } // namespace ks::passes::array::tuning

@@ -171,7 +171,7 @@ TileSchedule scheduleTiles(const LoopNest& nest, int threads)
     for (const Operand& operand : nest.operands)
         stagedBytes += runsAcross(operand, cross) ? sizeOf(operand.dtype) : 0;
     const std::int64_t shorter = std::min(nest.shape[cross], nest.shape.back());
-    const bool large = vector >= tuning::kTileLeastVector && shorter > 32 && stagedBytes <= 8;
+    const bool large = vector >= 4 && shorter > 32 && stagedBytes <= 8;
     TileSchedule schedule{.side = large ? tuning::kTileSide : 32};
 
     int sharedBytes = 0;
