@@ -2,8 +2,10 @@
 #include "core/codegen/function_printer.h"
 
 #include "core/codegen/expression_printer.h"
+#include "core/codegen/line_breaks.h"
 #include "core/codegen/scopes.h"
 #include "core/ir/build.h"
+#include "core/ir/tuple_usage.h"
 
 #include <algorithm>
 #include <utility>
@@ -14,6 +16,7 @@ using ir::Expr;
 using ir::Stmt;
 
 constexpr std::size_t kLineWidth = 110;
+constexpr int kStatementWidth = 120;
 
 int userLine(const SourceSpan& span)
 {
@@ -34,7 +37,8 @@ class FunctionPrinter {
 public:
     FunctionPrinter(Unit& unit, int index)
         : m_unit(unit), m_index(index), m_function(unit.module.functions[index]),
-          m_declarations(placeDeclarations(m_function)), m_scope(&unit.globalNames()), m_code(unit, index, m_names)
+          m_declarations(placeDeclarations(m_function)), m_tables(ir::findTables(m_function)),
+          m_scope(&unit.globalNames()), m_code(unit, index, m_names)
     {
     }
 
@@ -64,21 +68,27 @@ private:
     {
         const int count = static_cast<int>(m_function.variables.size());
         m_names.variables.resize(m_function.variables.size());
-        const auto nameVariables = [this](int first, int last, auto wanted) {
-            for (int i = first; i < last; ++i) {
-                if (wanted(i))
-                    m_names.variables[i] = m_scope.take(m_function.variables[i].name);
-            }
-        };
-        nameVariables(0, m_function.parameterCount, [](int) { return true; });
+        for (int i = 0; i < m_function.parameterCount; ++i)
+            m_names.variables[i] = m_scope.take(m_function.variables[i].name);
         for (int array = 0; array < static_cast<int>(m_unit.module.arrays.size()); ++array) {
             if (m_unit.ownerOf(array) == m_index)
                 m_names.staticArrays[array] = m_scope.take(m_unit.module.arrays[array].name);
         }
+        // Namesakes that are never in scope together keep one name.
+        std::map<std::string_view, std::vector<std::vector<int>>> namesakes;
         for (const bool temporary : {false, true}) {
-            nameVariables(m_function.parameterCount, count, [&](int i) {
-                return m_declarations.mentioned[i] && m_function.variables[i].temporary == temporary;
-            });
+            for (int i = m_function.parameterCount; i < count; ++i) {
+                const ir::Variable& variable = m_function.variables[i];
+                if (!m_declarations.mentioned[i] || variable.temporary != temporary)
+                    continue;
+                std::vector<std::vector<int>>& groups = namesakes[variable.name];
+                const auto group = std::ranges::find_if(groups, [&](const std::vector<int>& others) {
+                    return std::ranges::none_of(others, [&](int other) { return m_declarations.meet(i, other); });
+                });
+                m_names.variables[i] =
+                    group == groups.end() ? m_scope.take(variable.name) : m_names.variables[group->front()];
+                (group == groups.end() ? groups.emplace_back() : *group).push_back(i);
+            }
         }
         m_names.oldValue = m_scope.take("old");
     }
@@ -88,8 +98,9 @@ private:
     std::string declarator(int variable)
     {
         const bool unread = variable >= m_function.parameterCount && !m_declarations.read[variable];
-        return concat(unread ? "[[maybe_unused]] " : "", m_unit.typeName(m_function.variables[variable].type, isConst(variable)),
-                      " ", m_names.variables[variable]);
+        return concat(unread ? "[[maybe_unused]] " : "",
+                      m_unit.typeName(m_function.variables[variable].type, isConst(variable)), " ",
+                      m_names.variables[variable]);
     }
 
     std::vector<std::string> deviceParameters()
@@ -195,10 +206,12 @@ private:
 
     void line(std::string_view text, int source)
     {
-        if (m_trailing.empty())
-            m_body.addLine(m_indent, text, source);
-        else
-            m_body.addLine(m_indent, concat(text, " ", m_trailing), source);
+        const std::vector<std::string_view> pieces = breakLine(text, kStatementWidth - 4 * m_indent, 8);
+        for (const std::string_view& piece : pieces) {
+            const bool noted = &piece == &pieces.back() && !m_trailing.empty();
+            m_body.addLine(m_indent + (&piece == pieces.data() ? 0 : 2), noted ? concat(piece, " ", m_trailing) : piece,
+                           source);
+        }
         m_trailing.clear();
     }
 
@@ -285,9 +298,14 @@ private:
         const int source = userLine(stmt.span);
         if (value.type.isVoid())
             return printEffect(value, source);
+        if (m_declarations.within.contains(&stmt) && m_tables[stmt.target] == 1 && m_declarations.read[stmt.target])
+            return line(concat("const ", m_unit.typeName(value.type.items[0]), " ", m_names.variables[stmt.target],
+                               "[] = ", m_code.assigned(value), ";"),
+                        source);
         if (m_declarations.within.contains(&stmt))
             return line(concat(declarator(stmt.target), " = ", m_code.assigned(value), ";"), source);
-        const bool updates = !value.args.empty() && value.args[0].op == ir::Op::Variable && value.args[0].index == stmt.target;
+        const bool updates =
+            !value.args.empty() && value.args[0].op == ir::Op::Variable && value.args[0].index == stmt.target;
         line(m_code.assignment({m_names.variables[stmt.target]}, value, updates) + ';', source);
     }
 
@@ -322,7 +340,9 @@ private:
     {
         const DType dtype = counter.dtype;
         const Code stop = m_code.value(loop.args[1]);
-        const auto compare = [&](ir::Op op, const Code& a, const Code& b) { return m_code.comparison(op, a, b, dtype); };
+        const auto compare = [&](ir::Op op, const Code& a, const Code& b) {
+            return m_code.comparison(op, a, b, dtype);
+        };
         const Code upwards = compare(ir::Op::Less, counter, stop);
         if (loop.ascending || step.integer.value_or(0) > 0)
             return upwards.text;
@@ -351,8 +371,9 @@ private:
         if (!loop.text.empty())
             m_body.addLine(m_indent, "#pragma " + loop.text, source);
         const std::string start = m_code.assigned(loop.args[0]);
-        line(concat("for (", m_declarations.within.contains(&loop) ? concat(scalarTypeName(dtype), " ") : "", name, " = ",
-                    start, "; ", loopCondition(loop, {name, Precedence::Postfix, dtype}, step), "; ", advance, ") {"),
+        line(concat("for (", m_declarations.within.contains(&loop) ? concat(scalarTypeName(dtype), " ") : "", name,
+                    " = ", start, "; ", loopCondition(loop, {name, Precedence::Postfix, dtype}, step), "; ", advance,
+                    ") {"),
              source);
         printNested(loop.body);
         line("}", 0);
@@ -375,6 +396,7 @@ private:
     int m_index;
     const ir::Function& m_function;
     Declarations m_declarations;
+    std::vector<int> m_tables;
     NameScope m_scope;
     LocalNames m_names;
     ExpressionPrinter m_code;

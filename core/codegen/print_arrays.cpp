@@ -136,7 +136,8 @@ Code ExpressionPrinter::viewFromParts(const ir::Type& type, bool constView, Code
     if (Unit::isPointer(type))
         return pointer;
     if (type.layout == Layout::C && !type.counted)
-        return call(m_unit.helper("row_major") + (type.wide ? "<long long>" : ""), concat(pointer.text, ", ", joined(extents)));
+        return call(m_unit.helper("row_major") + (type.wide ? "<long long>" : ""),
+                    concat(pointer.text, ", ", joined(extents)));
     const auto braced = [&type](Indices list) {
         for (Code& item : list) {
             if (item.dtype > type.indexType())
@@ -262,7 +263,7 @@ Code ExpressionPrinter::extent(const Expr& array, int axis)
     switch (array.op) {
     case Op::StaticArray:
         if (module.arrays[array.index].space != ir::Space::DynamicShared)
-            return integerLiteral(module.arrays[array.index].shape[axis]);
+            return m_unit.constant(m_unit.staticExtent(array.index, axis));
         return extentNamed(concat(m_unit.helper("dynamic_shared_size"), "<", m_unit.elementType(array.type), ">()"),
                            DType::I32);
     case Op::Field: return integerLiteral(module.records[array.args[0].type.record].fields[array.index].shape[axis]);
@@ -332,7 +333,8 @@ Code ExpressionPrinter::element(const Expr& array, Indices indices)
         indices.insert(indices.begin() + array.index, index(array.args[0], array.index, array.args[1], array.span));
         return element(array.args[0], std::move(indices));
     case Op::Field:
-        return subscripts(member(element(array.args[0], {}), m_unit.fieldName(array.args[0].type.record, array.index), dtype));
+        return subscripts(
+            member(element(array.args[0], {}), m_unit.fieldName(array.args[0].type.record, array.index), dtype));
     default: break;
     }
     if (indices.empty())
@@ -341,7 +343,8 @@ Code ExpressionPrinter::element(const Expr& array, Indices indices)
         return subscripts(staticName(array));
     if (!isOpaque(array))
         return subscript(data(array), offset(array, indices), dtype);
-    return indices.size() == 1 ? subscripts(view(array)) : postfix(view(array), concat("(", joined(indices), ")"), dtype);
+    return indices.size() == 1 ? subscripts(view(array))
+                               : postfix(view(array), concat("(", joined(indices), ")"), dtype);
 }
 
 Code ExpressionPrinter::index(const Expr& array, int axis, const Expr& position, const SourceSpan& span)
@@ -350,19 +353,22 @@ Code ExpressionPrinter::index(const Expr& array, int axis, const Expr& position,
         Code code = value(position);
         const bool declared = array.op == Op::StaticArray || array.op == Op::Field;
         // The compiler warns of a constant subscript that is out of range, even where it is never reached.
-        if (declared && code.integer && (*code.integer < 0 || *code.integer >= extent(array, axis).integer.value_or(*code.integer + 1)))
+        if (declared && code.integer &&
+            (*code.integer < 0 || *code.integer >= extent(array, axis).integer.value_or(*code.integer + 1)))
             return hidden(code);
         return code;
     }
     const std::string name = arrayName(array);
-    const int site = m_unit.addFailureSite("out-of-bounds", span.line != 0 ? span : position.span,
-                                           "an index is out of bounds for " + (name.empty() ? "the array" : "'" + name + "'"),
-                                           "compare the index with the array's shape before using it");
+    const int site =
+        m_unit.addFailureSite("out-of-bounds", span.line != 0 ? span : position.span,
+                              "an index is out of bounds for " + (name.empty() ? "the array" : "'" + name + "'"),
+                              "compare the index with the array's shape before using it");
     const bool wraps = position.op == Op::Wrap;
     const std::string unchecked = value(wraps ? position.args[0] : position).text;
-    return call(m_unit.helper("checked") + (wraps ? "<true>" : ""),
-                concat(unchecked, ", ", extent(array, axis).text, ", ", std::to_string(axis), ", ", std::to_string(site)),
-                DType::I64);
+    return call(
+        m_unit.helper("checked") + (wraps ? "<true>" : ""),
+        concat(unchecked, ", ", extent(array, axis).text, ", ", std::to_string(axis), ", ", std::to_string(site)),
+        DType::I64);
 }
 
 Code ExpressionPrinter::access(const std::vector<Expr>& args, const SourceSpan& span, int width)
@@ -374,7 +380,8 @@ Code ExpressionPrinter::access(const std::vector<Expr>& args, const SourceSpan& 
     if (width > 1 && m_unit.options.checkBounds) {
         const Expr last = ir::binary(Op::Add, ir::cast(args[indices.size()], DType::I64), ir::integer(width - 1));
         const Code check = index(array, array.type.rank - 1, last, span);
-        indices.back() = {concat("((void)", check.text, ", ", indices.back().text, ")"), Precedence::Postfix, DType::I64};
+        indices.back() = {concat("((void)", check.text, ", ", indices.back().text, ")"), Precedence::Postfix,
+                          DType::I64};
     }
     return element(array, std::move(indices));
 }
@@ -417,13 +424,13 @@ std::string ExpressionPrinter::store(const ir::Stmt& stmt)
             return call(m_unit.helper("store_vector"), concat(pointer, ", ", content)).text;
         if (stored.type.isScalar() && stored.type.dtype != DType::Bool && stored.type.dtype <= DType::F64)
             return concat("__st", stmt.text, "(", pointer, ", ", content, ")");
-        return concat("__st", stmt.text, "(", m_unit.helper("as_word"), "<", std::to_string(width), ">(", pointer, "), ",
-                      m_unit.helper("to_word"), "(", content, "))");
+        return concat("__st", stmt.text, "(", m_unit.helper("as_word"), "<", std::to_string(width), ">(", pointer,
+                      "), ", m_unit.helper("to_word"), "(", content, "))");
     }
     const Expr* first = stored.args.empty() ? nullptr : &stored.args[0];
-    const bool updates = !misplaced && first && first->op == Op::Load && first->text.empty() &&
-                         std::equal(first->args.begin(), first->args.end(), stmt.args.begin(), stmt.args.end() - 1,
-                                    sameExpression);
+    const bool updates =
+        !misplaced && first && first->op == Op::Load && first->text.empty() &&
+        std::equal(first->args.begin(), first->args.end(), stmt.args.begin(), stmt.args.end() - 1, sameExpression);
     return assignment(access(stmt.args, stmt.span), stored, updates);
 }
 } // namespace ks::codegen

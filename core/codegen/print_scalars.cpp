@@ -60,8 +60,8 @@ bool isZeroConstant(const Expr& expr)
 
 bool isAllConstant(const Expr& expr)
 {
-    return expr.op == Op::Constant ||
-           (expr.op >= Op::Add && expr.op <= Op::Cast && std::all_of(expr.args.begin(), expr.args.end(), isAllConstant));
+    return expr.op == Op::Constant || (expr.op >= Op::Add && expr.op <= Op::Cast &&
+                                       std::all_of(expr.args.begin(), expr.args.end(), isAllConstant));
 }
 
 /// C's name for the function of that type: fabs, fabsf or __habs.
@@ -74,7 +74,8 @@ std::string floatFunction(std::string_view stem, std::string_view half, DType dt
 DType integerResultType(std::string_view cuda)
 {
     const auto startsWith = [cuda](std::initializer_list<std::string_view> stems) {
-        return std::any_of(stems.begin(), stems.end(), [cuda](std::string_view stem) { return cuda.starts_with(stem); });
+        return std::any_of(stems.begin(), stems.end(),
+                           [cuda](std::string_view stem) { return cuda.starts_with(stem); });
     };
     if (startsWith({"isnan", "isinf", "isfinite", "signbit"}))
         return DType::Bool;
@@ -168,7 +169,8 @@ Code ExpressionPrinter::scalar(const Expr& expr)
     case Op::And:
     case Op::Or: {
         const auto [a, b] = operands(expr);
-        return expr.op == Op::And ? infix(a, "&&", b, Precedence::And, dtype) : infix(a, "||", b, Precedence::Or, dtype);
+        return expr.op == Op::And ? infix(a, "&&", b, Precedence::And, dtype)
+                                  : infix(a, "||", b, Precedence::Or, dtype);
     }
     case Op::Select: return select(expr);
     case Op::Cast: return cast(expr);
@@ -258,6 +260,9 @@ Code ExpressionPrinter::plainBinary(const Expr& expr, std::string_view op)
         b = hidden(b);
 
     const bool shifts = expr.op == Op::ShiftLeft || expr.op == Op::ShiftRight;
+    if (shifts && expr.args[1].op == Op::Cast && isInteger(expr.args[1].args[0].type.dtype) &&
+        sizeOf(expr.args[1].args[0].type.dtype) < sizeOf(dtype) && expr.exact)
+        b = value(expr.args[1].args[0]); // A count needs no particular type.
     const bool mayGrow = expr.op == Op::ShiftLeft || (expr.op <= Op::Multiply && !expr.exact);
     const bool natural = isWhole(dtype) && neverNegative(a) && neverNegative(b) && expr.op != Op::Subtract && !mayGrow;
     // As in `blockIdx.x * blockDim.x + threadIdx.x`, unsigned arithmetic gives the same value and needs no casts.
@@ -350,7 +355,8 @@ Code ExpressionPrinter::power(const Expr& expr)
     const Code base = typed(expr.args[0]);
     const Code exponent = value(expr.args[1]);
     const bool real = dtype == DType::F32 || dtype == DType::F64;
-    if (real && exponent.integer == 2 && !exponent.named && expr.args[0].op == Op::Variable)
+    if (real && exponent.integer == 2 && !exponent.named && base.precedence == Precedence::Postfix &&
+        base.text.find('(') == std::string::npos)
         return infix(base, "*", base, Precedence::Product, dtype);
     if (isComplex(dtype))
         m_unit.helper("complex_divide");

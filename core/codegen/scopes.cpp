@@ -77,9 +77,11 @@ struct BlockFacts {
     VariableSet carriedIn; ///< May be read before the block assigns them.
     VariableSet assigned;  ///< On every path that runs off the end.
     std::vector<StmtFacts> statements;
+    int end = 0; ///< The number of the first statement after it.
 };
 struct StmtFacts {
     const Stmt* stmt = nullptr;
+    int number = 0;
     VariableSet operands;
     BlockFacts body;
     BlockFacts orElse;
@@ -108,11 +110,14 @@ VariableSet assignedByBranches(const StmtFacts& branch)
     return both;
 }
 
-BlockFacts gatherFacts(const ir::Block& block)
+BlockFacts gatherFacts(const ir::Block& block, int& count)
 {
     BlockFacts facts;
     for (const Stmt& stmt : reachablePart(block)) {
-        StmtFacts own{.stmt = &stmt, .body = gatherFacts(stmt.body), .orElse = gatherFacts(stmt.orElse)};
+        StmtFacts own{.stmt = &stmt,
+                      .number = count++,
+                      .body = gatherFacts(stmt.body, count),
+                      .orElse = gatherFacts(stmt.orElse, count)};
         for (const ir::Expr& arg : stmt.args) {
             ir::forEachNode(arg, [&own](const ir::Expr& expr) {
                 if (expr.op == ir::Op::Variable)
@@ -135,6 +140,7 @@ BlockFacts gatherFacts(const ir::Block& block)
         facts.statements.push_back(std::move(own));
     }
     facts.mentioned.add(facts.read);
+    facts.end = count;
     return facts;
 }
 
@@ -157,6 +163,7 @@ void place(const BlockFacts& block, int variable, Declarations& declarations)
         if (!facts.mentions(variable))
             continue;
         if (!sink) {
+            declarations.scopes[variable].emplace_back(facts.number, block.end);
             if (facts.uses(variable) && !facts.operands.has(variable))
                 declarations.within[facts.stmt] = variable;
             else
@@ -164,6 +171,7 @@ void place(const BlockFacts& block, int variable, Declarations& declarations)
             return;
         }
         if (facts.countsWith(variable)) {
+            declarations.scopes[variable].emplace_back(facts.number, facts.body.end);
             declarations.within[facts.stmt] = variable;
         } else {
             place(facts.body, variable, declarations);
@@ -184,11 +192,21 @@ bool fallsThrough(const ir::Block& block)
     return std::all_of(block.begin(), block.end(), passesControlOn);
 }
 
+bool Declarations::meet(int first, int second) const
+{
+    return std::ranges::any_of(scopes[first], [&](const auto& a) {
+        return std::ranges::any_of(scopes[second],
+                                   [&a](const auto& b) { return a.first < b.second && b.first < a.second; });
+    });
+}
+
 Declarations placeDeclarations(const ir::Function& function)
 {
-    const BlockFacts facts = gatherFacts(function.body);
+    int count = 0;
+    const BlockFacts facts = gatherFacts(function.body, count);
     const std::vector<bool> none(function.variables.size());
     Declarations declarations{.mentioned = none, .read = none, .assigned = none};
+    declarations.scopes.resize(none.size());
     for (const int variable : facts.mentioned.members()) {
         declarations.mentioned[variable] = true;
         declarations.read[variable] = facts.read.has(variable);

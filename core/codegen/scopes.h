@@ -19,6 +19,11 @@ struct Declarations {
     std::vector<bool> mentioned; ///< By variable.
     std::vector<bool> read;
     std::vector<bool> assigned;
+    /// By variable: the runs of statements, numbered in the order of the text, over which it is in scope.
+    std::vector<std::vector<std::pair<int, int>>> scopes;
+
+    /// Whether the two local variables could not go by one name.
+    [[nodiscard]] bool meet(int first, int second) const;
 };
 
 /// Each variable is declared at its first use, in every innermost block that carries none of its values in or out.

@@ -39,17 +39,15 @@ bool isKeywordOrMacro(std::string_view name)
         "WNOHANG WNOWAIT WSTOPPED WUNTRACED L_ctermid L_cuserid L_tmpnam P_tmpdir NDEBUG EXIT_SUCCESS EXIT_FAILURE "
         "MATH_ERRNO MATH_ERREXCEPT M_E M_El M_Ef MOD_CLKA MOD_CLKB MOD_ESTERROR MOD_FREQUENCY MOD_MAXERROR MOD_MICRO "
         "MOD_NANO MOD_OFFSET MOD_STATUS MOD_TAI MOD_TIMECONST");
-    static constexpr std::array families{"M_PI", "M_LN",    "M_LOG", "M_SQRT", "M_1_PI", "M_2_",    "M_Ef",
-                                         "FP_",  "FLT_",    "DBL_",  "CUDA",   "CU_",    "NV_",     "ADJ_",
-                                         "STA_", "CLOCK_",  "SEEK_", "FD_",    "NL_",    "RENAME_", "PTHREAD_",
-                                         "SNAN", "HUGE_VAL"};
+    static constexpr std::array families{"M_PI",  "M_LN", "M_LOG", "M_SQRT",  "M_1_PI",   "M_2_", "M_Ef",    "FP_",
+                                         "FLT_",  "DBL_", "CUDA",  "CU_",     "NV_",      "ADJ_", "STA_",    "CLOCK_",
+                                         "SEEK_", "FD_",  "NL_",   "RENAME_", "PTHREAD_", "SNAN", "HUGE_VAL"};
     // The limits of the C library and POSIX, such as INT_MAX, UINT8_WIDTH and PATH_MAX.
-    static constexpr std::array limits{"INT",  "UINT",  "LONG", "ULONG", "LLONG",   "ULLONG", "SHRT",  "USHRT",
-                                       "CHAR", "SCHAR", "UCHAR", "WCHAR", "WINT",   "BOOL",   "SIZE",  "SSIZE",
-                                       "RAND", "PATH",  "NAME", "LINE",  "PTRDIFF", "SIG_",   "AIO_",  "BC_",
-                                       "COLL", "DELAY", "EXPR", "FILE",  "FOPEN",   "HOST_",  "IOV",   "LOGIN",
-                                       "MB_",  "MQ_",   "NGROUPS", "RE_", "RTSIG",  "SEM_",   "TMP",   "TTY_",
-                                       "XATTR"};
+    static constexpr std::array limits{
+        "INT",   "UINT",    "LONG", "ULONG", "LLONG", "ULLONG", "SHRT",  "USHRT", "CHAR", "SCHAR",   "UCHAR",
+        "WCHAR", "WINT",    "BOOL", "SIZE",  "SSIZE", "RAND",   "PATH",  "NAME",  "LINE", "PTRDIFF", "SIG_",
+        "AIO_",  "BC_",     "COLL", "DELAY", "EXPR",  "FILE",   "FOPEN", "HOST_", "IOV",  "LOGIN",   "MB_",
+        "MQ_",   "NGROUPS", "RE_",  "RTSIG", "SEM_",  "TMP",    "TTY_",  "XATTR"};
     const auto starts = [name](const char* prefix) { return name.starts_with(prefix); };
     if (words.contains(name) || (name.size() > 4 && starts("cuda") && name[4] >= 'A' && name[4] <= 'Z'))
         return true;
@@ -86,9 +84,10 @@ CodePoint decodeUtf8(std::string_view text)
 
 std::string spellLetter(char32_t letter)
 {
-    static constexpr std::array greek{"alpha", "beta",   "gamma", "delta", "epsilon", "zeta",    "eta", "theta", "iota",
-                                      "kappa", "lambda", "mu",    "nu",    "xi",      "omicron", "pi",  "rho",   "sigma",
-                                      "sigma", "tau",    "upsilon", "phi", "chi",     "psi",     "omega"};
+    static constexpr std::array greek{"alpha",   "beta", "gamma", "delta",  "epsilon", "zeta", "eta",
+                                      "theta",   "iota", "kappa", "lambda", "mu",      "nu",   "xi",
+                                      "omicron", "pi",   "rho",   "sigma",  "sigma",   "tau",  "upsilon",
+                                      "phi",     "chi",  "psi",   "omega"};
     static constexpr std::string_view latin = "AAAAAAACEEEEIIIIDNOOOOO_OUUUUYTsaaaaaaaceeeeiiiidnooooo_ouuuuyty";
     if (letter >= 0x3b1 && letter <= 0x3c9)
         return greek[letter - 0x3b1];
@@ -162,7 +161,8 @@ bool isLibraryName(std::string_view name)
             "putc getc gets putchar getchar read write open close system signal raise qsort bsearch strlen strcmp "
             "atoi atof gamma gammaf drem finite significand scalb isnan isinf isfinite isnormal signbit fpclassify "
             "isgreater isless isunordered iszero nan nanf nextup nextdown roundeven lround lrint nexttoward scalbln "
-            "fadd fsub fmul fdiv ffma fsqrt dadd dsub dmul ddiv dfma dsqrt fdivide canonicalize norm normf rnorm rnormf "
+            "fadd fsub fmul fdiv ffma fsqrt dadd dsub dmul ddiv dfma dsqrt fdivide canonicalize norm normf rnorm "
+            "rnormf "
             "ffs fls all any ballot trap brkpt syncthreads saturate mulhi mul24 umul24 umin umax llmin llmax ullmin "
             "ullmax uint ushort ulong FILE timespec timeval tm timezone daylight signgam surface texture hsqrt hrsqrt "
             "hrcp hlog hlog2 hlog10 hexp hexp2 hexp10 hcos hsin htanh htrunc hceil hfloor hrint isalpha isdigit "
@@ -186,7 +186,11 @@ std::string safeComment(std::string_view text)
         text.remove_prefix(letter.size);
     }
     result.erase(result.find_last_not_of(' ') + 1);
-    if (result.ends_with('\\') || result.ends_with("?\?/"))
+    for (std::size_t at = result.find("??"); at != std::string::npos; at = result.find("??", at + 1)) {
+        if (at + 2 < result.size() && std::string_view("=/'()!<>-").find(result[at + 2]) != std::string_view::npos)
+            result.insert(at + 2, " "); // It would be a trigraph.
+    }
+    if (result.ends_with('\\'))
         result += " .";
     return result;
 }

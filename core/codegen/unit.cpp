@@ -105,6 +105,10 @@ void Unit::surveyExpressions(int function)
         if (expr.op == ir::Op::Call) {
             m_callees[function].push_back(expr.index);
         } else if (expr.op == ir::Op::StaticArray) {
+            for (std::size_t axis = 0; axis < module.arrays[expr.index].shape.size(); ++axis) {
+                if (const std::optional<ConstantKey> key = constantKey(staticExtent(expr.index, axis)))
+                    m_constants.try_emplace(*key);
+            }
             int& owner = m_arrayOwners[expr.index];
             owner = owner == kNoOwnerYet || owner == function ? function : -1;
         } else if (expr.op >= ir::Op::Atomic && expr.op <= ir::Op::Vote) {

@@ -73,6 +73,8 @@ public:
     [[nodiscard]] const std::string& globalArrayName(int staticArray) const { return m_arrayNames[staticArray]; }
     /// Whether the array is declared as bytes, and so has to be cast to its element type.
     [[nodiscard]] bool isUntyped(int staticArray) const;
+    /// A constant, with the user's name for it if there is one.
+    [[nodiscard]] ir::Expr staticExtent(int staticArray, std::size_t axis) const;
     std::string declareArray(int staticArray, const std::string& name);
     void noteArrayUse(int staticArray) { m_usedArrays.insert(staticArray); }
 

@@ -61,7 +61,8 @@ Code Unit::realConstant(double value, DType dtype)
     }
     if (std::isfinite(value))
         return realLiteral(value, dtype);
-    const Code magnitude = call(helper(std::isnan(value) ? "not_a_number" : "infinity") + concat("<", scalarTypeName(dtype), ">"), "", dtype);
+    const Code magnitude = call(
+        helper(std::isnan(value) ? "not_a_number" : "infinity") + concat("<", scalarTypeName(dtype), ">"), "", dtype);
     return std::signbit(value) ? prefix("-", magnitude, dtype) : magnitude;
 }
 
@@ -74,8 +75,8 @@ Code Unit::unnamedConstant(const ir::Constant& value, DType dtype)
     if (isFloat(dtype))
         return realConstant(value.real, dtype);
     const DType part = partType(dtype);
-    return call(scalarType(dtype), concat(realConstant(value.real, part).text, ", ", realConstant(value.imag, part).text),
-                dtype);
+    return call(scalarType(dtype),
+                concat(realConstant(value.real, part).text, ", ", realConstant(value.imag, part).text), dtype);
 }
 
 Code Unit::constant(const ir::Expr& expr)
@@ -86,7 +87,8 @@ Code Unit::constant(const ir::Expr& expr)
         return code;
     NamedConstant& named = m_constants.at(*key);
     if (!named.declared)
-        m_constantDefinitions += concat("constexpr ", scalarTypeName(code.dtype), " ", named.name, " = ", code.text, ";\n");
+        m_constantDefinitions +=
+            concat("constexpr ", scalarTypeName(code.dtype), " ", named.name, " = ", code.text, ";\n");
     named.declared = true;
     code.text = named.name;
     code.precedence = Precedence::Postfix;
@@ -102,12 +104,22 @@ bool Unit::isUntyped(int staticArray) const
     return array.space == ir::Space::Constant && !hasPlainElements(array);
 }
 
+ir::Expr Unit::staticExtent(int staticArray, std::size_t axis) const
+{
+    const ir::StaticArray& array = module.arrays[staticArray];
+    ir::Expr extent = ir::integer(array.shape[axis], DType::I32);
+    if (axis < array.extentNames.size() && array.space != ir::Space::DynamicShared)
+        extent.text = array.extentNames[axis];
+    return extent;
+}
+
 std::string Unit::initialiser(int staticArray)
 {
     const ir::StaticArray& array = module.arrays[staticArray];
     const bool bytes = isUntyped(staticArray);
     const std::size_t count = array.data.size() / (bytes ? 1 : sizeOf(array.element.dtype));
-    const std::size_t rowLength = bytes || array.shape.size() < 2 ? count : static_cast<std::size_t>(array.shape.back());
+    const std::size_t rowLength =
+        bytes || array.shape.size() < 2 ? count : static_cast<std::size_t>(array.shape.back());
     std::string text;
     std::size_t lineStart = 0;
     for (std::size_t index = 0; index < count; ++index) {
@@ -134,12 +146,15 @@ std::string Unit::declareArray(int staticArray, const std::string& name)
     if (bytes)
         text += concat("[", std::to_string(std::max<std::size_t>(array.data.size(), 1)), "]");
     for (std::size_t axis = 0; !bytes && axis < std::max<std::size_t>(array.shape.size(), 1); ++axis) {
-        const std::int64_t extent = axis < array.shape.size() ? std::max<std::int64_t>(array.shape[axis], 1) : 1;
-        text += array.space == ir::Space::DynamicShared ? "[]" : concat("[", std::to_string(extent), "]");
+        const bool sized = axis < array.shape.size() && array.shape[axis] > 0;
+        text += array.space == ir::Space::DynamicShared
+                    ? "[]"
+                    : concat("[", sized ? constant(staticExtent(staticArray, axis)).text : "1", "]");
     }
     const int alignment = std::max(array.alignment, bytes ? 16 : 0);
-    text = concat(alignment > array.element.size() || bytes ? concat("__align__(", std::to_string(alignment), ") ") : "",
-                  element, " ", text);
+    text =
+        concat(alignment > array.element.size() || bytes ? concat("__align__(", std::to_string(alignment), ") ") : "",
+               element, " ", text);
 
     const std::string_view unread = usage.staticArrays[staticArray].read ? "" : "[[maybe_unused]] ";
     switch (array.space) {
@@ -151,6 +166,7 @@ std::string Unit::declareArray(int staticArray, const std::string& name)
     std::size_t constantBytes = 0;
     for (int index = 0; index <= staticArray; ++index)
         constantBytes += module.arrays[index].data.size();
-    return concat(constantBytes <= kConstantMemoryBytes ? "__constant__ " : "__device__ ", text, initialiser(staticArray), ";");
+    return concat(constantBytes <= kConstantMemoryBytes ? "__constant__ " : "__device__ ", text,
+                  initialiser(staticArray), ";");
 }
 } // namespace ks::codegen

@@ -106,7 +106,8 @@ struct StaticArray {
     int alignment = 0; ///< 0: the element's own.
     Bytes data;
     SourceSpan span;
-    KS_FIELDS(name, space, element, shape, alignment, data, span)
+    std::vector<std::string> extentNames; ///< The user's constants ("TILE") for as many extents as are listed, or "".
+    KS_FIELDS(name, space, element, shape, alignment, data, span, extentNames)
 };
 
 struct Module {

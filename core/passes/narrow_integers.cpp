@@ -3,10 +3,13 @@
 
 #include "core/ir/array_usage.h"
 #include "core/ir/build.h"
+#include "core/ir/tuple_usage.h"
+#include "core/passes/integers/conversions.h"
 #include "core/passes/integers/dead_assignments.h"
 #include "core/passes/integers/range_analysis.h"
 
 #include <bit>
+#include <span>
 #include <utility>
 
 namespace ks::passes {
@@ -40,6 +43,7 @@ void narrowDeclarations(ir::Module& module, const ModuleRanges& ranges)
         ir::Function& function = module.functions[index];
         std::vector<Range> held = ranges.parameters[index];
         held.resize(function.variables.size());
+        const std::vector<int> tables = ir::findTables(function);
         ir::forEachStmt(function.body, [&](const ir::Stmt& stmt) {
             if (stmt.kind == ir::Stmt::Kind::Assign && is64BitInteger(stmt.args[0].type)) {
                 // No cast may come between an effect and its variable.
@@ -47,6 +51,9 @@ void narrowDeclarations(ir::Module& module, const ModuleRanges& ranges)
                 const bool keepsType =
                     value.op == ir::Op::Call ? hasEffects(module.functions[value.index]) : ir::mayHaveEffect(value.op);
                 held[stmt.target] = held[stmt.target].join(keepsType ? Range::of(DType::I64) : ranges.of(value).range);
+            } else if (stmt.kind == ir::Stmt::Kind::Assign && tables[stmt.target] > 0) {
+                for (const ir::Expr& item : stmt.args[0].args)
+                    held[stmt.target] = held[stmt.target].join(ranges.of(item).range);
             } else if (stmt.kind == ir::Stmt::Kind::For) {
                 const Range stop = ranges.of(stmt.args[1]).range;
                 const Range step = ranges.of(stmt.args[2]).range;
@@ -54,8 +61,11 @@ void narrowDeclarations(ir::Module& module, const ModuleRanges& ranges)
                 held[stmt.target] = held[stmt.target].join(counter).join(stop).join(step);
             }
         });
-        for (std::size_t variable = 0; variable < held.size(); ++variable)
-            narrowTypeIfFits(function.variables[variable].type, held[variable]);
+        for (std::size_t variable = 0; variable < held.size(); ++variable) {
+            ir::Type& type = function.variables[variable].type;
+            for (ir::Type& part : tables[variable] > 0 ? std::span(type.items) : std::span(&type, 1))
+                narrowTypeIfFits(part, held[variable]);
+        }
         if (is64BitInteger(function.result) && !hasEffects(function))
             narrowTypeIfFits(function.result, ranges.results[index]);
     }
@@ -101,6 +111,12 @@ private:
     {
         const bool integer = type.isScalar() && isInteger(type.dtype);
         const DType dtype = type.dtype;
+        if (expr.op == Op::MakeTuple && expr.type != type) {
+            for (std::size_t i = 0; i < expr.args.size(); ++i)
+                rewriteAs(expr.args[i], type.items[i]);
+            expr.type = type;
+            return;
+        }
         rewrite(expr);
         if (integer)
             convert(expr, dtype);
@@ -132,8 +148,14 @@ private:
         case Op::Subarray:
         case Op::Reinterpret:
         case Op::Allocate:
-        case Op::TupleAt:
         case Op::Print: return rewriteOperands(expr, 0, expr.args.size());
+        case Op::TupleItem:
+        case Op::TupleAt:
+            if (Expr& tuple = expr.args[0]; integer && tuple.op == Op::Variable) {
+                tuple.type = m_function.variables[tuple.index].type;
+                expr.type = tuple.type.items[expr.op == Op::TupleItem ? expr.index : 0];
+            }
+            return rewriteOperands(expr, 0, expr.args.size());
         case Op::Atomic: return rewriteOperands(expr, 0, 1 + expr.args[0].type.rank);
         default: break;
         }
@@ -184,6 +206,8 @@ private:
             narrowTypeIfFits(expr.type, result.range);
         if (operand.type.dtype == expr.type.dtype)
             replaceByOperand(expr, 0);
+        else
+            castInsideChoice(expr);
     }
 
     void rewriteArithmetic(Expr& expr)
@@ -262,6 +286,7 @@ void narrowIntegers(ir::Module& module)
         IntegerNarrower narrower(module, function, ranges);
         ir::forEachStmt(function.body, [&narrower](ir::Stmt& stmt) { narrower.rewrite(stmt); });
         dropDeadAssignments(function);
+        mergeRetypedVariables(function);
     }
 }
 } // namespace ks::passes

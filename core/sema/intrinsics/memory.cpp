@@ -15,9 +15,12 @@ using ir::AtomicOp;
 constexpr std::int64_t kMaxStaticShared = std::int64_t{48} << 10;
 constexpr std::int64_t kMaxLocal = std::int64_t{512} << 10;
 
-Value declareArray(Emitter& out, ir::Space space, Shape shape, ElementType element, const Value& alignment)
+Value declareArray(Emitter& out, ir::Space space, Shape shape, ElementType element, const Value& alignment,
+                   const Value& written = {})
 {
     ir::StaticArray array{.space = space, .element = std::move(element), .shape = std::move(shape), .span = out.span};
+    for (const Value& extent : written.is(Value::Kind::Tuple) ? written.items : std::vector{written})
+        array.extentNames.push_back(extent.is(Value::Kind::Number) ? extent.text : "");
     if (!alignment.is(Value::Kind::None)) {
         const std::int64_t bytes = requireConstant(out, alignment);
         if (bytes <= 0 || bytes > 1024 || !std::has_single_bit(static_cast<std::uint64_t>(bytes)))
@@ -50,7 +53,7 @@ Value numbaArray(Emitter& out, std::vector<Value>& given, ir::Space space)
                                                    : "use a module constant that is large enough");
     if (space == ir::Space::Shared && *shape == Shape{0})
         space = ir::Space::DynamicShared;
-    return declareArray(out, space, std::move(*shape), requireElementType(out, given[1]), given[2]);
+    return declareArray(out, space, std::move(*shape), requireElementType(out, given[1]), given[2], given[0]);
 }
 
 Value cupyShared(Emitter& out, std::vector<Value>& given)
@@ -61,7 +64,8 @@ Value cupyShared(Emitter& out, std::vector<Value>& given)
         return declareArray(out, ir::Space::Shared, shape, *given[0].items[0].elementType(), given[2]);
     }
     return declareArray(out, dynamic ? ir::Space::DynamicShared : ir::Space::Shared,
-                        {dynamic ? 0 : requireConstant(out, given[1])}, requireElementType(out, given[0]), given[2]);
+                        {dynamic ? 0 : requireConstant(out, given[1])}, requireElementType(out, given[0]), given[2],
+                        given[1]);
 }
 
 bool allowsAtomic(AtomicOp op, DType dtype)
