@@ -178,6 +178,8 @@ private:
         addList(copy, "--setup", m_line.exportSetups, "NAME", "A saved set-up; several become one library");
         addList(copy, "--arch", m_line.architectures, "ARCH", "An architecture to compile for; may be repeated")
             ->delimiter(',');
+        addAmount(copy, "--rtol", m_line.launch.rtol, "Relative tolerance of the CMake project's self-test");
+        addAmount(copy, "--atol", m_line.launch.atol, "Absolute tolerance of the CMake project's self-test");
         copy.add_option("--to", m_line.target, "The form")
             ->required()
             ->check(CLI::IsMember({"cuda", "cmake", "cupy", "torch", "ptx", "cubin"}));
@@ -209,6 +211,8 @@ private:
         };
         add("list", Verb::SessionList, "Its runs");
         CLI::App& copy = add("export", Verb::SessionExport, "Its runs in another format");
+        addAmount(copy, "--rtol", m_line.launch.rtol, "Relative tolerance of the CMake project's self-test");
+        addAmount(copy, "--atol", m_line.launch.atol, "Absolute tolerance of the CMake project's self-test");
         copy.add_option("--to", m_line.target, "The format")
             ->required()
             ->check(CLI::IsMember({"csv", "json", "trace", "html"}));

@@ -25,6 +25,8 @@ struct TranslateOptions {
     int multiprocessors = 0; ///< Of the device that will run it, if known; for grid advice and strategies.
     /// For a ufunc, gufunc or reduction: plan no launch, but one program with the kernels of Translation::portable.
     bool portable = false;
+    bool narrowIntegers =
+        true; ///< False keeps the dialect's own widths and wraps. It is slower, with the same results.
 };
 
 struct Translation {

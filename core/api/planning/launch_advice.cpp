@@ -84,6 +84,28 @@ Shape coverOf(const KernelFacts& facts, const Launch& launch)
     return cover;
 }
 
+/// coverOf as a rule that holds for other shapes too; empty unless each of its extents is one of an array's own.
+std::vector<CoveredAxis> coverRule(const KernelFacts& facts, const Launch& launch)
+{
+    const std::vector<std::size_t> arrays = arraysByImportance(facts, launch);
+    std::vector<CoveredAxis> rule;
+    for (int along = 0; along < facts.mapping.gridAxes && !arrays.empty(); ++along) {
+        const auto follows = [along](const Dependence& index) { return index.blocks == 1U << along; };
+        const auto array = std::find_if(arrays.begin(), arrays.end(), [&](std::size_t i) {
+            return std::ranges::any_of(facts.mapping.parameters[i].axes, follows);
+        });
+        if (array == arrays.end())
+            return {};
+        const std::vector<Dependence>& axes = facts.mapping.parameters[*array].axes;
+        const auto first = std::ranges::find_if(axes, follows);
+        const auto count = std::ranges::count_if(axes, follows);
+        if (first->threads == 0 || (count != 1 && count != std::ssize(axes)))
+            return {};
+        rule.push_back({static_cast<int>(*array), count == 1 ? static_cast<int>(first - axes.begin()) : -1});
+    }
+    return rule;
+}
+
 Fix automaticGridFix(const KernelFacts& facts, const Launch& launch)
 {
     const Shape cover = coverOf(facts, launch);
@@ -121,6 +143,8 @@ void chooseGeometry(const Request& request, const KernelFacts& facts, Launch& la
     const Dim3 preferred = preferredBlock(facts);
     resolveGeometry(request, {}, launch, preferred);
     resolveGeometry(request, coverOf(facts, launch), launch, preferred);
+    if (request.setup.geometry.grid.empty())
+        launch.cover = coverRule(facts, launch);
     if (facts.kernel.maxThreads > 0 && launch.block.volume() > facts.kernel.maxThreads)
         throw Error(Fault::Usage, "bad-geometry",
                     fmt::format("the block has {} threads, and the kernel's launch_bounds allow {}",

@@ -128,7 +128,8 @@ Program finishProgram(const Request& request, ir::Module module, const CompileOp
     options.flushToZero = options.flushToZero.value_or(defaults.flushToZero.value_or(false) || *options.fastMath);
     options.debug = options.debug.value_or(defaults.debug.value_or(false));
     options.maxRegisters = options.maxRegisters != 0 ? options.maxRegisters : defaults.maxRegisters;
-    passes::narrowIntegers(module);
+    if (request.options.narrowIntegers)
+        passes::narrowIntegers(module);
     Program program = codegen::printCuda(
         module, {.reportFailures = *options.debug || request.options.checked, .checkBounds = request.options.checked});
     program.sourcePath = request.source.path;
