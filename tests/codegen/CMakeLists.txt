@@ -1,0 +1,1 @@
+ks_add_test(codegen ks_test_samples ks_codegen)

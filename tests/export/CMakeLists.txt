@@ -1,0 +1,1 @@
+ks_add_test(export ks_test_samples)
