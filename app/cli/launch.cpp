@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <filesystem>
 #include <fmt/format.h>
+#include <sstream>
 
 namespace ks::cli {
 namespace {
@@ -75,6 +76,22 @@ void applyArguments(const SourceFile& source, const LaunchFlags& flags, Setup& s
         std::erase_if(setup.expectations, [&name = name](const Expectation& saved) { return saved.name == name; });
         setup.expectations.push_back({name, pathFromKernel(source, path)});
     }
+}
+
+/// The kernel with the parameter types that a name such as "scale<double>" implies.
+KernelInfo instantiated(const SourceFile& source, const KernelInfo& kernel, const std::string& name,
+                        std::map<std::string, std::string> defines)
+{
+    const std::size_t open = name.find('<');
+    if (open == std::string::npos || !kernel.texts.contains("template"))
+        return kernel;
+    std::istringstream parameters(kernel.texts.at("template"));
+    std::istringstream values(name.substr(open + 1, name.rfind('>') - open - 1));
+    for (std::string parameter, value; std::getline(parameters, parameter) && std::getline(values, value, ',');)
+        defines.emplace(parameter, value);
+    std::vector<KernelInfo> kernels = api::outline(source, defines).kernels;
+    const KernelInfo* found = findNamed(kernels, kernel.name);
+    return found != nullptr ? *found : kernel;
 }
 
 void overrideText(std::string& setting, const std::string& flag)
@@ -151,7 +168,7 @@ Setup guessMissingArguments(const SourceFile& source, Setup setup, Diagnostics& 
         if (!chosen)
             continue;
         const std::string name = setup.kernel;
-        setup = api::completeSetup(kernel, std::move(setup));
+        setup = api::completeSetup(instantiated(source, kernel, name, setup.defines), setup);
         overrideText(setup.kernel, name);
         std::string guesses;
         for (const Argument& argument : setup.arguments)

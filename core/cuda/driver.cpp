@@ -56,7 +56,6 @@ struct BoundDriver {
         library.bind(api.eventCreate, "cuEventCreate");
         library.bind(api.eventDestroy, "cuEventDestroy_v2");
         library.bind(api.eventRecord, "cuEventRecord");
-        library.bind(api.eventSynchronize, "cuEventSynchronize");
         library.bind(api.eventElapsed, "cuEventElapsedTime");
     }
 };

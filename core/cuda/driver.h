@@ -72,7 +72,6 @@ struct Driver {
     Result (*eventCreate)(EventHandle*, unsigned);
     Result (*eventDestroy)(EventHandle);
     Result (*eventRecord)(EventHandle, StreamHandle);
-    Result (*eventSynchronize)(EventHandle);
     Result (*eventElapsed)(float*, EventHandle, EventHandle);
 };
 

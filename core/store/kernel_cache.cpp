@@ -23,6 +23,8 @@ namespace ks::store {
 namespace {
 // The format's version is in the name, so that two releases can share a folder.
 constexpr const char* kCacheFileName = "kernels-v1.sqlite";
+constexpr int kWritePatienceMilliseconds = 3000;
+constexpr int kTouchPatienceMilliseconds = 50;
 constexpr const char* kCacheSchema = R"(
     CREATE TABLE IF NOT EXISTS kernels(key TEXT PRIMARY KEY, bytes INTEGER, hits INTEGER, used INTEGER, checksum TEXT,
         kernel BLOB, arch BLOB, options BLOB, source BLOB, symbols BLOB, log BLOB, ptx BLOB, cubin BLOB, sass BLOB);
@@ -167,7 +169,8 @@ struct KernelCache::State {
         struct statfs system {};
         const bool network =
             ::statfs(folder.c_str(), &system) == 0 && isNetworkFileSystem(static_cast<std::uint32_t>(system.f_type));
-        db = std::make_unique<SQLite::Database>(path, SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE, 5000);
+        db = std::make_unique<SQLite::Database>(path, SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE,
+                                                kWritePatienceMilliseconds);
         inode = inodeOf(path);
         // Nothing is flushed to the disk: after a power cut, checksums catch what was torn.
         db->exec("PRAGMA synchronous = OFF");
@@ -244,7 +247,10 @@ std::optional<CachedKernel> KernelCache::find(const std::string& key)
                 SQLite::Statement touch(db, "UPDATE kernels SET hits = hits + 1, used = ? WHERE key = ?");
                 touch.bind(1, microsecondsSince1970());
                 touch.bind(2, key);
-                (void)touch.tryExecuteStep(); // A read-only cache still serves what it has.
+                // A cache that is read-only, or locked by a stuck process, still serves what it has.
+                db.setBusyTimeout(kTouchPatienceMilliseconds);
+                (void)touch.tryExecuteStep();
+                db.setBusyTimeout(kWritePatienceMilliseconds);
             }
             return kernel;
         });
@@ -271,8 +277,18 @@ void KernelCache::put(const std::string& key, const CachedKernel& kernel)
             insert.bind(2, bytes);
             insert.bind(3, microsecondsSince1970());
             insert.bind(4, cacheChecksum(key, kernel));
-            insert.exec();
-            evictFromCache(db, m_state->capacity);
+            db.exec("BEGIN IMMEDIATE");
+            try {
+                insert.exec();
+                // Some damage raises no error, and would only turn every later look-up into a miss.
+                if (!readCachedKernel(db, key))
+                    throw SQLite::Exception("a new entry does not read back", SQLITE_CORRUPT);
+                evictFromCache(db, m_state->capacity);
+                db.exec("COMMIT");
+            } catch (const SQLite::Exception&) {
+                (void)db.tryExec("ROLLBACK");
+                throw;
+            }
         });
     } catch (const Error& error) {
         const std::lock_guard lock(m_state->mutex);

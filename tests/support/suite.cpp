@@ -1,5 +1,6 @@
 #include "tests/support/suite.h"
 
+#include <QProcess>
 #include <QTemporaryDir>
 #include <map>
 #include <memory>
@@ -28,13 +29,17 @@ int runSuites(int argc, char** argv)
 
     QStringList arguments(argv, argv + argc);
     const QString only = argc > 1 && suites().contains(arguments[1]) ? arguments.takeAt(1) : QString();
-    // Qt 6.4's handler returns to the faulting instruction, so a crash would loop for ever rather than end the test.
-    arguments << "-nocrashhandler";
-    int failures = 0;
-    for (const auto& [name, factory] : suites()) {
-        if (only.isEmpty() || only == name)
-            failures += QTest::qExec(std::unique_ptr<QObject>(factory()).get(), arguments);
+    if (!only.isEmpty()) {
+        // Qt 6.4's handler returns to the faulting instruction, so a crash would loop for ever rather than end the
+        // test.
+        arguments << "-nocrashhandler";
+        return QTest::qExec(std::unique_ptr<QObject>(suites().at(only)()).get(), arguments) == 0 ? 0 : 1;
     }
+    // Each class gets a process: after a skip in one's initTestCase, Qt would silently run nothing of the later ones.
+    int failures = 0;
+    for (const auto& suite : suites())
+        failures +=
+            QProcess::execute(QFile::symLinkTarget("/proc/self/exe"), QStringList(suite.first) + arguments.mid(1)) != 0;
     return failures == 0 ? 0 : 1;
 }
 } // namespace ks::test

@@ -32,6 +32,13 @@ std::optional<LogHeading> readHeading(std::string_view line)
     return std::nullopt;
 }
 
+bool isAppended(const LogHeading& heading, const Program& program)
+{
+    Diagnostic ignored;
+    return heading.file.starts_with("__nv_name_map") ||
+           (heading.file == kProgramName && !placeInUserFile(program, heading.file, heading.line, ignored));
+}
+
 Diagnostic diagnosticOfProgram(const Program& program, Severity severity, std::string_view message)
 {
     return {.severity = severity,
@@ -49,7 +56,7 @@ std::optional<Diagnostic> readFrontEndMessage(const LogHeading& heading, const s
     const bool placed = placeInUserFile(program, heading.file, heading.line, diagnostic);
     if (!placed && heading.severity != Severity::Error)
         return std::nullopt;
-    if (!placed && heading.file != kProgramName && !heading.file.starts_with("__nv_name_map"))
+    if (!placed && !isAppended(heading, program))
         diagnostic.notes.push_back({std::string(heading.file), {static_cast<int>(heading.line)}, "in this header"});
     for (std::size_t index = 0; index < details.size(); ++index) {
         const std::string_view detail = trimmed(details[index]);
@@ -131,6 +138,9 @@ Diagnostics readDiagnostics(std::string_view log, const Program& program)
             std::vector<std::string_view> details;
             while (index + 1 < lines.size() && lines[index + 1].starts_with(' '))
                 details.push_back(lines[++index]);
+            // An unfinished source also breaks what was appended to it, which the user never wrote.
+            if (hasErrors(diagnostics) && isAppended(*heading, program))
+                continue;
             diagnostic = readFrontEndMessage(*heading, details, program);
         } else if (line.starts_with("ptxas") || line.starts_with("nvrtc:") || line.starts_with("Command-line error") ||
                    line.starts_with("At end of source") || line.starts_with("error")) {

@@ -52,6 +52,8 @@ NvrtcInput makeNvrtcInput(const Program& program, const std::string& arch)
                         contains(program.cuda, "> requires") || containsWord(program.cuda, "consteval");
     input.options.insert(input.options.end(),
                          {modern ? "--std=c++20" : "--std=c++17", "--device-as-default-execution-space"});
+    // "Never referenced" would be said of constants that only the host code, now left out, uses.
+    input.options.emplace_back("--diag-suppress=177");
     addHostHeaders(input);
     input.source += kSignatureProbe;
     for (const Entry& entry : program.entries)

@@ -79,10 +79,10 @@ constexpr const char* kFloatHeader = R"(
 )";
 
 constexpr const char* kMathHeader = R"(
-#define INFINITY __builtin_huge_valf()
-#define NAN __builtin_nanf("")
-#define HUGE_VALF __builtin_huge_valf()
-#define HUGE_VAL __builtin_huge_val()
+#define INFINITY __builtin_bit_cast(float, 0x7f800000)
+#define NAN __builtin_bit_cast(float, 0x7fc00000)
+#define HUGE_VALF INFINITY
+#define HUGE_VAL __builtin_bit_cast(double, 0x7ff0000000000000ULL)
 #define M_E 2.7182818284590452354
 #define M_LOG2E 1.4426950408889634074
 #define M_LOG10E 0.43429448190325182765
@@ -174,7 +174,8 @@ const std::map<std::string, std::string, std::less<>>& standIns()
             "template <class T> constexpr const T& max(const T& a, const T& b) { return a < b ? b : a; }\n"
             "template <class T> constexpr const T& clamp(const T& v, const T& low, const T& high)\n"
             "{ return v < low ? low : high < v ? high : v; }\n}\n";
-        all["cupy/complex.cuh"] = "#include <cuda/std/complex>\nusing cuda::std::complex;\n";
+        all["thrust/complex.h"] = "#include <cuda/std/complex>\nnamespace thrust { using namespace ::cuda::std; }\n";
+        all["cupy/complex.cuh"] = all["thrust/complex.h"] + "using cuda::std::complex;\n";
         for (const std::string& name : wordsOf(kDeviceCubHeaders))
             all["cub/cub.cuh"] += fmt::format("#include <cub/{}.cuh>\n", name);
         for (auto& [name, text] : all)

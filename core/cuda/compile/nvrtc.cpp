@@ -142,7 +142,10 @@ NvrtcOutput Nvrtc::compile(const NvrtcInput& input, const std::atomic<bool>* sto
         std::string bytes(size, '\0');
         if (size > 0)
             copy(program, bytes.data());
-        return isText ? bytes.substr(0, bytes.find('\0')) : bytes;
+        // A log can have a terminator in its middle, before ptxas's errors.
+        if (isText)
+            std::erase(bytes, '\0');
+        return bytes;
     };
     NvrtcOutput output{.succeeded = result == 0, .log = read(api.logSize, api.log, true)};
     if (!output.succeeded) {

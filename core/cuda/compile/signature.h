@@ -4,7 +4,7 @@
 
 namespace ks::cuda {
 /// Appended to the source, so that signatureExpression can be asked for.
-inline constexpr const char* kSignatureProbe = "\ntemplate <class Function> __device__ char ks_signature;\n";
+inline constexpr const char* kSignatureProbe = "\n\ntemplate <class Function> __device__ char ks_signature;\n";
 /// A name expression whose lowered name spells out the entry's type.
 [[nodiscard]] std::string signatureExpression(const Entry& entry);
 /// The parameter types in that lowered name: {"float const*", "int"}.

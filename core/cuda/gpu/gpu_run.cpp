@@ -206,6 +206,7 @@ void GpuRun::launchAndWait()
             if (!m_overlap)
                 hold.emplace(m_loaded->streams()[0], std::chrono::milliseconds(2));
             launchAll();
+            m_queueingTimed = hold && hold->expired();
         }
         synchronize();
     } catch (const Error& error) {
@@ -255,5 +256,8 @@ void GpuRun::finishTimeline()
             kernels.emplace_back(span.event.start, span.event.end);
     }
     m_report.timing = device::summariseSamples({coveredMilliseconds(std::move(kernels))});
+    if (m_queueingTimed)
+        m_report.timing.warnings.emplace_back(
+            "the time includes the driver's work on the launch, which a profile leaves out");
 }
 } // namespace ks::cuda

@@ -36,7 +36,8 @@ private:
     const device::Job& m_job;
     const LaunchPlan& m_plan;
     RunReport& m_report;
-    bool m_overlap = false; ///< Copies go on the streams of the launches that need them.
+    bool m_overlap = false;       ///< Copies go on the streams of the launches that need them.
+    bool m_queueingTimed = false; ///< A first print or allocation makes the driver slow to queue a launch.
     std::vector<device::MemoryTracker::Handle> m_blocks;
     std::vector<Address> m_addresses;
     std::vector<PinnedBlock> m_pinned;

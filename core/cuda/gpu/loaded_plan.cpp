@@ -1,11 +1,12 @@
 #include "core/cuda/gpu/loaded_plan.h"
 
 #include "core/cuda/compile/occupancy.h"
+#include "core/cuda/compile/text.h"
 #include "core/data/elements.h"
 #include "core/device/stream_order.h"
 
 #include <algorithm>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace ks::cuda {
 namespace {
@@ -69,7 +70,15 @@ void admitLaunch(const Card& card, const Program& program, const Launch& launch,
         requireResidentGrid(card, program, launch, function);
 }
 
-Diagnostic describeFailure(const Program& program, const KernelStatus& status)
+/// "5" or "(5, 0)": with as many axes as the launch uses, as the simulator writes it.
+std::string positionInLaunch(std::span<const std::uint32_t, 3> position, const Dim3& size)
+{
+    const std::size_t axes = size.z > 1 ? 3 : size.y > 1 ? 2 : 1;
+    return axes == 1 ? std::to_string(position[0]) : fmt::format("({})", fmt::join(position.first(axes), ", "));
+}
+
+/// `launch` is the plan's only one, or null.
+Diagnostic describeFailure(const Program& program, const Launch* launch, const KernelStatus& status)
 {
     if (status.site >= program.failureSites.size())
         return {.code = "kernel-fault",
@@ -79,10 +88,25 @@ Diagnostic describeFailure(const Program& program, const KernelStatus& status)
     Diagnostic failure = program.failureSites[status.site];
     if (failure.file.empty())
         failure.file = program.sourcePath;
-    if (failure.code == "out-of-bounds")
-        failure.message += fmt::format(": {} on axis {}, whose size is {}", status.index, status.axis, status.extent);
-    failure.message += fmt::format(", in block ({}, {}, {}), thread ({}, {}, {})", status.block[0], status.block[1],
-                                   status.block[2], status.thread[0], status.thread[1], status.thread[2]);
+    const Dim3 allAxes{2, 2, 2};
+    const std::string thread = fmt::format("thread {} of block {}",
+                                           positionInLaunch(status.thread, launch != nullptr ? launch->block : allAxes),
+                                           positionInLaunch(status.block, launch != nullptr ? launch->grid : allAxes));
+    if (failure.code == "out-of-bounds") {
+        const std::string_view name = between(failure.message, "'", "'");
+        std::string array(name.empty() ? "an array" : name);
+        for (std::size_t index = 0; launch != nullptr && index < launch->arguments.size(); ++index) {
+            const Shape& shape = launch->arguments[index].layout.shape;
+            // A view or a device function's parameter may go by the same name, so the extent has to agree.
+            if (program.entries[launch->entry].parameters[index].name == name && status.axis >= 0 &&
+                status.axis < std::ssize(shape) && shape[status.axis] == status.extent)
+                array += fmt::format(" (shape {})", formatShape(shape));
+        }
+        failure.message = fmt::format("{} indexes {}: index {} is out of bounds for axis {} with size {}", thread,
+                                      array, status.index, status.axis, status.extent);
+    } else {
+        failure.message += ", in " + thread;
+    }
     if (status.failures > 1)
         failure.notes.push_back(
             {.message = fmt::format("{} threads failed in all; this was the first", status.failures)});
@@ -194,7 +218,8 @@ void LoadedPlan::readStatus(Diagnostics& diagnostics, MemoryStats& allocations) 
         require(driver().copyToHost(&status, address, size, m_streams[0]), "read the kernel's status");
         synchronize();
         if (status.failures > 0)
-            diagnostics.push_back(describeFailure(program, status));
+            diagnostics.push_back(
+                describeFailure(program, m_launches.size() == 1 ? &m_plan.launches[m_launches[0]] : nullptr, status));
         allocations.alloc += static_cast<std::int64_t>(status.alloc);
         allocations.free += static_cast<std::int64_t>(status.free);
         allocations.miAlloc += static_cast<std::int64_t>(status.miAlloc);

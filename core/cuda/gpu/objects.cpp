@@ -92,11 +92,17 @@ StreamHold::StreamHold(StreamHandle stream, std::chrono::milliseconds patience) 
         const std::unique_ptr<std::shared_ptr<Latch>> owner(static_cast<std::shared_ptr<Latch>*>(share));
         Latch& latch = **owner;
         std::unique_lock lock(latch.mutex);
-        latch.opened.wait_for(lock, latch.patience, [&] { return latch.open; });
+        latch.expired = !latch.opened.wait_for(lock, latch.patience, [&] { return latch.open; });
     };
     auto share = std::make_unique<std::shared_ptr<Latch>>(m_latch);
     require(driver().launchHostFunction(stream, wait, share.get()), "hold a stream");
     share.release(); // NOLINT(bugprone-unused-return-value): the callback owns it now
+}
+
+bool StreamHold::expired() const
+{
+    const std::lock_guard lock(m_latch->mutex);
+    return m_latch->expired;
 }
 
 StreamHold::~StreamHold()

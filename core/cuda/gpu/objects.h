@@ -39,11 +39,15 @@ public:
     StreamHold(const StreamHold&) = delete;
     StreamHold& operator=(const StreamHold&) = delete;
 
+    /// Whether it has had to let go by itself.
+    [[nodiscard]] bool expired() const;
+
 private:
     struct Latch {
         std::mutex mutex;
         std::condition_variable opened;
         bool open = false;
+        bool expired = false;
         std::chrono::milliseconds patience{};
     };
     std::shared_ptr<Latch> m_latch;

@@ -150,13 +150,21 @@ bool CudaFile::hasGridBarrier(const Declaration& kernel) const
                        [&](const std::string& name) { return synchronised.contains(name); });
 }
 
-Outline CudaFile::outline() const
+Outline CudaFile::outline(const std::map<std::string, std::string>& defines) const
 {
     Outline outline{.definitions = m_unit.macros};
     for (const Declaration* kernel : m_kernels) {
         KernelInfo& info = outline.kernels.emplace_back(KernelInfo{
             .name = displayName(*kernel), .dialect = Dialect::CudaCpp, .span = mainFileSpan(kernel->names[0])});
-        for (const KernelParameter& parameter : parameters(*kernel))
+        std::map<std::string, Type> bound;
+        for (const TemplateParameter& parameter : templateParametersOf(*kernel)) {
+            info.texts["template"] += parameter.name + "\n";
+            const auto defined = defines.find(parameter.name);
+            if (parameter.isType)
+                bound[parameter.name] =
+                    m_types.read(tokenize(defined != defines.end() ? defined->second : parameter.fallback), bound).type;
+        }
+        for (const KernelParameter& parameter : parameters(*kernel, bound))
             info.parameters.push_back(describeParameter(parameter));
         for (const std::string& alias : std::set{qualifiedName(*kernel), kernel->names[0]->text}) {
             if (alias != info.name)
@@ -229,7 +237,7 @@ namespace ks::api::planning {
 Outline outlineCuda(const SourceFile& source, const std::map<std::string, std::string>& defines)
 {
     try {
-        return cpp::openCudaFile(source, {.defines = defines})->outline();
+        return cpp::openCudaFile(source, {.defines = defines})->outline(defines);
     } catch (const Error& error) {
         return {.diagnostics = {error.diagnostic()}};
     }

@@ -40,7 +40,8 @@ public:
     [[nodiscard]] std::string displayName(const Declaration& kernel) const;
     [[nodiscard]] bool isOverloaded(const Declaration& kernel) const;
     [[nodiscard]] bool hasGridBarrier(const Declaration& kernel) const;
-    [[nodiscard]] Outline outline() const;
+    /// A template's parameters are listed, one a line, in KernelInfo::texts["template"]; `defines` may give them types.
+    [[nodiscard]] Outline outline(const std::map<std::string, std::string>& defines) const;
     /// The names of its constants and of its kernels' template parameters.
     [[nodiscard]] std::set<std::string> settableNames() const;
 

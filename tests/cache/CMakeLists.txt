@@ -1,0 +1,1 @@
+ks_add_test(cache ks_store SQLiteCpp)

@@ -1,0 +1,3 @@
+add_library(ks_fake_driver SHARED fake_driver.cpp)
+set_target_properties(ks_fake_driver PROPERTIES
+    OUTPUT_NAME cuda SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests/fake_driver/lib")

@@ -1,0 +1,2 @@
+ks_add_test(worker ks_test_harness ks_worker)
+add_dependencies(tst_worker ks_fake_driver)
