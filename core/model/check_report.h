@@ -11,6 +11,9 @@ struct ThreadId {
     bool operator==(const ThreadId&) const = default;
 };
 
+/// "thread 5 of block (1, 0)": with as many axes as the launch uses.
+[[nodiscard]] std::string describeThread(const ThreadId& id, const Launch& launch);
+
 struct ElementId {
     int buffer = 0;
     std::int64_t offset = 0; ///< In elements from the buffer's start.

@@ -151,6 +151,8 @@ struct Access : Site {
     int line = 0; ///< In the opened file, for costs.
     ArrayName name;
     AccessKind kind = AccessKind::Read;
+    bool signals =
+        false;          ///< A constant stored just after a fence, into an array that atomics use: an unlock or a flag.
     bool peeks = false; ///< A read that only decides whether to try an atomic.
     ir::AtomicOp atomic = ir::AtomicOp::Add;
     DType dtype = DType::F32;
@@ -163,6 +165,11 @@ struct Access : Site {
     int viewAxis = 0; ///< For AccessKind::View, the one axis that has an index.
     Value values;     ///< Raw bits, in equal parts. For an atomic: the result, then the operands.
     Mover move = nullptr;
+    /// Where the view ends in its region, if the view is fixed, not empty, and within 32-bit offsets; otherwise 0.
+    std::int64_t fixedEnd = 0;
+
+    /// What it counts as in a race.
+    [[nodiscard]] AccessKind role() const { return signals ? AccessKind::Atomic : kind; }
 };
 
 /// A straight run of instructions whose executions are counted.

@@ -102,6 +102,10 @@ void TestFindings::addOrderedRows()
     findingRow("syncwarp orders a warp", "s[t] = t\ncuda.syncwarp()\nout[i] = s[t ^ 31]", "");
     findingRow("syncwarp orders its mask",
                "s[t] = t\ncuda.syncwarp(0xFFFF if t % 32 < 16 else 0xFFFF0000)\nout[i] = s[t ^ 15]", "");
+    findingRow("an unlock by a plain store after a fence",
+               "while cuda.atomic.cas(flag, 0, 0, 1) != 0:\n    pass\ncuda.threadfence()\nx[0] += 1\n"
+               "cuda.threadfence()\nflag[0] = 0",
+               "");
     findingRow("a grid barrier orders blocks", "x[i] = t\ncuda.cg.this_grid().sync()\nout[i] = x[127 - i]", "");
     findingRow("everyone may raise one flag", "if x[i] > 3:\n    flag[0] = 1", "");
     findingRow("a look before an atomic", "if x[i] > flag[0]:\n    cuda.atomic.max(flag, 0, x[i])", "");
@@ -126,6 +130,10 @@ void TestFindings::addBarrierRows()
     findingRow("returned threads do not count", "if t >= 40:\n    return\ncuda.syncthreads()\nout[i] = 1", "");
     findingRow("nor if they return in a loop",
                "for j in range(64):\n    if t == j:\n        return\n    cuda.syncthreads()", "");
+    findingRow("nor if a last guard ends them", "if t < 40:\n    s[t] = t\n    cuda.syncthreads()\n    out[i] = s[0]",
+               "");
+    findingRow("a branch inside a last guard", "if t < 40:\n    if t < 8:\n        cuda.syncthreads()\n    out[i] = 1",
+               "divergent-barrier@11");
     findingRow("a whole block may skip it", "if b == 1:\n    cuda.syncthreads()", "");
     findingRow("a mask without the caller", "out[i] = cuda.shfl_sync(0xFFFF, t, 0)", "bad-mask@9",
                "leaves out its own lane, 16");

@@ -61,7 +61,7 @@ def k(out, scale):
             text.append(" ").append(name).append("=").append(value);
         steps << QString::fromStdString(text);
     }
-    QCOMPARE(steps.join("; "), "6 out=float32 (128,) in out scale=1.5; 7 i=98; 8 j=0; 9; 8 j=1; 9; 10; >3 v=1; >4; "
+    QCOMPARE(steps.join("; "), "6 out=<out: float32 (128,)> scale=1.5; 7 i=98; 8 j=0; 9; 8 j=1; 9; 10; >3 v=1; >4; "
                                "10 out[98]=3.0; 8");
 }
 

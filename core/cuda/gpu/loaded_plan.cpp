@@ -70,13 +70,6 @@ void admitLaunch(const Card& card, const Program& program, const Launch& launch,
         requireResidentGrid(card, program, launch, function);
 }
 
-/// "5" or "(5, 0)": with as many axes as the launch uses, as the simulator writes it.
-std::string positionInLaunch(std::span<const std::uint32_t, 3> position, const Dim3& size)
-{
-    const std::size_t axes = size.z > 1 ? 3 : size.y > 1 ? 2 : 1;
-    return axes == 1 ? std::to_string(position[0]) : fmt::format("({})", fmt::join(position.first(axes), ", "));
-}
-
 /// `launch` is the plan's only one, or null.
 Diagnostic describeFailure(const Program& program, const Launch* launch, const KernelStatus& status)
 {
@@ -88,10 +81,9 @@ Diagnostic describeFailure(const Program& program, const Launch* launch, const K
     Diagnostic failure = program.failureSites[status.site];
     if (failure.file.empty())
         failure.file = program.sourcePath;
-    const Dim3 allAxes{2, 2, 2};
-    const std::string thread = fmt::format("thread {} of block {}",
-                                           positionInLaunch(status.thread, launch != nullptr ? launch->block : allAxes),
-                                           positionInLaunch(status.block, launch != nullptr ? launch->grid : allAxes));
+    const ThreadId id{
+        0, {status.block[0], status.block[1], status.block[2]}, {status.thread[0], status.thread[1], status.thread[2]}};
+    const std::string thread = describeThread(id, launch != nullptr ? *launch : Launch{});
     if (failure.code == "out-of-bounds") {
         const std::string_view name = between(failure.message, "'", "'");
         std::string array(name.empty() ? "an array" : name);

@@ -61,7 +61,7 @@ std::string bankAdvice(const LineCost& cost, const WarpPicture& picture)
             : "let neighbouring threads use neighbouring elements");
 }
 
-std::string adviceFor(const LineCost& cost, std::int64_t allFlops32, std::int64_t mostExecutions)
+std::string adviceFor(const LineCost& cost, std::int64_t allFlops32, std::int64_t mostExecutions, const LineCost* above)
 {
     if (cost.worstAccess) {
         const WarpPicture& picture = *cost.worstAccess;
@@ -79,7 +79,8 @@ std::string adviceFor(const LineCost& cost, std::int64_t allFlops32, std::int64_
         return "This line computes in float64 while the kernel also uses float32: if that precision is enough, cast "
                "the literals and integers here to float32.";
     const double lanes = ratio(cost.activeLanes, cost.executions);
-    if (cost.executions > 0 && lanes < kLanes / 2.0 && 2 * cost.executions > mostExecutions)
+    const bool startsBranch = !above || above->executions != cost.executions || above->activeLanes != cost.activeLanes;
+    if (startsBranch && cost.executions > 0 && lanes < kLanes / 2.0 && 2 * cost.executions > mostExecutions)
         return fmt::format("On average only {:.1f} of a warp's 32 lanes run this line: give neighbouring threads the "
                            "same path and amount of work, in blocks that are a multiple of 32.",
                            lanes);
@@ -96,6 +97,6 @@ void addAdvice(std::vector<LineCost>& lines)
         mostExecutions = std::max(mostExecutions, cost.executions);
     }
     for (LineCost& cost : lines)
-        cost.advice = adviceFor(cost, flops32, mostExecutions);
+        cost.advice = adviceFor(cost, flops32, mostExecutions, &cost == lines.data() ? nullptr : &cost - 1);
 }
 } // namespace ks::sim

@@ -43,6 +43,8 @@ void reportOutOfBounds(Warp& warp, const Access& site, LaneMask lanes)
                                    warp.block->launch.launch.sharedBytes == 0 && extent == 0;
         if (noSharedBytes)
             diagnostic->help = "give the launch some dynamic shared memory";
+        else if ((axis.shown.rep == Rep::U32 && shown > INT32_MAX) || (axis.shown.rep == Rep::U64 && shown < 0))
+            diagnostic->help = "the index is unsigned, so going below 0 has wrapped round: test it before subtracting";
         else if (index < 0)
             diagnostic->help = "it falls before the start: test the index first (Numba counts a negative index from "
                                "the end, once; CuPy never does)";

@@ -61,7 +61,7 @@ void observeAccess(Warp& warp, WarpAccess& access, LaneMask stray)
     const bool compares = site.kind == AccessKind::Write && shadow && shadow->stamps;
     const LaneMask changing = compares ? lanesChangingValue(warp, access) : 0;
     site.move(warp, access);
-    if (site.kind == AccessKind::Atomic && launch.checking && launch.kernel.hasFences)
+    if (site.role() == AccessKind::Atomic && launch.checking && launch.kernel.hasFences)
         synchronise(warp, access);
     findRaces(changing);
     if (options.findWriter)

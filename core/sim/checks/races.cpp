@@ -165,7 +165,7 @@ private:
     {
         const Access& site = *m_access.site;
         const Access& other = m_block.launch.kernel.accesses[m_format.site(old)];
-        if ((site.peeks && other.kind == AccessKind::Atomic) || (other.peeks && site.kind == AccessKind::Atomic))
+        if ((site.peeks && other.role() == AccessKind::Atomic) || (other.peeks && site.role() == AccessKind::Atomic))
             return false;
         const int lane = StampFormat::thread(mine) - m_warp.firstThread;
         const bool same =

@@ -26,7 +26,7 @@ struct StampFormat {
 
     [[nodiscard]] Stamp make(const Access& site, std::int64_t block, int thread, Time time) const
     {
-        return (static_cast<Stamp>(site.kind) + 1) | static_cast<Stamp>(thread) << kThreadShift |
+        return (static_cast<Stamp>(site.role()) + 1) | static_cast<Stamp>(thread) << kThreadShift |
                (static_cast<Stamp>(block) << kBlockShift & ownerBits()) | static_cast<Stamp>(site.id) << siteShift |
                time << timeShift;
     }

@@ -179,7 +179,7 @@ void reportOversizedGrid(Block& block, std::int64_t residentBlocks)
 void reportFailure(Warp& warp, const Site& site)
 {
     if (Finding* finding = addFinding(*warp.block, Problem::Failure, site, std::popcount(warp.mask))) {
-        finding->diagnostic.message = fmt::format("{} in {}", site.text, threadName(warp, firstLane(warp.mask)));
+        finding->diagnostic.message = fmt::format("{}, in {}", site.text, threadName(warp, firstLane(warp.mask)));
         finding->diagnostic.help = "the thread ends here; without a check or debug=True it does so silently";
     }
 }

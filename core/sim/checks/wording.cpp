@@ -13,13 +13,6 @@ std::string fileOf(const LaunchState& launch, const SourceSpan& span)
     return launch.run.plan.programs[launch.launch.program].sourcePath;
 }
 
-std::string positionText(const Dim3& at, const Dim3& extent)
-{
-    if (extent.z > 1)
-        return fmt::format("({}, {}, {})", at.x, at.y, at.z);
-    return extent.y > 1 ? fmt::format("({}, {})", at.x, at.y) : std::to_string(at.x);
-}
-
 std::string indexText(const Warp& warp, const Reg& index, int lane, int plus = 0)
 {
     const std::uint64_t bits = warp.bits(index, lane) + plus;
@@ -49,9 +42,7 @@ DiagnosticNote noteAt(const LaunchState& launch, const Site& site, std::string m
 
 std::string threadName(const LaunchState& launch, std::int64_t block, int thread)
 {
-    const ThreadId id = launch.threadId(block, thread);
-    const std::string name = fmt::format("thread {} of block {}", positionText(id.thread, launch.launch.block),
-                                         positionText(id.block, launch.launch.grid));
+    const std::string name = describeThread(launch.threadId(block, thread), launch.launch);
     return launch.run.plan.launches.size() > 1 ? fmt::format("{} in launch {}", name, launch.index + 1) : name;
 }
 

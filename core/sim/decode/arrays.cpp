@@ -1,6 +1,7 @@
 #include "core/sim/decode/routine_decoder.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace ks::sim {
 namespace {
@@ -24,6 +25,27 @@ bool followsPeek(ir::AtomicOp op)
 {
     return op == ir::AtomicOp::CompareExchange || op == ir::AtomicOp::Exchange ||
            (op >= ir::AtomicOp::Max && op <= ir::AtomicOp::NanMin);
+}
+
+std::int64_t fixedEndOf(const Access& access)
+{
+    constexpr std::int64_t kLimit = std::int64_t{1} << 31;
+    const auto isSmall = [](const Reg& reg) { return reg.known && reg.integer() > -kLimit && reg.integer() < kLimit; };
+    if (!access.region.known || !isSmall(access.offset) || access.items > 1 ||
+        access.offset.integer() % access.alignment != 0)
+        return 0;
+    std::int64_t first = access.offset.integer();
+    std::int64_t end = first + access.bytes;
+    for (const AccessAxis& axis : access.axes) {
+        if (!isSmall(axis.extent) || !isSmall(axis.stride) || axis.extent.integer() <= 0 ||
+            axis.stride.integer() % access.alignment != 0)
+            return 0;
+        const std::int64_t reach = (axis.extent.integer() - 1) * axis.stride.integer();
+        (reach < 0 ? first : end) += reach;
+        if (first < 0 || end >= kLimit)
+            return 0;
+    }
+    return first < 0 ? 0 : end;
 }
 } // namespace
 
@@ -218,6 +240,7 @@ Access& RoutineDecoder::startAccess(AccessKind kind, std::span<const ir::Expr> a
     access.alignment = items > 1 || kind == AccessKind::Atomic || m_owner.mayBeMisaligned ? access.bytes : 1;
     access.region = view[kRegionAt];
     access.offset = view[kOffsetAt];
+    access.fixedEnd = fixedEndOf(access);
     return m_owner.kernel.accesses.emplace_back(std::move(access));
 }
 
@@ -256,6 +279,8 @@ void RoutineDecoder::store(const ir::Stmt& stmt)
     for (const Reg& reg : stored)
         access.values.push_back(toBits(reg, part));
     access.move = storeMover(sizeOf(part));
+    if (std::exchange(m_justFenced, false) && stored[0].known)
+        m_owner.storesAfterFences.push_back(&access);
     emitAccess(access);
 }
 

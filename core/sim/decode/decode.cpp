@@ -187,6 +187,14 @@ Kernel decodeKernel(const ir::Module& module, const LaunchPlan& plan, const Laun
     KernelDecoder decoder{module, plan, launch, options,
                           module.records.empty() && smallestReinterpretation(module) != 0};
     decoder.routine(plan.programs.at(launch.program).entries.at(launch.entry).irFunction, 0);
+    for (Access* store : decoder.storesAfterFences) {
+        store->signals =
+            std::any_of(decoder.kernel.accesses.begin(), decoder.kernel.accesses.end(), [store](const Access& other) {
+                const bool knowsBoth = store->region.known && other.region.known;
+                return other.kind == AccessKind::Atomic &&
+                       (knowsBoth ? store->region.bits == other.region.bits : store->dtype == other.dtype);
+            });
+    }
     return std::move(decoder.kernel);
 }
 } // namespace ks::sim

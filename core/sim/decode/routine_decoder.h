@@ -15,6 +15,7 @@ struct KernelDecoder {
     bool mayBeMisaligned = false;
     Kernel kernel;
     std::map<std::pair<int, int>, const Routine*> routines;
+    std::vector<Access*> storesAfterFences; ///< Of constants.
 
     /// A function from another file is decoded once for each line of the opened file that leads to it, and its costs
     /// go to that line.
@@ -57,6 +58,7 @@ private:
     void decodeStatement(const ir::Stmt& stmt);
     void decodeAssign(int target, const ir::Expr& expr);
     void decodeIf(const ir::Stmt& stmt);
+    void decodeFinalGuard(const ir::Stmt& stmt, Reg condition);
     void decodeWhile(const ir::Stmt& stmt);
     void decodeFor(const ir::Stmt& stmt);
     [[nodiscard]] Reg rangeContinues(const ir::Stmt& stmt, Reg counter, Reg stop, Reg step);
@@ -133,10 +135,12 @@ private:
     std::vector<Value> m_variables;
     std::vector<LoopLabels*> m_loops;
     std::vector<Access*> m_readsSinceBarrier;
+    bool m_justFenced = false; ///< Nothing has been stored since a fence.
 
     // The statement in hand.
     SourceSpan m_span;
     int m_part = 0;
+    bool m_isOutermost = false;
     int m_target = -1;
     std::span<const ir::Stmt> m_following;
     std::size_t m_tally = 0;

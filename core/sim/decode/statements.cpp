@@ -1,17 +1,20 @@
 #include "core/sim/decode/routine_decoder.h"
 
+#include <algorithm>
+
 namespace ks::sim {
 void RoutineDecoder::decodeBlock(const ir::Block& block, bool outermost)
 {
     const SourceSpan outer = m_span;
     // One line of source may be several statements, but is one step of a trace.
-    int steppedLine = outermost ? 0 : outer.line;
+    int steppedLine = &block == &m_function.body ? 0 : outer.line;
     for (std::size_t index = 0; index < block.size(); ++index) {
         const ir::Stmt& stmt = block[index];
         if (stmt.kind == ir::Stmt::Kind::Comment)
             continue;
         m_part += outermost ? 1 : 0;
         m_span = stmt.span.line != 0 ? stmt.span : m_span;
+        m_isOutermost = outermost;
         m_following = std::span(block).subspan(index + 1);
         if (m_span.line != steppedLine && stmt.kind != ir::Stmt::Kind::While)
             traceStep();
@@ -91,6 +94,12 @@ void RoutineDecoder::decodeIf(const ir::Stmt& stmt)
 {
     const Emitter::Mark mark = m_out.mark();
     const Reg condition = scalar(stmt.args[0]);
+    const auto doesNothing = [](const ir::Stmt& later) {
+        return later.kind == ir::Stmt::Kind::Comment || later.kind == ir::Stmt::Kind::Return;
+    };
+    if (m_isKernel && m_isOutermost && stmt.orElse.empty() &&
+        std::all_of(m_following.begin(), m_following.end(), doesNothing))
+        return decodeFinalGuard(stmt, condition);
     m_out.releaseTemporaries(mark);
     if (condition.known)
         return decodeBlock(condition.bits != 0 ? stmt.body : stmt.orElse);
@@ -104,6 +113,16 @@ void RoutineDecoder::decodeIf(const ir::Stmt& stmt)
     m_out.place(otherwise);
     decodeBlock(stmt.orElse);
     m_out.join(end);
+}
+
+/// An `if` that ends the kernel is an early return for the threads that fail it, so barriers inside do not miss them.
+void RoutineDecoder::decodeFinalGuard(const ir::Stmt& stmt, Reg condition)
+{
+    Label inside;
+    m_out.jumpUnless(m_out.arith(Arith::Not, condition), inside);
+    decodeReturn(nullptr);
+    m_out.place(inside);
+    decodeBlock(stmt.body, true);
 }
 
 void RoutineDecoder::decodeLoopBody(const ir::Stmt& stmt, LoopLabels& labels)

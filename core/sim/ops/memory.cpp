@@ -133,6 +133,84 @@ namespace {
     return illegal != 0 ? warp.fault(illegal, in + 1) : in + 1;
 }
 
+[[gnu::noinline]] const Instr* accessRarely(Warp& warp, const Instr* in)
+{
+    return accessMemory(warp, in);
+}
+
+/// Adds the axis to `offsets`, and marks in `beyond` each lane whose index is out of bounds.
+template <class U>
+[[KS_INLINE]] inline void addFixedAxis(const Warp& warp, const AccessAxis& axis, std::uint32_t* offsets,
+                                       std::uint32_t* beyond)
+{
+    const U* index = warp.lanes<U>(axis.index.at);
+    const auto stride = static_cast<std::uint32_t>(axis.stride.bits);
+    const auto last = static_cast<std::uint32_t>(axis.extent.bits - 1);
+    KS_LANE_LOOP
+    for (int lane = 0; lane < kLanes; ++lane) {
+        const auto low = static_cast<std::uint32_t>(index[lane]);
+        offsets[lane] += low * stride;
+        beyond[lane] |= ((low | (last - low)) >> 31) | static_cast<std::uint32_t>(std::uint64_t{index[lane]} >> 32);
+    }
+}
+
+/// The short way, for a site with a `fixedEnd`: indices within their extents prove the addresses good, in half the
+/// bits. U is the type of a site that moves just one register, or else void. Anything amiss takes the long way.
+template <class U, bool stores>
+[[KS_INLINE]] inline const Instr* accessFixedView(Warp& warp, const Instr* in)
+{
+    const auto& site = in->info<Access>();
+    const Region& region = warp.block->regions[site.region.bits];
+    alignas(32) std::uint32_t offsets[kLanes];
+    alignas(32) std::uint32_t beyond[kLanes];
+    writeLanes(offsets, kAllLanes, [start = static_cast<std::uint32_t>(site.offset.bits)](int) { return start; });
+    writeLanes(beyond, kAllLanes, [](int) { return 0U; });
+    for (const AccessAxis& axis : site.axes) {
+        if (axis.index.rep == Rep::I32)
+            addFixedAxis<std::uint32_t>(warp, axis, offsets, beyond);
+        else
+            addFixedAxis<std::uint64_t>(warp, axis, offsets, beyond);
+    }
+    const LaneMask stray = warp.mask & lanesWhere<std::uint32_t>([&beyond](int lane) { return beyond[lane] != 0; });
+    if (stray != 0 || site.fixedEnd > region.size ||
+        (site.kind != AccessKind::Read && region.kind == RegionKind::Constant))
+        return accessRarely(warp, in);
+
+    const bool observed = warp.block->launch.observed;
+    if constexpr (!std::is_void_v<U>) {
+        if (!observed && warp.mask == kAllLanes && region.threadStride == 0) {
+            U* lanes = warp.lanes<U>(site.values[0].at);
+            std::byte* data = region.data;
+            warp.effects += stores ? 1 : 0;
+#pragma GCC unroll 32
+            for (int lane = 0; lane < kLanes; ++lane) {
+                if constexpr (stores)
+                    std::memcpy(data + offsets[lane], lanes + lane, sizeof(U));
+                else
+                    std::memcpy(lanes + lane, data + offsets[lane], sizeof(U));
+            }
+            return in + 1;
+        }
+    }
+    WarpAccess access; // NOLINT(cppcoreguidelines-pro-type-member-init)
+    access.site = &site;
+    access.region = &region;
+    access.lanes = warp.mask;
+    writeLanes(access.offsets.data(), kAllLanes, [&offsets](int lane) { return std::int64_t{offsets[lane]}; });
+    if (observed)
+        observeAccess(warp, access, 0);
+    else
+        site.move(warp, access);
+    return in + 1;
+}
+
+template <class U>
+Handler fixedViewHandler(const Access& site, Target target)
+{
+    return site.kind == AccessKind::Write ? vectorised<accessFixedView<U, true>>(target)
+                                          : vectorised<accessFixedView<U, false>>(target);
+}
+
 /// Calls visit(register lane, address) for each lane and each part of the value.
 template <class Stored, class F>
 [[KS_INLINE]] inline void forEachPart(const Warp& warp, const WarpAccess& access, F visit)
@@ -177,7 +255,12 @@ Handler accessHandler(const Access& site, Target target)
 {
     if (site.kind == AccessKind::View)
         return vectorised<checkView>(target);
-    return vectorised<accessMemory>(target);
+    if (site.fixedEnd == 0)
+        return vectorised<accessMemory>(target);
+    if (site.values.size() > 1 || site.bytes < 4)
+        return vectorised<accessFixedView<void, false>>(target);
+    return site.bytes == 4 ? fixedViewHandler<std::uint32_t>(site, target)
+                           : fixedViewHandler<std::uint64_t>(site, target);
 }
 
 Mover loadMover(int partBytes, bool isSigned)

@@ -61,7 +61,7 @@ std::string shownValue(const Warp& warp, int lane, const ir::Type& type, const R
     for (int axis = 0; axis < type.rank; ++axis)
         shape.push_back(warp.integer(next[1 + axis], lane));
     next += 1 + 2 * type.rank;
-    return fmt::format("{} {} in {}", dtypeName(type.dtype), formatShape(shape), warp.block->regions[first].name);
+    return fmt::format("<{}: {} {}>", warp.block->regions[first].name, dtypeName(type.dtype), formatShape(shape));
 }
 
 std::string shownElement(DType dtype, const std::byte* address)
