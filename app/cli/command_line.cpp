@@ -161,6 +161,11 @@ private:
         addResultFlags(run, m_line);
         run.add_flag("--check", m_line.check, "Look for indices out of bounds, races, unset memory and more");
         run.add_flag("--costs", m_line.costs, "Estimate each line's cost, from a sample of blocks on the simulator");
+        run.add_option("--trace", m_line.trace, "List one thread's lines and values, on the simulator")
+            ->type_name("BLOCK:THREAD");
+        run.add_option("--writer", m_line.writer,
+                       "Find the thread and line that last write an element, on the simulator")
+            ->type_name("NAME[INDEX]");
 
         CLI::App& compile = command(m_app, "compile", Verb::Compile, "Compile a kernel, and print its code");
         addOneSetupFlags(compile, m_line);

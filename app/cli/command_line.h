@@ -73,6 +73,8 @@ struct CommandLine {
     std::vector<std::string> saves;
     bool check = false;
     bool costs = false;
+    std::string trace;
+    std::string writer;
     std::string emit = "cuda";
     std::string target;
     std::string output;

@@ -20,6 +20,7 @@ struct Outcome {
     std::optional<api::Translation> translation;
     std::optional<CompileReport> compile;
     std::optional<RunReport> run;
+    CheckOptions asked;
     bool profiled = false;
     std::vector<ArrayResult> arrays;
     std::map<std::string, data::Comparison> comparisons;

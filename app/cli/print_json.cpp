@@ -100,6 +100,15 @@ void addCompile(const CompileReport& compile, Json& json)
                              {"largest_block", occupancy->largestBlock}};
 }
 
+Json pictureJson(const WarpPicture& picture)
+{
+    return {{"array", picture.array},
+            {"shared", picture.shared},
+            {"store", picture.store},
+            {"bytes", picture.accessBytes},
+            {"lane_offsets", picture.laneOffsets}};
+}
+
 Json costJson(const LineCost& cost)
 {
     return {{"line", cost.line},
@@ -115,7 +124,22 @@ Json costJson(const LineCost& cost)
             {"flops64", cost.flops64},
             {"bytes_read", cost.bytesRead},
             {"bytes_written", cost.bytesWritten},
-            {"advice", cost.advice}};
+            {"advice", cost.advice},
+            {"worst_access", cost.worstAccess ? pictureJson(*cost.worstAccess) : Json()}};
+}
+
+Json stepJson(const TraceStep& step)
+{
+    return {{"line", step.line}, {"function", step.function}, {"depth", step.depth}, {"changes", step.changes}};
+}
+
+Json writerJson(const ElementWriter& writer)
+{
+    const auto axes = [](const Dim3& at) { return Json::array({at.x, at.y, at.z}); };
+    return {{"line", writer.line},
+            {"launch", writer.thread.launch + 1},
+            {"block", axes(writer.thread.block)},
+            {"thread", axes(writer.thread.thread)}};
 }
 
 void addDevice(const DeviceInfo& device, Json& json)
@@ -161,6 +185,10 @@ void addRun(const RunReport& run, Json& json)
         json["costs"] = {{"blocks_run", run.check.blocksRun},
                          {"blocks_total", run.check.blocksTotal},
                          {"lines", jsonList(run.check.costs, costJson)}};
+    if (!run.check.trace.empty())
+        json["trace"] = {{"truncated", run.check.traceTruncated}, {"steps", jsonList(run.check.trace, stepJson)}};
+    if (run.check.writer)
+        json["writer"] = writerJson(*run.check.writer);
 }
 
 void addResults(const Outcome& outcome, Json& json)

@@ -1,3 +1,4 @@
+#include "app/cli/check_text.h"
 #include "app/cli/outcome.h"
 #include "core/data/elements.h"
 
@@ -163,19 +164,18 @@ void addArrayRows(const Outcome& outcome, Table& rows)
     }
 }
 
-std::string costsText(const CheckReport& check)
+void addCheckRows(const Outcome& outcome, const RunReport& run, Table& rows)
 {
-    Table table{{"line", "executions", "lanes", "sectors", "ideal", "conflicts", "collisions", "flops", "advice"}};
-    for (const LineCost& cost : check.costs)
-        table.push_back({std::to_string(cost.line), std::to_string(cost.executions),
-                         std::to_string(cost.activeLanes / std::max<std::int64_t>(cost.executions, 1)),
-                         std::to_string(cost.sectors), std::to_string(cost.idealSectors),
-                         std::to_string(cost.bankConflicts), std::to_string(cost.atomicCollisions),
-                         std::to_string(cost.flops16 + cost.flops32 + cost.flops64), cost.advice});
-    const std::string sample = check.blocksRun < check.blocksTotal
-                                   ? fmt::format(", scaled up from {} of {} blocks", check.blocksRun, check.blocksTotal)
-                                   : "";
-    return fmt::format("\nSource-level estimates{}:\n{}", sample, tableText(table));
+    if (outcome.asked.findFaults && !hasErrors(run.diagnostics) && !outcome.translation->plan.programs[0].ir.empty())
+        rows.push_back(
+            {"check", run.device.id == "sim"
+                          ? "no fault in indices, races, barriers, masks, unset memory, leaks or asserts"
+                          : "no fault in indices or asserts; --device sim also finds races and unset memory"});
+    if (const std::optional<ElementWriter>& writer = run.check.writer)
+        rows.push_back({"writer", fmt::format("line {}; follow that thread with --trace {}", writer->line,
+                                              threadText(writer->thread))});
+    else if (outcome.asked.findWriter)
+        rows.push_back({"writer", "no thread writes that element"});
 }
 
 std::string comparisonText(const api::RunComparison& comparison)
@@ -270,13 +270,17 @@ void printText(const Outcome& outcome)
     if (outcome.translation && outcome.run && outcome.run->hasResults)
         addRunRows(outcome, *outcome.translation, *outcome.run, rows);
     addArrayRows(outcome, rows);
+    if (outcome.translation && outcome.run && outcome.run->hasResults)
+        addCheckRows(outcome, *outcome.run, rows);
     for (const std::string& file : outcome.files)
         rows.push_back({"wrote", file});
     if (outcome.recordedAs)
         rows.push_back({"recorded", fmt::format("as run {}", *outcome.recordedAs)});
     text += tableText(rows) + outcome.text.value_or("");
     if (outcome.run && !outcome.run->check.costs.empty() && outcome.fault == Fault::None)
-        text += costsText(outcome.run->check);
+        text += costsText(outcome.run->check, outcome.source);
+    if (outcome.run && !outcome.run->check.trace.empty())
+        text += traceText(outcome.run->check, outcome.source);
     if (outcome.baseline)
         text += comparisonText(*outcome.baseline);
     if (outcome.sweep)

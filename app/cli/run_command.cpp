@@ -1,4 +1,5 @@
 #include "app/cli/commands.h"
+#include "app/cli/inspect_flags.h"
 #include "app/cli/launch.h"
 #include "core/data/array_file.h"
 #include "core/data/elements.h"
@@ -7,6 +8,7 @@
 
 #include <filesystem>
 #include <fmt/format.h>
+#include <unistd.h>
 
 namespace ks::cli {
 namespace {
@@ -61,6 +63,20 @@ ArrayResult describeResult(api::Engine& engine, const LaunchPlan& plan, int inde
     return result;
 }
 
+RunReport runShowingProgress(api::Engine& engine, const api::Translation& translation, const RunOptions& options)
+{
+    bool shown = false;
+    RunReport report = engine.run(translation, options, [&shown](const std::string& activity, double fraction) {
+        if (fraction >= 0 && isatty(STDERR_FILENO) != 0) {
+            std::fputs(fmt::format("\r{}: {:.0f} %\033[K", activity, 100 * fraction).c_str(), stderr);
+            shown = true;
+        }
+    });
+    if (shown)
+        std::fputs("\r\033[K", stderr);
+    return report;
+}
+
 void compareWithExpectations(const Setup& setup, api::Engine& engine, const LaunchPlan& plan, Outcome& outcome)
 {
     const std::string folder = std::filesystem::path(outcome.source.path).parent_path();
@@ -101,7 +117,12 @@ void launchAndCollect(const CommandLine& line, const Setup& setup, api::Engine& 
         requireBuffer(plan, expectation.name);
 
     options.timeoutSeconds = setup.timeoutSeconds;
-    const RunReport& report = outcome.run.emplace(engine.run(translation, options));
+    if (!line.trace.empty())
+        options.check.traceThread = parseThread(line.trace, plan);
+    if (!line.writer.empty())
+        options.check.findWriter = parseElement(line.writer, plan);
+    outcome.asked = options.check;
+    const RunReport& report = outcome.run.emplace(runShowingProgress(engine, translation, options));
     outcome.absorb(report.fault, report.diagnostics);
     if (!report.compiles.empty())
         outcome.compile = report.compiles[0];
@@ -123,9 +144,10 @@ void runKernel(const CommandLine& line, Outcome& outcome)
 {
     RunOptions options{.device = onlyDevice(line),
                        .check = {.findFaults = line.check, .countCosts = line.check || line.costs}};
-    if (line.costs && options.device != "auto" && options.device != "sim")
-        throw Error(Fault::Usage, "usage", "costs are counted by the simulator", "leave out --device");
-    if (line.costs)
+    const bool simulates = line.costs || !line.trace.empty() || !line.writer.empty();
+    if (simulates && options.device != "auto" && options.device != "sim")
+        throw Error(Fault::Usage, "usage", "--costs, --trace and --writer need the simulator", "leave out --device");
+    if (simulates)
         options.device = "sim";
     api::Engine engine(onlyWorker(line));
     engine.prepare(options.device);
