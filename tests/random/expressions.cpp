@@ -251,8 +251,15 @@ std::string Expressions::condition(int depth)
     if (roll < 32)
         return fmt::format("(not {})", condition(depth - 1));
     const std::string op = m_dice.pick(Words{"<", "<", "<=", ">", ">", ">=", "==", "!="});
-    const Term a = any(depth);
+    Term a = any(depth);
     Term b = m_dice.percent(45) ? literal() : isFloat(a.dtype) ? real(depth - 1) : integer(depth - 1);
+    // Two faults of CuPy's are avoided. Its 'cuda' mode compares a uint64 as an int64, and its 'numpy' mode cannot
+    // compile a kernel that compares uint64 with a signed type both ways round.
+    const bool cudaMode = m_style.dialect == Dialect::CupyCuda && !m_style.overflows;
+    if (cudaMode && a.dtype == DType::U64)
+        a = cast(a, DType::I64);
+    if (b.dtype == DType::U64 && (cudaMode || (!numba() && isSigned(a.dtype))))
+        b = cast(b, DType::I64);
     if (numba() && roll < 40)
         return fmt::format("({} <= {} {} {})", -m_dice.below(5), a.text, op, b.text);
     return fmt::format("({} {} {})", a.text, op, b.text);

@@ -172,6 +172,8 @@ ir::Expr numberComparison(Emitter& out, std::string_view text, Value a, Value b)
         if (constant.is(Value::Kind::Number) && isUnsigned(out.dtypeOf(other)) &&
             fitsIn(constant.number.integer, DType::U32))
             dtype = std::max(out.dtypeOf(other), other.nominal ? DType::I64 : DType::U32);
+        if (a.nominal || b.nominal) // CuPy compares as int64, and an unsigned result's int may be negative.
+            dtype = std::max(dtype, DType::I64);
         dtype = std::max(dtype, dtype == DType::Bool && op <= Op::NotEqual ? DType::Bool : DType::I32);
     } else {
         (void)adviseOnOperands(out, {&a, &b}, dtype, Mixing::Comparison);

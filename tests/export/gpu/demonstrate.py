@@ -200,11 +200,11 @@ def show_timing(name: str) -> None:
         "--kernel",
         name,
         *flags,
-        *(f"--arg={a}=float32{list(s)}:uniform".replace(" ", "") for a, s in shapes.items()),
+        *(f"--arg={a}=float32{list(s)}:ones".replace(" ", "") for a, s in shapes.items()),
     ]
     source = DATA / "export/workloads.py"
     function = exported_function(source, flags, "cupy")
-    arrays = [cupy.random.random(shape, dtype="float32") for shape in shapes.values()]
+    arrays = [cupy.ones(shape, dtype="float32") for shape in shapes.values()]
     keywords = (
         {"out": function(*arrays)} if "out" in inspect.signature(function).parameters.keys() - shapes.keys() else {}
     )
