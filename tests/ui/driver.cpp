@@ -269,8 +269,10 @@ void Driver::drop(const QString& name, const QString& path)
     dropped.setUrls({QUrl::fromLocalFile(path)});
     QDragEnterEvent enter({5, 5}, Qt::CopyAction, &dropped, Qt::LeftButton, {});
     QDropEvent release({5, 5}, Qt::CopyAction, &dropped, Qt::LeftButton, {});
-    QApplication::sendEvent(&find(name), &enter);
-    QApplication::sendEvent(&find(name), &release);
+    const auto* area = lookUp<QAbstractScrollArea>(name);
+    QWidget* target = area != nullptr ? area->viewport() : &find(name);
+    QApplication::sendEvent(target, &enter);
+    QApplication::sendEvent(target, &release);
     settle();
 }
 } // namespace ks::test

@@ -125,6 +125,16 @@ private slots:
         QCOMPARE(user.read("Editor"), before);
     }
 
+    void silencesAWarningOnItsLine()
+    {
+        Driver user;
+        user.openExample("promotion.py");
+        user.showPanel("Problems");
+        user.click("Silence it on this line");
+        KS_VERIFY_HAS(user.read("Editor"), "32.0  # noqa: float64-promotion\n");
+        QVERIFY(user.document().problems().empty());
+    }
+
     void keepsEachTabsOwnState()
     {
         Driver user;

@@ -109,6 +109,13 @@ private slots:
         user.pick("More for these runs", "Delete…");
         user.click("Delete");
         QCOMPARE(api::Session(user.folder.filePath("runs.ksession").toStdString()).list().size(), 1U);
+
+        Driver reader;
+        reader.click("Open");
+        reader.answerFileDialog(user.folder.filePath("runs.ksession"));
+        KS_VERIFY_HAS(reader.read("Runs"), "one more load");
+        KS_VERIFY_HAS(reader.read("Editor"), "factor + x[0]");
+        QVERIFY(!reader.document().run());
     }
 
     void refusesADamagedSession()

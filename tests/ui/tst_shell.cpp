@@ -63,6 +63,23 @@ private slots:
         QCOMPARE(ui::Files::recent().front(), path);
     }
 
+    void opensADroppedFileAndTheModuleThatHoldsAnError()
+    {
+        Driver user;
+        static_cast<void>(user.write(
+            "helpers.py", "from numba import cuda\n@cuda.jit(device=True)\ndef twice(x):\n    return x * missing\n"));
+        user.drop(
+            "Editor",
+            user.write(
+                "main.py",
+                "from numba import cuda\nfrom helpers import twice\n@cuda.jit\ndef k(a):\n    a[0] = twice(a[0])\n"));
+        user.showPanel("Problems");
+        KS_VERIFY_HAS(user.read("Problems"), "helpers.py:4");
+        user.clickRow("Problems", 0);
+        QCOMPARE(user.document().title(), "helpers.py");
+        QCOMPARE(user.editor().cursorLine(), 4);
+    }
+
     void followsAnotherEditorWithoutLosingWork()
     {
         Driver user;

@@ -74,7 +74,7 @@ private slots:
         user.photograph("costs");
         user.click("Export");
         QTRY_VERIFY_WITH_TIMEOUT(user.find("Export").isEnabled(), 60'000);
-        user.fill("Folder", "kernels/transpose");
+        user.fill("Folder", "~/kernels/transpose");
         user.photograph("export");
     }
 };

@@ -131,6 +131,15 @@ private:
             m_hints->offer("Apply the hints", [this, hints] { document().applyHints(hints); });
     }
 
+    void takeKernel()
+    {
+        const std::string name = m_kernel->currentText().toStdString();
+        if (const KernelInfo* kernel = document().analysis()->findKernel(name);
+            kernel != nullptr && kernel->span.file == 0)
+            emit bench().spanWanted(kernel->span);
+        document().chooseKernel(name);
+    }
+
     void fillSetupMenu(QMenu& menu)
     {
         const QString name = qs(document().setup().name);
@@ -149,8 +158,7 @@ private:
         });
     }
 
-    QComboBox* m_kernel = narrowed(
-        makeCombo("Kernel", {}, [this] { document().chooseKernel(m_kernel->currentText().toStdString()); }), 8);
+    QComboBox* m_kernel = narrowed(makeCombo("Kernel", {}, [this] { takeKernel(); }), 8);
     QComboBox* m_setup =
         narrowed(makeCombo("Set-up", {}, [this] { document().chooseSetup(m_setup->currentText().toStdString()); }), 8);
     QVBoxLayout* m_cardList = column({}, 0, 0);

@@ -3,6 +3,7 @@
 #include <QDir>
 #include <QFileInfo>
 #include <algorithm>
+#include <climits>
 
 namespace ks::ui {
 namespace {
@@ -138,6 +139,25 @@ void Document::applyFix(const Fix& fix)
         for (const SetupEdit& edit : fix.setupEdits)
             applySetupEdit(setup, edit);
     });
+}
+
+std::optional<Fix> Document::silencing(const Diagnostic& problem) const
+{
+    const Diagnostics& advice = m_analysis->translation.diagnostics;
+    if (problem.severity == Severity::Error || !holds(problem.file, problem.span) ||
+        std::find(advice.begin(), advice.end(), problem) == advice.end())
+        return {};
+    const std::string& text = m_analysis->source.text;
+    const std::size_t start = byteOffset(text, problem.span.line, 1);
+    const std::string_view line =
+        std::string_view(text).substr(start, byteOffset(text, problem.span.line, INT_MAX) - start);
+    if (line.ends_with('\\'))
+        return {};
+    const std::string opening = line.find("noqa:") != std::string_view::npos ? ", "
+                                : isCuda()                                   ? "  // noqa: "
+                                                                             : "  # noqa: ";
+    return Fix{"Silence it on this line",
+               {{{problem.span.line, INT_MAX, problem.span.line, INT_MAX}, opening + problem.code}}};
 }
 
 void Document::applyHints(const std::vector<api::HintSuggestion>& hints)

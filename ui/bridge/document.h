@@ -26,6 +26,8 @@ public:
     /// Empty for a document that has no file.
     [[nodiscard]] QString path() const;
     [[nodiscard]] bool isCuda() const;
+    /// It has neither text nor a file.
+    [[nodiscard]] bool isBlank() const { return !m_onDisk && m_source.text.empty(); }
     [[nodiscard]] bool isModified() const { return m_source.text != m_savedText; }
     [[nodiscard]] const std::string& savedText() const { return m_savedText; }
     [[nodiscard]] const data::TextFormat& format() const { return m_format; }
@@ -41,6 +43,8 @@ public:
     void settleConflict(bool keepMine);
     /// Does nothing if the text has changed since the fix was proposed.
     void applyFix(const Fix& fix);
+    /// A fix that adds a `noqa` comment to a warning's line, if the warning is one that such a comment silences.
+    [[nodiscard]] std::optional<Fix> silencing(const Diagnostic& problem) const;
     void applyHints(const std::vector<api::HintSuggestion>& hints);
     /// How a set-up names a data file: relative to the kernel if it is in or below the kernel's folder.
     [[nodiscard]] std::string dataPath(const QString& absolute) const;

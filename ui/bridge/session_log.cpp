@@ -57,8 +57,25 @@ void SessionLog::turnTo(std::function<api::Session()> make)
 {
     m_bench.disk().post(
         this, {}, [store = m_store, make = std::move(make)] { store->session = make(); },
-        [this] { emit m_bench.panelWanted(Panel::Session); });
+        [this] {
+            emit m_bench.panelWanted(Panel::Session);
+            fillBlankEditor();
+        });
     change({});
+}
+
+void SessionLog::fillBlankEditor()
+{
+    const auto lastRun = [store = m_store] {
+        const std::vector<api::RunSummary> runs = store->get().list();
+        return runs.empty() ? std::nullopt : std::optional(store->get().load(runs.back().id));
+    };
+    if (m_bench.document().isBlank()) {
+        m_bench.disk().post(this, {}, lastRun, [this](const std::optional<api::RunRecord>& run) {
+            if (run && m_bench.document().isBlank())
+                restore(*run);
+        });
+    }
 }
 
 void SessionLog::open(const QString& path)

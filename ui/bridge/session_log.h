@@ -47,6 +47,8 @@ private:
         api::Session& get();
     };
 
+    /// Restores the session's last run, unless the editor has something in it.
+    void fillBlankEditor();
     void turnTo(std::function<api::Session()> make);
 
     Workbench& m_bench;

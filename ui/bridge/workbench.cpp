@@ -45,9 +45,7 @@ Workbench::~Workbench()
 
 Document& Workbench::add(SourceFile source, store::SetupFile setups)
 {
-    Document* blank = m_documents.size() == 1 && m_current->path().isEmpty() && m_current->source().text.empty()
-                          ? m_current
-                          : nullptr;
+    Document* blank = m_documents.size() == 1 && m_current->isBlank() ? m_current : nullptr;
     auto* document = new Document(std::move(source), std::move(setups), this);
     connect(document, &Document::changed, this, [this, document](Aspects aspects) { takeChange(*document, aspects); });
     m_documents.push_back(document);

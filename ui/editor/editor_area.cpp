@@ -115,6 +115,8 @@ void EditorArea::showAdvice()
     for (const Fix& fix : problem->fixes)
         m_advice->offer(
             capitalised(fix.title), [this, fix] { m_bench.document().applyFix(fix); }, "fix");
+    if (const std::optional<Fix> silence = m_bench.document().silencing(*problem))
+        m_advice->offer(qs(silence->title), [this, silence] { m_bench.document().applyFix(*silence); });
 }
 
 void EditorArea::applyFirstFix()

@@ -7,6 +7,7 @@
 #include "ui/widgets/format.h"
 
 #include <QHelpEvent>
+#include <QMimeData>
 #include <QRegularExpression>
 #include <QScopedValueRollback>
 #include <QToolTip>
@@ -341,6 +342,15 @@ void KernelEditor::mouseReleaseEvent(QMouseEvent* event)
     CodeEditor::mouseReleaseEvent(event);
     if (event->button() == Qt::LeftButton && event->modifiers() == Qt::ControlModifier && !hasSelectedText())
         goToDefinition();
+}
+
+// A dropped file is for the window to open.
+void KernelEditor::dragEnterEvent(QDragEnterEvent* event)
+{
+    if (event->mimeData()->hasUrls())
+        event->ignore();
+    else
+        CodeEditor::dragEnterEvent(event);
 }
 
 QString KernelEditor::tipAt(const QPoint& point) const

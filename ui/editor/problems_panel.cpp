@@ -1,6 +1,7 @@
 #include "ui/editor/problems_panel.h"
 
 #include "ui/bridge/bench_page.h"
+#include "ui/bridge/files.h"
 #include "ui/bridge/runner.h"
 #include "ui/bridge/wording.h"
 #include "ui/editor/severity.h"
@@ -68,6 +69,8 @@ private:
     {
         if (document().holds(file, span))
             emit bench().spanWanted(span);
+        else if (span.line > 0 && QStringList{"py", "cu", "cuh", "h", "hpp"}.contains(QFileInfo(qs(file)).suffix()))
+            bench().files().open(qs(file), [this, span] { emit bench().spanWanted(span); });
     }
 
     void showDetail(const Diagnostic& problem)
@@ -88,6 +91,9 @@ private:
             m_detail->addWidget(makeButton(
                                     capitalised(fix.title), [this, fix] { document().applyFix(fix); }, "fix"),
                                 0, Qt::AlignLeft);
+        if (const std::optional<Fix> silence = document().silencing(problem))
+            m_detail->addWidget(makeButton(qs(silence->title), [this, silence] { document().applyFix(*silence); }), 0,
+                                Qt::AlignLeft);
         const bool badAccess = problem.code == "illegal-address" || problem.code == "misaligned-address" ||
                                problem.code == "out-of-bounds";
         if (badAccess && document().run() && document().run()->kind != RunKind::Check)

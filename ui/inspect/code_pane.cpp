@@ -111,7 +111,8 @@ private:
             for (int& line : origins)
                 line = line >= 1 && line <= std::ssize(program.sourceLines) ? program.sourceLines[line - 1] : 0;
         }
-        const bool fresh = newDocument || m_view->length() == 0;
+        const std::string& kernel = document().translated()->setup.kernel;
+        const bool fresh = std::exchange(m_shownKernel, kernel) != kernel || newDocument || m_view->length() == 0;
         m_view->showCode(m_text);
         if (fresh) {
             // The kernel matters more than the helpers and directives above it.
@@ -202,6 +203,7 @@ private:
     std::vector<Specialisation> m_known;
     std::string m_text;
     QPointer<Document> m_shownDocument;
+    std::string m_shownKernel;
     int m_linkedLine = 0;
 };
 } // namespace

@@ -114,6 +114,8 @@ private:
             return interest(a) < interest(b);
         });
         m_table->selectRow(static_cast<int>(worst - costs().begin()));
+        if (document().isRunCurrent())
+            emit bench().lineLinked(worst->line, this);
     }
 
     Table* m_table =

@@ -1,4 +1,4 @@
 ks_add_ui_library(library ks_ui_bridge)
 
-file(GLOB examples CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/resources/examples/*.*" "${PROJECT_SOURCE_DIR}/resources/templates/*.*")
+file(GLOB_RECURSE examples CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/resources/examples/*")
 qt_add_resources(ks_ui_library examples BASE "${PROJECT_SOURCE_DIR}/resources" PREFIX / FILES ${examples})

@@ -117,7 +117,7 @@ void openExample(Workbench& bench, const QString& file)
 
 void openTemplate(Workbench& bench, const QString& file)
 {
-    openBuiltIn(bench, ":/templates/" + file);
+    openBuiltIn(bench, ":/examples/templates/" + file);
 }
 
 void showGallery(Workbench& bench, QWidget* parent)

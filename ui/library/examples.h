@@ -1,4 +1,4 @@
-// The kernels that are built into the program: resources/examples and resources/templates.
+// The kernels that are built into the program from resources/examples.
 #pragma once
 #include <QString>
 #include <vector>

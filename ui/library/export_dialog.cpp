@@ -71,7 +71,8 @@ public:
 
     void accept() override
     {
-        const std::string folder = m_folder->text().trimmed().toStdString();
+        const QString typed = m_folder->text().trimmed();
+        const std::string folder = (typed.startsWith("~/") ? QDir::home().filePath(typed.mid(2)) : typed).toStdString();
         m_bench.disk().post(
             this, {}, [files = m_files, folder] { return api::exportConflicts(*files, folder); },
             [this, folder](const std::vector<std::string>& conflicts) {

@@ -102,9 +102,12 @@ private:
         const std::optional<int> best = api::bestPoint(sweep());
         std::vector<Row> rows;
         std::vector<PlottedPoint> plotted;
+        std::map<int, std::optional<int>> bestOfProblem;
         bool simulated = false;
         for (const api::SweepPoint& point : sweep().points) {
-            const bool isBest = best == std::ssize(rows);
+            if (!bestOfProblem.contains(point.problem))
+                bestOfProblem[point.problem] = api::bestPoint(sweep(), point.problem);
+            const bool isBest = bestOfProblem[point.problem] == std::ssize(rows);
             rows.push_back({{.text = assignmentsText(point.values) + (isBest ? "   fastest" : ""),
                              .tone = isBest ? Tone::Good : Tone::Plain}});
             plotted.push_back({point.values, point.ok() ? std::optional(point.record->summary.median) : std::nullopt});

@@ -93,7 +93,7 @@ void MainWindow::start(const QString& file, const std::function<void()>& then)
             return;
         }
         const auto orExample = [this, then] {
-            if (m_bench.document().source().text.empty() && m_bench.document().path().isEmpty())
+            if (m_bench.document().isBlank())
                 openExample(m_bench, kFirstExample);
             then();
         };

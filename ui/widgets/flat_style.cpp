@@ -170,6 +170,14 @@ void FlatStyle::drawControl(ControlElement element, const QStyleOption* option, 
         QProxyStyle::drawControl(element, &label, painter, widget);
         return;
     }
+    if (const auto* header = qstyleoption_cast<const QStyleOptionHeader*>(option);
+        header != nullptr && element == CE_HeaderLabel) {
+        QStyleOptionHeader label = *header;
+        const int inset = kCellMargin - pixelMetric(PM_HeaderMargin, option, widget);
+        label.rect.adjust(inset, 0, -inset, 0);
+        QProxyStyle::drawControl(element, &label, painter, widget);
+        return;
+    }
     switch (element) {
     case CE_TabBarTabShape: drawTab(option, painter); break;
     case CE_Splitter: painter->fillRect(option->rect, theme().border); break;
@@ -243,9 +251,7 @@ int FlatStyle::pixelMetric(PixelMetric metric, const QStyleOption* option, const
 QRect FlatStyle::subElementRect(SubElement element, const QStyleOption* option, const QWidget* widget) const
 {
     const QRect rect = QProxyStyle::subElementRect(element, option, widget);
-    const int inset = element == SE_HeaderLabel        ? kCellMargin - pixelMetric(PM_HeaderMargin, option, widget)
-                      : element == SE_LineEditContents ? 2
-                                                       : 0;
+    const int inset = element == SE_LineEditContents ? 2 : 0;
     return rect.adjusted(inset, 0, -inset, 0);
 }
 

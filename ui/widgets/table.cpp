@@ -20,10 +20,10 @@ public:
     {
         QStyledItemDelegate::paint(painter, option, index);
         const double fraction = std::min(index.data(RowsModel::BarRole).toDouble(), 1.0);
-        if (fraction <= 0)
+        if (fraction * option.rect.width() < 2)
             return;
         QRect bar = option.rect.adjusted(4, 3, 0, -3);
-        bar.setLeft(bar.right() - std::max(1, qRound(bar.width() * fraction)) + 1);
+        bar.setLeft(bar.right() - qRound(bar.width() * fraction) + 1);
         QColor colour = theme().accent;
         colour.setAlpha(46);
         painter->fillRect(bar, colour);
