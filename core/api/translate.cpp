@@ -42,8 +42,7 @@ void dropRepeatedSyntaxErrors(Diagnostics& diagnostics, std::size_t fromParser)
 {
     const auto parsed = diagnostics.begin() + static_cast<std::ptrdiff_t>(fromParser);
     const auto repeats = [&](const Diagnostic& found) {
-        return found.code == "syntax-error" &&
-               std::any_of(diagnostics.begin(), parsed, [&found](const Diagnostic& first) {
+        return found.code == "syntax" && std::any_of(diagnostics.begin(), parsed, [&found](const Diagnostic& first) {
                    return first.file == found.file && first.span.line >= found.span.line &&
                           first.span.line <= found.span.endLine;
                });

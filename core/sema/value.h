@@ -43,8 +43,8 @@ struct Value {
     };
 
     Kind kind = Kind::Unknown;
-    /// CuPy's 8- and 16-bit results stay C ints and floats until they are assigned; this is the type that they will
-    /// get.
+    /// CuPy's small integers stay C ints until they are assigned, and its float16 a float until it is stored; this is
+    /// the type that they will get.
     std::optional<DType> nominal;
     Number number;
     std::string text;

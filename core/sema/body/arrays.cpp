@@ -149,9 +149,20 @@ bool mayOverlap(Emitter& out, const ir::Expr& target, const ir::Expr& source)
         if (root.op == ir::Op::StaticArray)
             return declarationOf(out, root)->space != ir::Space::DynamicShared;
         const bool outermost = out.instance.caller.line == 0;
-        return root.op == ir::Op::Variable && outermost && root.index < out.function.parameterCount;
+        return root.op == ir::Op::Variable && outermost && root.index < out.function.parameterCount &&
+               !out.reassignedParameters.contains(root.index);
     };
-    return target.type.dtype == source.type.dtype && !(isOwn(a) && isOwn(b));
+    const auto isOlder = [&out](const ir::Expr& root) {
+        return root.op == ir::Op::StaticArray ||
+               (root.op == ir::Op::Variable && root.index < out.function.parameterCount &&
+                !out.reassignedParameters.contains(root.index));
+    };
+    const auto isFresh = [&out](const ir::Expr& root) {
+        return root.op == ir::Op::Variable && out.ownsAllocation.contains(root.index);
+    };
+    const bool apart =
+        (isOwn(a) && isOwn(b)) || (isFresh(a) && (isFresh(b) || isOlder(b))) || (isFresh(b) && isOlder(a));
+    return !apart;
 }
 
 void assignView(Emitter& out, ir::Expr target, Value value)
@@ -361,7 +372,9 @@ ir::Expr allocate(Emitter& out, const ElementType& element, std::vector<ir::Expr
 {
     ir::Type type = out.builder.arrayType(element, static_cast<int>(extents.size()));
     type.counted = true;
-    return *out.effect(ir::node(ir::Op::Allocate, std::move(type), std::move(extents))).expr;
+    ir::Expr array = *out.effect(ir::node(ir::Op::Allocate, std::move(type), std::move(extents))).expr;
+    out.ownsAllocation.insert(array.index);
+    return array;
 }
 
 void forEachElement(Emitter& out, const ir::Expr& array, const std::function<void(const std::vector<ir::Expr>&)>& visit)

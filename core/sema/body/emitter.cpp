@@ -1,6 +1,7 @@
 #include "core/sema/body/emitter.h"
 
 #include "core/sema/body/advice.h"
+#include "core/sema/body/operators.h"
 
 #include <algorithm>
 #include <fmt/core.h>
@@ -143,6 +144,9 @@ ir::Expr Emitter::lowerAs(Value scalar, DType dtype)
     // CuPy gives a literal the type of the operation, with no detour through its own.
     if (isCupy() && scalar.is(Value::Kind::Number) && !scalar.number.isWhole() && !isWhole(dtype))
         return constantOf(scalar, dtype);
+    // Numba converts a float16 to the nearest integer, where it truncates every other float.
+    if (from == DType::F16 && isInteger(dtype) && !isCupy())
+        return ir::cast(realFunction("rint", ir::operands(lowerAs(std::move(scalar), DType::F32))), dtype);
     scalar.nominal.reset();
     return castThroughChoice(lower(std::move(scalar)), dtype);
 }

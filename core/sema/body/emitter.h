@@ -4,6 +4,7 @@
 #include "core/sema/body/builder.h"
 #include "core/sema/body/rules.h"
 
+#include <set>
 #include <utility>
 
 namespace ks::sema {
@@ -98,6 +99,8 @@ public:
     Instance& instance;
     ir::Function function;
     SourceSpan span; ///< Of the construct that is being typed.
+    std::set<int> reassignedParameters;
+    std::set<int> ownsAllocation; ///< The variables that only ever hold an array which they were the first to name.
 
 private:
     [[nodiscard]] bool canChange(const ir::Expr& expr) const;

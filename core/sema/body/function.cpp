@@ -106,16 +106,18 @@ void Body::bindParameters()
         const SourceSpan span = i < m_definition.parameters.size() ? m_definition.parameters[i].span : SourceSpan{};
         if (span.file == 0 && span.line != 0 && !parameter.fixed)
             m_out.builder.noteType(span, ir::typeName(parameter.type));
+        if (!m_names.isBoundOnce(slot) && !parameter.fixed)
+            m_out.reassignedParameters.insert(static_cast<int>(m_out.function.variables.size()));
         if (parameter.fixed)
             m_names.bindFixed(slot, *parameter.fixed);
         else if (m_instance.isKernel && parameter.type.isTuple())
             tuples.emplace_back(slot, flattenParameter(parameter.name, parameter.type));
         else
-            m_names.path.bindings[slot] = {.state = Binding::State::Set,
-                                           .variable = m_names.variableFor(slot, parameter.type),
-                                           .fieldNames = parameter.fieldNames,
-                                           .provenance = parameter.provenance,
-                                           .origin = span};
+            m_names.path.bindings.edit(slot) = {.state = Binding::State::Set,
+                                                .variable = m_names.variableFor(slot, parameter.type),
+                                                .fieldNames = parameter.fieldNames,
+                                                .provenance = parameter.provenance,
+                                                .origin = span};
     }
     m_out.function.parameterCount = static_cast<int>(m_out.function.variables.size());
     for (auto& [slot, value] : tuples) {

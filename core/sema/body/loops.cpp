@@ -66,7 +66,7 @@ bool survivesRetyping(const Binding& binding)
 void Body::jump(bool isBreak)
 {
     if (m_loops.empty())
-        m_out.refuse("syntax-error", fmt::format("'{}' is outside any loop", isBreak ? "break" : "continue"),
+        m_out.refuse("syntax", fmt::format("'{}' is outside any loop", isBreak ? "break" : "continue"),
                      "use return to leave the function");
     std::deque<Jump>& jumps = m_loops.back()->jumps;
     m_out.emit(
@@ -95,12 +95,12 @@ bool Body::typeRound(Loop& loop, const Path& head, const std::function<void()>& 
     std::vector<Edge> edges = {{&head, &unused}, {&m_names.path, &loop.body}};
     for (Jump& jump : loop.jumps) {
         if (loop.counterSlot >= 0)
-            jump.path.bindings[loop.counterSlot] = head.bindings[loop.counterSlot];
+            jump.path.bindings.edit(loop.counterSlot) = head.bindings[loop.counterSlot];
         if (!jump.isBreak)
             edges.push_back({&jump.path, &jump.code});
     }
     if (loop.counterSlot >= 0)
-        m_names.path.bindings[loop.counterSlot] = head.bindings[loop.counterSlot];
+        m_names.path.bindings.edit(loop.counterSlot) = head.bindings[loop.counterSlot];
     m_out.span = loop.stmt.span;
     const Path again = m_names.join(edges);
 
@@ -117,7 +117,7 @@ bool Body::typeRound(Loop& loop, const Path& head, const std::function<void()>& 
             m_heads[&loop.stmt][slot] = found;
             settled = false;
         }
-        if (Binding& after = loop.exit.bindings[slot];
+        if (Binding& after = loop.exit.bindings.edit(slot);
             after.state == Binding::State::Unset || after.variable == found.variable)
             after = found;
     }
@@ -128,7 +128,7 @@ void Body::settleLoop(Loop& loop, const std::function<void()>& round)
 {
     Path entry = m_names.path;
     for (const auto& name : loop.bound) {
-        if (Binding& binding = entry.bindings[m_names.slotOf(name.first)]; binding.variable >= 0)
+        if (Binding& binding = entry.bindings.edit(m_names.slotOf(name.first)); binding.variable >= 0)
             binding.fixed.reset();
     }
     const std::size_t diagnostics = m_instance.diagnostics.size();
@@ -136,10 +136,10 @@ void Body::settleLoop(Loop& loop, const std::function<void()>& round)
     for (int count = 1;; ++count) {
         Path widened = entry;
         for (const auto& [slot, binding] : m_heads[&loop.stmt]) {
-            widened.bindings[slot] = binding;
-            widened.bindings[slot].maybeUnset = false;
+            widened.bindings.edit(slot) = binding;
+            widened.bindings.edit(slot).maybeUnset = false;
             if (binding.variable >= 0)
-                widened.bindings[slot].fixed.reset();
+                widened.bindings.edit(slot).fixed.reset();
         }
         ir::Block conversions;
         ir::Block unused;
@@ -266,7 +266,7 @@ void Body::rangeLoop(Loop& loop, const Value& range)
     head.text = range.items.size() > 3 ? range.items[3].text : "";
     countedLoop(loop, std::move(head), [&] {
         if (direct)
-            m_names.path.bindings[loop.counterSlot] = {
+            m_names.path.bindings.edit(loop.counterSlot) = {
                 .state = Binding::State::Set, .variable = counter, .origin = target.span};
         else
             assign(target, Value::runtime(ir::cast(m_out.variable(counter), dtype)));

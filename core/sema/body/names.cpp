@@ -30,7 +30,7 @@ Names::Names(Emitter& out, const BindingCounts& bindings) : m_out(out)
 {
     for (const auto& [name, count] : bindings)
         m_slots.push_back({name, count});
-    path.bindings.resize(m_slots.size());
+    path.bindings = Bindings(m_slots.size());
 }
 
 int Names::slotOf(std::string_view name) const
@@ -51,7 +51,7 @@ int Names::variableFor(int slot, const ir::Type& type)
 
 Value Names::read(int slot)
 {
-    Binding& binding = path.bindings[slot];
+    const Binding binding = path.bindings[slot];
     const std::string& name = nameOf(slot);
     switch (binding.state) {
     case State::Unset:
@@ -67,8 +67,11 @@ Value Names::read(int slot)
     }
     if (binding.advice)
         std::copy(binding.advice->begin(), binding.advice->end(), std::back_inserter(m_out.instance.diagnostics));
-    binding.advice.reset();
-    if (std::exchange(binding.maybeUnset, false))
+    if (binding.advice || binding.maybeUnset) {
+        path.bindings.edit(slot).advice.reset();
+        path.bindings.edit(slot).maybeUnset = false;
+    }
+    if (binding.maybeUnset)
         m_out.report(m_out.diagnostic(Severity::Warning, m_out.span, "maybe-unset",
                                       fmt::format("'{}' is not set on every path that leads here", name),
                                       "give it a value before the branch or loop that sets it"));
@@ -76,6 +79,8 @@ Value Names::read(int slot)
         return *binding.fixed;
     Value value = Value::runtime(m_out.variable(binding.variable));
     value.known = binding.fixed;
+    if (m_slots[slot].isHalf && value.expr->type.is(DType::F32))
+        value.nominal = DType::F16;
     value.fieldNames = binding.fieldNames;
     value.provenance = binding.provenance;
     return value;
@@ -83,13 +88,17 @@ Value Names::read(int slot)
 
 void Names::bindFixed(int slot, Value value)
 {
-    path.bindings[slot] = {.state = State::Set, .origin = value.span};
-    path.bindings[slot].fixed = std::make_shared<Value>(std::move(value));
+    path.bindings.edit(slot) = {.state = State::Set, .origin = value.span};
+    path.bindings.edit(slot).fixed = std::make_shared<Value>(std::move(value));
 }
 
 /// In CuPy, the first assignment fixes a variable's type.
 ir::Type Names::assignedType(int slot, const Value& value, const ir::Type& own)
 {
+    if (m_out.isCupy() && m_slots[slot].variables.empty() && own.is(DType::F16)) {
+        m_slots[slot].isHalf = true;
+        return ir::Type::scalar(DType::F32);
+    }
     if (!m_out.isCupy() || m_slots[slot].variables.empty())
         return own;
     ir::Type first = m_out.function.variables[m_slots[slot].variables[0]].type;
@@ -122,17 +131,20 @@ void Names::assign(int slot, Value value)
         binding.fixed = value.known ? value.known : std::make_shared<Value>(value);
     if (type == *own && type.isScalar())
         binding.provenance = ingredientOf(m_out, value).provenance;
+    if (isBoundOnce(slot) && value.isRuntimeArray() && value.expr->op == ir::Op::Variable &&
+        m_out.function.variables[value.expr->index].temporary && m_out.ownsAllocation.erase(value.expr->index) != 0)
+        m_out.ownsAllocation.insert(binding.variable);
     m_out.settleLiteral(value, type.dtype);
     m_out.emit(ir::assign(binding.variable, m_out.lowerAs(std::move(value), type)));
     m_out.noteEffect();
-    path.bindings[slot] = std::move(binding);
+    path.bindings.edit(slot) = std::move(binding);
 }
 
 void Names::poison(const BindingCounts& names)
 {
     for (const auto& entry : names) {
         if (const int slot = slotOf(entry.first); slot >= 0)
-            path.bindings[slot] = {.state = State::Poisoned};
+            path.bindings.edit(slot) = {.state = State::Poisoned};
     }
 }
 
@@ -204,10 +216,17 @@ Path Names::join(std::span<const Edge> edges)
                  [](const Edge& edge) { return edge.path->reachable; });
     if (live.size() <= 1)
         return live.empty() ? *edges[0].path : *live[0].path;
-    Path joined;
-    joined.bindings.reserve(m_slots.size());
-    for (int slot = 0; slot < std::ssize(m_slots); ++slot)
-        joined.bindings.push_back(merge(slot, live));
+    Path joined = *live[0].path;
+    const int slots = static_cast<int>(m_slots.size());
+    for (int first = 0; first < slots; first += Bindings::kPageSize) {
+        const auto sharesPage = [&](const Edge& edge) {
+            return &edge.path->bindings[first] == &joined.bindings[first];
+        };
+        if (std::all_of(live.begin(), live.end(), sharesPage))
+            continue;
+        for (int slot = first; slot < std::min(first + Bindings::kPageSize, slots); ++slot)
+            joined.bindings.edit(slot) = merge(slot, live);
+    }
     return joined;
 }
 } // namespace ks::sema

@@ -3,6 +3,8 @@
 #include "core/sema/body/emitter.h"
 #include "core/sema/name_use.h"
 
+#include <array>
+
 namespace ks::sema {
 struct Binding {
     enum class State : std::uint8_t {
@@ -22,9 +24,30 @@ struct Binding {
     std::shared_ptr<const Diagnostics> advice; ///< On how it was merged; given only if it is read.
 };
 
+/// Copies share their pages until one changes, so that a branch costs little more than what it assigns.
+class Bindings {
+public:
+    static constexpr int kPageSize = 16;
+
+    explicit Bindings(std::size_t slots = 0) : m_pages((slots + kPageSize - 1) / kPageSize, std::make_shared<Page>()) {}
+
+    [[nodiscard]] const Binding& operator[](int slot) const { return (*m_pages[slot / kPageSize])[slot % kPageSize]; }
+    [[nodiscard]] Binding& edit(int slot)
+    {
+        std::shared_ptr<Page>& page = m_pages[slot / kPageSize];
+        if (page.use_count() > 1)
+            page = std::make_shared<Page>(*page);
+        return (*page)[slot % kPageSize];
+    }
+
+private:
+    using Page = std::array<Binding, kPageSize>;
+    std::vector<std::shared_ptr<Page>> m_pages;
+};
+
 struct Path {
     bool reachable = true;
-    std::vector<Binding> bindings; ///< By slot.
+    Bindings bindings{0}; ///< By slot.
 };
 
 /// One way into a point where paths meet. Conversions that the merge needs are appended to `code`.
@@ -60,6 +83,7 @@ private:
         std::string name;
         int bindings = 0;
         int unsetReads = 0;
+        bool isHalf = false; ///< CuPy types it as float16, and keeps it in a float.
         std::vector<int> variables;
     };
 

@@ -82,8 +82,6 @@ Value arithmetic(Emitter& out, std::string_view text, Op op, Value a, Value b, D
         op = op == Op::Add ? Op::BitOr : Op::BitAnd;
     const bool promoted = (isSmallInteger(dtype) && op != Op::FloorModulo) || (dtype == DType::F16 && out.isCupy());
     const auto operand = [&](Value value) {
-        if (dtype == DType::F16 && op == Op::Divide && promoted)
-            return ir::cast(out.lowerAs(std::move(value), dtype), DType::F32);
         return promoted ? promotedOperand(out, std::move(value), dtype) : out.lowerAs(std::move(value), dtype);
     };
     ir::Expr left = operand(std::move(a));
@@ -226,8 +224,8 @@ Value conditionValue(ir::Expr condition)
 ir::Expr promotedOperand(Emitter& out, Value value, DType dtype)
 {
     const DType work = isFloat(dtype) ? DType::F32 : DType::I32;
-    return value.nominal == dtype ? std::move(*value.expr)
-                                  : ir::cast(out.lowerAs(std::move(value), isFloat(dtype) ? dtype : work), work);
+    const DType first = isFloat(dtype) && value.is(Value::Kind::Number) ? dtype : work;
+    return ir::cast(out.lowerAs(std::move(value), first), work);
 }
 
 ir::Expr libraryCall(std::string_view name, std::vector<ir::Expr> arguments)
@@ -369,6 +367,11 @@ Value explicitCast(Emitter& out, Value value, DType dtype)
                    "assign the fields of an array's element");
     if (isInteger(dtype))
         adviseOnTruncation(out, value);
+    if (dtype == DType::F16 && out.isCupy() && value.is(Value::Kind::Runtime)) {
+        Value unrounded = Value::runtime(promotedOperand(out, std::move(value), dtype));
+        unrounded.nominal = dtype;
+        return unrounded;
+    }
     const auto converted = value.is(Value::Kind::Number) ? convertNumber(value.number, dtype) : std::nullopt;
     // Outside the integer's range, only the device knows what a float becomes.
     if (!converted ||

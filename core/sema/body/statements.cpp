@@ -56,7 +56,7 @@ bool disturbs(const Emitter& out, const syntax::Expr& target, const Value& value
     case StmtKind::Nonlocal:
         refuse("assigning to an outer variable", "return the value, or store it in an array");
         break;
-    case StmtKind::Invalid: out.refuse("syntax-error", "this statement has a syntax error", "correct it");
+    case StmtKind::Invalid: out.refuse("syntax", "this statement has a syntax error", "correct it");
     default: refuse("this statement", "remove it");
     }
     throw Refusal();

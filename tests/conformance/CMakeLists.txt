@@ -1,0 +1,1 @@
+ks_add_test(conformance ks_api nlohmann_json::nlohmann_json)

@@ -1,0 +1,1 @@
+ks_add_test(sema ks_api ks_sim)

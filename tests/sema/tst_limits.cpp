@@ -1,0 +1,84 @@
+// Past a limit, the refusal is quick and clear. Each file is translated under caps on time and memory.
+#include "tests/sema/snippet.h"
+
+using namespace ks;
+using ks::test::Snippet;
+
+namespace {
+QString numbered(const QString& pattern, int count)
+{
+    QString text;
+    for (int i = 0; i < count; ++i)
+        text += QString(pattern).replace("$n", QString::number(i + 1)).replace("$i", QString::number(i));
+    return text;
+}
+
+QString nestedLoops(int depth)
+{
+    QString text;
+    for (int i = 0; i < depth; ++i)
+        text += QString("%1s%2 = 0\n%1for i%2 in range(2):\n%1 s%2 += x[0]\n").arg(QString(i, ' ')).arg(i);
+    return text;
+}
+} // namespace
+
+class TestLimits : public QObject {
+    Q_OBJECT
+private slots:
+    void bounded_data()
+    {
+        QTest::addColumn<QString>("body");
+        QTest::addColumn<QString>("module");
+        QTest::addColumn<QString>("error");
+        const QString call = "def g$i(v):\n    return g$n(v) + 1\n";
+        QTest::newRow("calls 60 deep") << "out[0] = g0(1)" << numbered(call, 60) + "def g60(v):\n    return v"
+                                       << "";
+        QTest::newRow("calls 500 deep") << "out[0] = g0(1)" << numbered(call, 500) << "too-complex";
+        QTest::newRow("calls that double")
+            << "out[0] = g0(1)"
+            << numbered("def g$i(v):\n    return g$n(v) + g$n(v)\n", 50) + "def g50(v):\n    return v"
+            << "";
+        QTest::newRow("recursion on growing types") << "g(1)"
+                                                    << "def g(v):\n    g((v, v))"
+                                                    << "too-complex";
+        QTest::newRow("tuples that double") << "t0 = (k[0], k[1])\n" + numbered("t$n = (t$i, t$i)\n", 60) << ""
+                                            << "too-complex";
+        QTest::newRow("constant tuples that double") << "t0 = (1, 2)\n" + numbered("t$n = t$i + t$i\n", 60) << ""
+                                                     << "type-error";
+        QTest::newRow("constants that double") << "out[0] = N60"
+                                               << "N0 = 1\n" + numbered("N$n = N$i + N$i\n", 60) << "";
+        QTest::newRow("nested loops that widen") << nestedLoops(40) << ""
+                                                 << "";
+        QTest::newRow("long sum") << "out[0] = 0" + numbered(" + x[0]", 350) << ""
+                                  << "";
+        QTest::newRow("long kernel") << numbered("v$n = x[$i % 8] * x[1]\nif v$n > x[2]:\n    x[0] = v$n\n", 700) << ""
+                                     << "";
+        QTest::newRow("endless constant") << "out[0] = g(1)"
+                                          << "def g(v):\n    return N\ndef h(n):\n    return h(n) + h(n)\nN = h(1)"
+                                          << "not-constant";
+        QTest::newRow("huge table") << "out[0] = T[0]"
+                                    << "T = np.zeros(10**12)"
+                                    << "not-constant";
+        QTest::newRow("huge string") << "out[0] = len(S)"
+                                     << "S = 'x' * 10**12"
+                                     << "not-constant";
+    }
+    void bounded()
+    {
+        QFETCH(const QString, body);
+        QFETCH(const QString, module);
+        const Snippet snippet = Snippet::numba(body, module);
+        const std::string outcome =
+            test::underCaps({.memoryBytes = std::int64_t{1} << 30, .cpuSeconds = 60}, [&snippet] {
+                for (const Diagnostic& diagnostic : snippet.translate().diagnostics) {
+                    if (diagnostic.severity == Severity::Error)
+                        return diagnostic.code;
+                }
+                return std::string();
+            });
+        QTEST(QString::fromStdString(outcome), "error");
+    }
+};
+
+KS_TEST_SUITE(TestLimits)
+#include "tst_limits.moc"
