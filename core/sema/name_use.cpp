@@ -97,6 +97,18 @@ void countBindings(std::span<const Stmt> block, BindingCounts& counts)
     }
 }
 
+void countUpdates(std::span<const Stmt> block, BindingCounts& counts)
+{
+    for (const Stmt& stmt : block) {
+        if (stmt.kind == Stmt::Kind::AugmentedAssign)
+            countTargets(stmt.exprs[0], counts);
+        if (stmt.kind != Stmt::Kind::Function && stmt.kind != Stmt::Kind::Class) {
+            countUpdates(stmt.body, counts);
+            countUpdates(stmt.orElse, counts);
+        }
+    }
+}
+
 void collectNames(const Expr& expr, std::set<std::string>& names)
 {
     if (expr.kind == Expr::Kind::Name)

@@ -10,6 +10,8 @@ namespace ks::sema {
 /// How many places bind each name. The insides of nested functions and classes do not count.
 using BindingCounts = std::map<std::string, int, std::less<>>;
 void countBindings(std::span<const syntax::Stmt> block, BindingCounts& counts);
+/// Only the `x += ...` among those, which leave an array's name as it is.
+void countUpdates(std::span<const syntax::Stmt> block, BindingCounts& counts);
 void countTargets(const syntax::Expr& target, BindingCounts& counts);
 void countWalruses(const syntax::Expr& expr, BindingCounts& counts);
 

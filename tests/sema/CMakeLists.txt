@@ -1,1 +1,1 @@
-ks_add_test(sema ks_api ks_sim)
+ks_add_test(sema ks_api ks_sema ks_sim)

@@ -106,7 +106,7 @@ void Body::bindParameters()
         const SourceSpan span = i < m_definition.parameters.size() ? m_definition.parameters[i].span : SourceSpan{};
         if (span.file == 0 && span.line != 0 && !parameter.fixed)
             m_out.builder.noteType(span, ir::typeName(parameter.type));
-        if (!m_names.isBoundOnce(slot) && !parameter.fixed)
+        if (!m_names.namesOneArray(slot) && !parameter.fixed)
             m_out.reassignedParameters.insert(static_cast<int>(m_out.function.variables.size()));
         if (parameter.fixed)
             m_names.bindFixed(slot, *parameter.fixed);

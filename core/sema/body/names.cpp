@@ -28,8 +28,10 @@ bool sameStructure(const ir::Type& a, const ir::Type& b)
 
 Names::Names(Emitter& out, const BindingCounts& bindings) : m_out(out)
 {
+    BindingCounts updates;
+    countUpdates(out.instance.definition->body, updates);
     for (const auto& [name, count] : bindings)
-        m_slots.push_back({name, count});
+        m_slots.push_back({name, count, updates[name]});
     path.bindings = Bindings(m_slots.size());
 }
 
@@ -131,7 +133,7 @@ void Names::assign(int slot, Value value)
         binding.fixed = value.known ? value.known : std::make_shared<Value>(value);
     if (type == *own && type.isScalar())
         binding.provenance = ingredientOf(m_out, value).provenance;
-    if (isBoundOnce(slot) && value.isRuntimeArray() && value.expr->op == ir::Op::Variable &&
+    if (namesOneArray(slot) && value.isRuntimeArray() && value.expr->op == ir::Op::Variable &&
         m_out.function.variables[value.expr->index].temporary && m_out.ownsAllocation.erase(value.expr->index) != 0)
         m_out.ownsAllocation.insert(binding.variable);
     m_out.settleLiteral(value, type.dtype);

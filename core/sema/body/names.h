@@ -65,6 +65,7 @@ public:
     [[nodiscard]] int slotOf(std::string_view name) const;
     [[nodiscard]] const std::string& nameOf(int slot) const { return m_slots[slot].name; }
     [[nodiscard]] bool isBoundOnce(int slot) const { return m_slots[slot].bindings == 1; }
+    [[nodiscard]] bool namesOneArray(int slot) const { return m_slots[slot].bindings - m_slots[slot].updates == 1; }
     [[nodiscard]] int variableFor(int slot, const ir::Type& type);
 
     [[nodiscard]] Value read(int slot);
@@ -82,6 +83,7 @@ private:
     struct Slot {
         std::string name;
         int bindings = 0;
+        int updates = 0;
         int unsetReads = 0;
         bool isHalf = false; ///< CuPy types it as float16, and keeps it in a float.
         std::vector<int> variables;

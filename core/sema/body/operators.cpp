@@ -317,8 +317,8 @@ Value unaryOperator(Emitter& out, std::string_view op, Value a)
         dtype = out.isCupy() ? DType::I32 : DType::I64;
     const bool python = folded && a.number.python;
     const Provenance provenance = adviseOnOperands(out, {&a}, dtype);
-    const bool promoted = out.isCupy() && isSmallInteger(dtype);
-    ir::Expr expr = out.lowerAs(std::move(a), promoted ? DType::I32 : dtype);
+    const bool promoted = out.isCupy() && (isSmallInteger(dtype) || dtype == DType::F16);
+    ir::Expr expr = promoted ? promotedOperand(out, std::move(a), dtype) : out.lowerAs(std::move(a), dtype);
     if (op != "+")
         expr = ir::unary(op == "-" ? Op::Negate : Op::BitNot, std::move(expr));
     if (!out.isCupy() && isInteger(dtype))
