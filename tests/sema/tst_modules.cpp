@@ -35,6 +35,7 @@ private slots:
             << "@cuda.jit\ndef put(a):\n    a[0] = 7\n@cuda.jit\ndef f(out):\n    put(out)\n";
         QTest::newRow("computed table") << "T = np.zeros(4)\nfor i in range(4):\n    T[i] = i * i\nT = T + sum(j for j "
                                            "in (1, 2))\n@cuda.jit\ndef f(out):\n    out[0] = T[2]\n";
+        QTest::newRow("missing relative import") << "from .util import timed\ntimed(1)\n@cuda.jit\n" + body;
         QTest::newRow("default argument") << "@cuda.jit\ndef f(out, n=7):\n    out[0] = n\n";
         QTest::newRow("endless host code") << "n = 0\nwhile True:\n    n += 1\n@cuda.jit\n" + body;
     }

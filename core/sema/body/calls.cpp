@@ -54,11 +54,14 @@ std::vector<Value> bindArguments(Emitter& out, const FunctionDef& function, Argu
 std::optional<int> costOfPassing(const ir::Type& given, const Value& declared)
 {
     if (!declared.type) {
-        std::optional<int> total =
-            given.isTuple() && given.items.size() == declared.items.size() ? std::optional(0) : std::nullopt;
-        for (std::size_t i = 0; total && i < given.items.size(); ++i) {
+        if (!given.isTuple() || given.items.size() != declared.items.size())
+            return std::nullopt;
+        int total = 0;
+        for (std::size_t i = 0; i < given.items.size(); ++i) {
             const auto cost = costOfPassing(given.items[i], declared.items[i]);
-            total = cost ? std::optional(*total + *cost) : std::nullopt;
+            if (!cost)
+                return std::nullopt;
+            total += *cost;
         }
         return total;
     }
@@ -105,13 +108,11 @@ std::optional<ir::Type> applySignature(Emitter& out, const FunctionDef& function
 {
     const Value* best = nullptr;
     int bestCost = 0;
+    ir::Type types = ir::Type::tuple({});
+    for (const Value& value : values)
+        types.items.push_back(out.typeOf(value).value_or(ir::Type{}));
     for (const Value& signature : function.decoration.signatures) {
-        std::optional<int> total = signature.items.size() == values.size() + 1 ? std::optional(0) : std::nullopt;
-        for (std::size_t i = 0; total && i < values.size(); ++i) {
-            const auto type = out.typeOf(values[i]);
-            const auto cost = type ? costOfPassing(*type, signature.items[i + 1]) : std::nullopt;
-            total = cost ? std::optional(*total + *cost) : std::nullopt;
-        }
+        const auto total = costOfPassing(types, Value::tuple({signature.items.begin() + 1, signature.items.end()}));
         if (total && (best == nullptr || *total < bestCost)) {
             best = &signature;
             bestCost = *total;

@@ -286,10 +286,11 @@ Value call(const Value& callee, const Arguments& arguments)
     if (!callee.is(Kind::Symbol))
         return callee.is(Kind::Unknown) ? callee : Value{};
     const std::string_view path = callee.text;
+    const bool isMethod = path.starts_with('.') && !callee.items.empty(); // A relative import starts with a dot too.
     Value result;
-    if (path.starts_with('.') && callee.items[0].is(Kind::Text))
+    if (isMethod && callee.items[0].is(Kind::Text))
         result = callTextMethod(callee.items[0].text, path.substr(1), arguments);
-    else if (path.starts_with('.') && callee.items[0].is(Kind::Array))
+    else if (isMethod && callee.items[0].is(Kind::Array))
         result = callArrayMethod(callee.items[0], path.substr(1), arguments);
     else if (path.starts_with("np.") || path == "cupy.dtype" || path == "cupy.finfo" || path == "cupy.iinfo")
         result = callNumpy(path.substr(path.find('.') + 1), arguments);
