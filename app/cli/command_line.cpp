@@ -125,7 +125,7 @@ public:
     {
         m_app.option_defaults()->take_last();
         m_app.set_version_flag("--version", "ksmith " + std::string(version()));
-        m_app.add_flag("--json", "Print one JSON object, on failure too");
+        m_app.add_flag("--json")->description("Print one JSON object, on failure too");
         m_app.require_subcommand(1);
         m_app.footer("Exit status: 0 fine; 1 the kernel or its data is at fault; 2 usage; 3 the environment.");
         addKernelCommands();
@@ -145,7 +145,7 @@ private:
     {
         CLI::App& child = *parent.add_subcommand(name, help);
         child.footer("");
-        child.add_flag("--json", "Print one JSON object, on failure too");
+        child.add_flag("--json")->description("Print one JSON object, on failure too");
         return child;
     }
 
