@@ -127,7 +127,7 @@ Argument parseArgument(const std::string& name, std::string_view value)
     }
     if (isScalarText(text) && argument.view.empty()) {
         argument.isArray = false;
-        argument.value = text;
+        argument.value = trim(text);
     } else if (isFileText(text)) {
         ArrayPath file = splitArrayPath(text);
         argument.contents = Contents::File;

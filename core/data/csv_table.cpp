@@ -147,7 +147,7 @@ void CsvTable::splitRows(std::string_view text)
             end = close < end ? end : std::min(text.find('\n', close), text.size());
         }
         const std::string_view row = text.substr(0, end);
-        if (!readDirective(row) && !comment && row.find_first_not_of(",;\t| \x1A") != kNowhere)
+        if (!readDirective(row) && !comment && row.find_first_not_of(",;\t| \f\v\x1A") != kNowhere)
             m_rows.push_back({row, firstLine});
         text.remove_prefix(std::min(end + 1, text.size()));
     }
@@ -168,7 +168,7 @@ bool CsvTable::readDirective(std::string_view line)
     return true;
 }
 
-/// Empty cells at the end are dropped, since many programs end each value with a separator.
+/// Empty cells at the end are dropped, since many programs end each value with a separator. One always remains.
 void CsvTable::split(const CsvRow& row, CsvCells& cells) const
 {
     cells.clear();
@@ -186,6 +186,8 @@ void CsvTable::split(const CsvRow& row, CsvCells& cells) const
     }
     while (cells.size() > 1 && cells.back().empty())
         cells.pop_back();
+    if (cells.empty())
+        cells.emplace_back();
 }
 
 /// Titles may hold any punctuation, so only the run of values at the end of the file is asked.

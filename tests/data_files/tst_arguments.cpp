@@ -30,6 +30,7 @@ private slots:
         QTest::addColumn<QString>("expected");
         QTest::newRow("3") << "int64 () 3";
         QTest::newRow("2.5") << "float64 () 2.5";
+        QTest::newRow("2 :view=") << "int64 () 2";
         QTest::newRow("true") << "bool () True";
         QTest::newRow("0.5-1.5j") << "complex128 () 0.5-1.5j";
         QTest::newRow("18446744073709551615") << "uint64 () 18446744073709551615";
@@ -56,6 +57,7 @@ private slots:
     {
         QTest::addColumn<QString>("cause");
         QTest::newRow("2,5") << "not a number";
+        QTest::newRow("2 :view=") << "int64 () 2";
         QTest::newRow("int8:300") << "does not fit in int8";
         QTest::newRow("int32:2.5") << "does not fit in int32";
         QTest::newRow("flaot32[4]:ones") << "not a dtype";

@@ -31,6 +31,7 @@ private slots:
         row("a quoted header with separators", "\"x, m\",\"y; \"\"s\"\"\",\"z\nkg\"\n1.5,-2,3\n4,5,6.25\n");
         row("a header in Windows-1252", "L\xE4nge;\xB5;z\n1,5;-2;3\n4;5;6,25\n");
         row("title rows", "Results of run 7\nMeasured on 2024-01-02,,\n\nx,y,z\n1.5,-2,3\n4,5,6.25\n");
+        row("page breaks", "\f\n1.5,-2,3\n\f\n4,5,6.25\n");
         row("blank rows", "\n1.5,-2,3\n\n,,\n4,5,6.25\n\n");
         row("a separator after each value", "1.5,-2,3,\n4,5,6.25,\n");
         row("all quoted", "\"1.5\",\"-2\",\"3\"\n\"4\",\"5\",\"6.25\"\n");
