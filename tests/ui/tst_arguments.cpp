@@ -155,6 +155,23 @@ private slots:
         KS_VERIFY_HAS(user.read("Problem with the arguments"), "(384,)");
     }
 
+    void instantiatesATemplate()
+    {
+        Driver user;
+        if (!user.hasCompiler())
+            QSKIP("NVRTC is not installed.");
+        user.openExample("warp_sum.cu");
+        user.click("Compile options");
+        QCOMPARE(user.read("Template arguments"), "float");
+        user.fill("Template arguments", "double");
+        user.click("Compile options");
+        user.choose("values dtype", "float64");
+        user.pick("More for values", "Give every array this dtype");
+        user.showPanel("PTX");
+        KS_VERIFY_HAS(user.read("PTX code"), "add.f64");
+        QVERIFY(!hasErrors(user.document().problems()));
+    }
+
     void reducesAlongAnAxis()
     {
         Driver user;

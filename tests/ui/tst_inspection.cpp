@@ -43,6 +43,17 @@ private slots:
         KS_VERIFY_HAS(litLines(user.find<ui::CodeView>("SASS code")), "STG");
     }
 
+    void linksHandWrittenCudaWithItsPtx()
+    {
+        Driver user;
+        if (!user.hasCompiler())
+            QSKIP("NVRTC is not installed.");
+        user.openExample("vector_add.cu");
+        user.showPanel("PTX");
+        putCursorOn(user, user.find<ui::CodeView>("PTX code"), "st.global");
+        KS_VERIFY_HAS(litLines(user.editor()), "out[i] =");
+    }
+
     void showsAnyArchitectureAndItsResources()
     {
         Driver user;

@@ -8,6 +8,7 @@
 
 #include <QDropEvent>
 #include <QFileInfo>
+#include <QMenu>
 #include <QMimeData>
 #include <QRegularExpression>
 

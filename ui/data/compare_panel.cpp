@@ -11,6 +11,7 @@
 #include "ui/widgets/table.h"
 
 #include <QFileInfo>
+#include <QMenu>
 
 namespace ks::ui {
 namespace {

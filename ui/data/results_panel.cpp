@@ -9,6 +9,8 @@
 #include "ui/widgets/banner.h"
 #include "ui/widgets/format.h"
 
+#include <numeric>
+
 namespace ks::ui {
 namespace {
 constexpr int kHistogramBins = 64;
@@ -17,9 +19,8 @@ constexpr int kHistogramBins = 64;
 std::vector<int> heldAxes(const Shape& shape)
 {
     const int rank = static_cast<int>(shape.size());
-    std::vector<int> axes;
-    for (int axis = 0; axis < rank - 2; ++axis)
-        axes.push_back(axis);
+    std::vector<int> axes(std::max(rank - 2, 0));
+    std::iota(axes.begin(), axes.end(), 0);
     if (rank > 2 && shape.back() <= 4 && shape[rank - 3] > 4)
         axes.back() = rank - 1;
     return axes;

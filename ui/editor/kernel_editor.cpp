@@ -239,13 +239,19 @@ void KernelEditor::tintLinkedLines()
         std::count(last->source.text.begin(), last->source.text.end(), '\n') + 1 == lines())
         program = last->program();
     std::vector<int> origins;
-    // Hand-written code is its own origin line for line, which would stripe the whole file.
+    const auto tint = [&origins, count = lines()](int line) {
+        origins.resize(count);
+        if (line >= 1 && line <= count)
+            origins[line - 1] = line;
+    };
     if (program != nullptr && !program->ir.empty()) {
-        origins.resize(lines());
-        for (const int line : program->sourceLines) {
-            if (line >= 1 && line <= lines())
-                origins[line - 1] = line;
-        }
+        std::for_each(program->sourceLines.begin(), program->sourceLines.end(), tint);
+    } else if (program != nullptr) {
+        // Hand-written code is its own origin line for line, so only the lines that became instructions count.
+        if (!m_document.compiled())
+            return;
+        for (const int line : m_document.compiled()->ptx.cudaLines)
+            tint(line >= 1 && line <= std::ssize(program->sourceLines) ? program->sourceLines[line - 1] : 0);
     }
     setOrigins(std::move(origins));
 }

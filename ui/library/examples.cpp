@@ -87,9 +87,12 @@ std::vector<Example> examples()
     std::vector<Example> all;
     const QJsonArray entries =
         QJsonDocument::fromJson(QByteArray::fromStdString(resourceText(":/examples/gallery.json"))).array();
-    for (const QJsonValue entry : entries)
+    all.reserve(entries.size());
+    for (const auto& item : entries) {
+        const QJsonObject entry = item.toObject();
         all.push_back({entry["file"].toString(), entry["group"].toString(), entry["title"].toString(),
                        entry["summary"].toString()});
+    }
     // A session that is put in the folder needs no entry.
     for (const QFileInfo& session : QDir(":/examples").entryInfoList({"*.ksession"})) {
         all.push_back({session.fileName(), "Sessions", "Profiling session: " + session.baseName(),

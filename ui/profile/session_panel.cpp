@@ -10,6 +10,7 @@
 #include "ui/profile/timeline_view.h"
 
 #include <QFileInfo>
+#include <QMenu>
 
 namespace ks::ui {
 namespace {
