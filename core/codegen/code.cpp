@@ -17,7 +17,10 @@ std::string digits(Number value, Format... format)
 
 Code suffixedLiteral(std::int64_t value, DType dtype)
 {
-    const std::string_view suffix = dtype == DType::U32 ? "u" : dtype == DType::I64 ? "ll" : dtype == DType::U64 ? "ull" : "";
+    const std::string_view suffix = dtype == DType::U32   ? "u"
+                                    : dtype == DType::I64 ? "ll"
+                                    : dtype == DType::U64 ? "ull"
+                                                          : "";
     Code code{.dtype = dtype, .nonNegative = value >= 0 || isUnsigned(dtype), .integer = value};
     const auto bits = static_cast<std::uint64_t>(value);
     const std::int64_t least =
@@ -50,7 +53,7 @@ Code infix(const Code& a, std::string_view op, const Code& b, Precedence precede
         left = right = Precedence::Sum;
     } else if (precedence <= Precedence::And) {
         const auto side = [precedence](const Code& code) {
-            return code.precedence == precedence ? precedence
+            return code.precedence == precedence         ? precedence
                    : code.precedence == Precedence::Bits ? Precedence::Unary
                                                          : Precedence::Comparison;
         };

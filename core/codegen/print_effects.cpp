@@ -17,7 +17,8 @@ std::string_view nativeAtomic(AtomicOp op, DType dtype)
     switch (op) {
     case AtomicOp::Add:
     case AtomicOp::Subtract:
-        return op == AtomicOp::Subtract && word && sizeOf(dtype) == 4 ? "atomicSub" : only(word || isFloat(dtype), "atomicAdd");
+        return op == AtomicOp::Subtract && word && sizeOf(dtype) == 4 ? "atomicSub"
+                                                                      : only(word || isFloat(dtype), "atomicAdd");
     case AtomicOp::Max:
     case AtomicOp::NanMax: return only(word, "atomicMax");
     case AtomicOp::Min:
@@ -73,7 +74,8 @@ Code ExpressionPrinter::atomic(const Expr& expr)
         std::string arguments = moved == dtype ? pointer.text : prefix("(unsigned long long*)", pointer).text;
         for (const Expr& operand : values) {
             const Code code = converted(value(operand), moved);
-            appendItem(arguments, op == AtomicOp::Subtract && native == "atomicAdd" ? prefix("-", code).text : code.text);
+            appendItem(arguments,
+                       op == AtomicOp::Subtract && native == "atomicAdd" ? prefix("-", code).text : code.text);
         }
         return converted(call(native, arguments, moved), dtype);
     }
@@ -118,8 +120,8 @@ Code ExpressionPrinter::shuffle(const Expr& expr)
     };
     if (!isComplex(dtype))
         return converted(move(moved), dtype);
-    return call(scalarTypeName(dtype), concat(move(postfix(moved, ".real")).text, ", ", move(postfix(moved, ".imag")).text),
-                dtype);
+    return call(scalarTypeName(dtype),
+                concat(move(postfix(moved, ".real")).text, ", ", move(postfix(moved, ".imag")).text), dtype);
 }
 
 Code ExpressionPrinter::vote(const Expr& expr)
@@ -129,7 +131,8 @@ Code ExpressionPrinter::vote(const Expr& expr)
     const auto kind = static_cast<ir::VoteKind>(expr.index);
     const std::string name = kind == ir::VoteKind::MatchAll ? m_unit.helper("match_all") : names.at(expr.index);
     Code result = call(name, typedList(expr.args), DType::U32);
-    return kind <= ir::VoteKind::Same ? infix(result, "!=", integerLiteral(0), Precedence::Comparison, DType::Bool) : result;
+    return kind <= ir::VoteKind::Same ? infix(result, "!=", integerLiteral(0), Precedence::Comparison, DType::Bool)
+                                      : result;
 }
 
 std::vector<std::string> ExpressionPrinter::print(const Expr& expr)

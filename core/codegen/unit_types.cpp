@@ -96,7 +96,8 @@ const Unit::Record& Unit::record(int index)
     for (std::size_t i = 0; i < layout.fields.size(); ++i) {
         const RecordField& field = layout.fields[i];
         if (field.offset < offset || elementCount(field.shape) == 0)
-            throw Error(Fault::Input, "unsupported", "the record field '" + field.name + "' is empty or overlaps another",
+            throw Error(Fault::Input, "unsupported",
+                        "the record field '" + field.name + "' is empty or overlaps another",
                         "give each field bytes of its own");
         padTo(field.offset);
         std::string type(scalarType(field.dtype));
@@ -163,9 +164,9 @@ std::string Unit::tupleReturning(const ir::LibraryFunction& function, const ir::
     for (std::size_t i = function.returnsVoid ? 0 : 1; i < function.results.size(); ++i)
         appendItem(arguments, "&" + item(i));
     const std::string type = typeName(result);
-    m_definitions += concat("\n__device__ inline ", type, " ", name, "(", parameters, ")\n{\n    ", type, " results;\n    ",
-                            function.returnsVoid ? "" : item(0) + " = ", function.cuda, "(", arguments,
-                            ");\n    return results;\n}\n");
+    m_definitions += concat("\n__device__ inline ", type, " ", name, "(", parameters, ")\n{\n    ", type,
+                            " results;\n    ", function.returnsVoid ? "" : item(0) + " = ", function.cuda, "(",
+                            arguments, ");\n    return results;\n}\n");
     return "ks::" + name;
 }
 } // namespace ks::codegen
