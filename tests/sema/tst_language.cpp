@@ -43,6 +43,11 @@ private slots:
         QTest::newRow("keyword to an inner function")
             << "def g(v, extra=1):\n    return v + extra\nout[0] = g(2, extra=0.5)"
             << "2.5 0 0 0";
+        QTest::newRow("set before a later break")
+            << "n = 0\nwhile True:\n    if n == 2:\n        break\n    v = x[n]\n    n += 1\nout[0] = v"
+            << "1 0 0 0";
+        QTest::newRow("statements on one line") << "r = (max, k[3]); a = r[1]; out[0] = a + r[1]"
+                                                << "6 0 0 0";
         QTest::newRow("annotation") << "v: float = 1.5\nw: int\nout[0] = v"
                                     << "1.5 0 0 0";
         QTest::newRow("gcd") << "out[0] = math.gcd(k[6] * 7, -k[4])"

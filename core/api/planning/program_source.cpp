@@ -110,7 +110,8 @@ const KernelInfo& ProgramSource::findKernel(const std::string& name) const
     const std::vector<KernelInfo>& kernels = m_outline.kernels;
     if (kernels.empty())
         throw Error(Fault::Input, "no-kernel", "the file has no kernel",
-                    m_python ? "mark a function with @cuda.jit, @jit.rawkernel(), @vectorize or @guvectorize"
+                    m_python ? "mark a function with @cuda.jit, @jit.rawkernel(), @vectorize or @guvectorize; a "
+                               "@cuda.jit function that returns a value is a device function"
                              : "mark a function __global__",
                     m_file.path);
     const auto isMain = [](const KernelInfo& kernel) { return !kernel.calledByOthers; };

@@ -324,7 +324,8 @@ std::optional<ir::Expr> Emitter::reclaim(const Value& value)
         return std::nullopt;
     ir::Stmt& last = m_block->back();
     if (last.kind != ir::Stmt::Kind::Assign || last.target != value.expr->index ||
-        !function.variables[last.target].temporary || last.span.line < span.line)
+        !function.variables[last.target].temporary ||
+        std::pair(last.span.line, last.span.column) < std::pair(span.line, span.column))
         return std::nullopt;
     ir::Expr computed = std::move(last.args[0]);
     m_block->pop_back();

@@ -120,6 +120,11 @@ bool Body::typeRound(Loop& loop, const Path& head, const std::function<void()>& 
         if (Binding& after = loop.exit.bindings.edit(slot);
             after.state == Binding::State::Unset || after.variable == found.variable)
             after = found;
+        // A break that comes before the assignment may still follow an earlier round's.
+        for (Jump& jump : loop.jumps) {
+            if (jump.isBreak && jump.path.bindings[slot].state == Binding::State::Unset)
+                jump.path.bindings.edit(slot) = found;
+        }
     }
     return settled;
 }
