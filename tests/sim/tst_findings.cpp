@@ -12,6 +12,8 @@ private slots:
     void spinLocks_data();
     void spinLocks();
     void largeLaunchOnManyThreads();
+    void oneBarrierThroughTwoCalls();
+    void gridBarrierNeedsResidentBlocks();
 
 private:
     static void addBoundsRows();
@@ -59,6 +61,10 @@ void TestFindings::addBoundsRows()
                "v[4] (shape (4,), a view of 'x')");
     findingRow("too far from the end", "if i == 0:\n    out[0] = m[0, x[i] - 9]", "out-of-bounds@10", "index -9 is");
     findingRow("shared", "s[t + 1] = 1", "out-of-bounds@9", "s[64] (shared, shape (64,))");
+    findingRow("a view that starts between elements", "out[i] = x[1:9].view(np.int64)[0]", "misaligned-address@9",
+               "at byte 4");
+    findingRow("a negative size", "a = np.empty(x[i] - 1, np.int32)\nout[i] = a.size", "allocation-failed@9",
+               "shape (-1,)");
     findingRow("counting from the end is fine", "out[i] = x[-1 - i]", "");
     findingRow("a guard in the same expression is fine", "out[i] = i < 4 and m[i, 0] == 0", "");
     findingRow("a failed assert", "assert i != 70, 'seventy'", "assertion@9", "thread 6 of block 1");
@@ -246,6 +252,30 @@ def k(x, out, seen, shift):
              qPrintable(run.text()));
     QVERIFY(run.text().contains("no thread writes 256 of its 262144 elements, starting with out[261888]"));
     QCOMPARE(run.diagnostics.back().fixes.at(0).setupEdits, (std::vector<SetupEdit>{{"hint:out", "inout"}}));
+}
+
+void TestFindings::oneBarrierThroughTwoCalls()
+{
+    const SimResult run = checked({R"(
+@cuda.jit(device=True)
+def wait():
+    cuda.syncthreads()
+@cuda.jit
+def k(x):
+    if cuda.threadIdx.x < 5:
+        wait()
+    else:
+        wait())",
+                                   {"x=int32[1]:zeros"}});
+    QCOMPARE(run.findings(), "divergent-barrier@4");
+}
+
+void TestFindings::gridBarrierNeedsResidentBlocks()
+{
+    SimJob job{"\n@cuda.jit\ndef k(x):\n    cuda.cg.this_grid().sync()", {"x=int32[1]:zeros"}, "264", "1024"};
+    QVERIFY(simulated(job).finished);
+    job.grid = "265";
+    QCOMPARE(simulated(job).findings(), "grid-too-large@4");
 }
 
 KS_TEST_SUITE(TestFindings)

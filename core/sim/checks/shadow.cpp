@@ -1,6 +1,7 @@
 #include "core/sim/checks/shadow.h"
 
 #include <algorithm>
+#include <sys/mman.h>
 
 namespace ks::sim {
 namespace {
@@ -10,6 +11,18 @@ Zeroed<T> zeroed(std::int64_t count)
     Zeroed<T> memory(static_cast<T*>(std::calloc(static_cast<std::size_t>(count) + 1, sizeof(T))));
     if (!memory)
         throw std::bad_alloc();
+    return memory;
+}
+
+/// For memory that a run fills densely, where page faults would take longer than the checks, above all on many cores.
+template <class T>
+Zeroed<T> zeroedInHugePages(std::int64_t count)
+{
+    constexpr std::size_t kHugePage = std::size_t{2} << 20;
+    Zeroed<T> memory = zeroed<T>(count);
+    void* start = memory.get();
+    if (std::size_t bytes = static_cast<std::size_t>(count) * sizeof(T); std::align(kHugePage, kHugePage, start, bytes))
+        madvise(start, bytes / kHugePage * kHugePage, MADV_HUGEPAGE);
     return memory;
 }
 } // namespace
@@ -29,7 +42,7 @@ Shadow::Shadow(std::int64_t bytes, int cellBytes)
 
 void Shadow::watchUnset()
 {
-    written = zeroed<std::uint8_t>(cells);
+    written = zeroedInHugePages<std::uint8_t>(cells);
     unsetCells = cells;
 }
 
@@ -37,7 +50,7 @@ void Shadow::watchRaces()
 {
     stamps.reset();
     moreStamps.reset();
-    stamps = zeroed<Stamp>(cells);
+    stamps = zeroedInHugePages<Stamp>(cells);
     moreStamps = zeroed<std::array<Stamp, 2>>(cells);
 }
 

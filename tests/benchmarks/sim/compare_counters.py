@@ -14,8 +14,6 @@ SIDE = 1024
 METRICS = {
     "sectors": [f"l1tex__t_sectors_pipe_lsu_mem_global_op_{op}.sum" for op in ("ld", "st")],
     "bank_conflicts": [f"l1tex__data_bank_conflicts_pipe_lsu_mem_shared_op_{op}.sum" for op in ("ld", "st")],
-    # The hardware's count above includes clashes with other traffic; this one is what the addresses alone cause.
-    "excess_wavefronts": ["derived__memory_l1_wavefronts_shared_excessive"],
 }
 
 
@@ -29,8 +27,7 @@ def run_command(ksmith: str, kernel: str, device: str) -> list[str]:
 def estimated(ksmith: str, kernel: str) -> dict[str, int]:
     output = subprocess.check_output([*run_command(ksmith, kernel, "sim"), "--check", "--json"])
     lines = json.loads(output)["costs"]["lines"]
-    counts = {key: sum(line[key] for line in lines) for key in ("sectors", "bank_conflicts")}
-    return counts | {"excess_wavefronts": counts["bank_conflicts"]}
+    return {key: sum(line[key] for line in lines) for key in METRICS}
 
 
 def counted(ksmith: str, kernel: str) -> dict[str, int]:
@@ -45,11 +42,7 @@ def counted(ksmith: str, kernel: str) -> dict[str, int]:
     values = {row["Metric Name"]: row["Metric Value"].replace(",", "") for row in rows}
     if not values:
         sys.exit(f"ncu gave no counters:\n{result.stdout}{result.stderr}")
-    return {
-        key: sum(int(float(values[name])) for name in names)
-        for key, names in METRICS.items()
-        if all(values.get(name, "n/a") != "n/a" for name in names)
-    }
+    return {key: sum(int(float(values[name])) for name in names) for key, names in METRICS.items()}
 
 
 def main() -> None:
