@@ -151,7 +151,7 @@ struct Access : Site {
     int line = 0; ///< In the opened file, for costs.
     ArrayName name;
     AccessKind kind = AccessKind::Read;
-    bool signals =
+    bool unlocks =
         false;          ///< A constant stored just after a fence, into an array that atomics use: an unlock or a flag.
     bool peeks = false; ///< A read that only decides whether to try an atomic.
     ir::AtomicOp atomic = ir::AtomicOp::Add;
@@ -169,7 +169,7 @@ struct Access : Site {
     std::int64_t fixedEnd = 0;
 
     /// What it counts as in a race.
-    [[nodiscard]] AccessKind role() const { return signals ? AccessKind::Atomic : kind; }
+    [[nodiscard]] AccessKind role() const { return unlocks ? AccessKind::Atomic : kind; }
 };
 
 /// A straight run of instructions whose executions are counted.

@@ -188,7 +188,7 @@ Kernel decodeKernel(const ir::Module& module, const LaunchPlan& plan, const Laun
                           module.records.empty() && smallestReinterpretation(module) != 0};
     decoder.routine(plan.programs.at(launch.program).entries.at(launch.entry).irFunction, 0);
     for (Access* store : decoder.storesAfterFences) {
-        store->signals =
+        store->unlocks =
             std::any_of(decoder.kernel.accesses.begin(), decoder.kernel.accesses.end(), [store](const Access& other) {
                 const bool knowsBoth = store->region.known && other.region.known;
                 return other.kind == AccessKind::Atomic &&
