@@ -178,7 +178,7 @@ class Contest:
 
         peers: dict[str, Binder] = {"numba": under_numba} if workload.axis is None else {}
         if workload.kind == "ufunc":
-            kernel = cupy.ElementwiseKernel("T x, T y", "T z", f"z = {EXPRESSIONS[self.name]}", self.name)
+            kernel = cupy.ElementwiseKernel("T x, T y", "T z", f"z = {EXPRESSIONS[self.name]}", "work")
             peers["cupy"] = lambda inputs, out: lambda: kernel(*inputs, out)
         if workload.kind == "reduce":
             fold = cupy.ReductionKernel("T x", "T y", "x", "a + b", "y = a", "0", "total")

@@ -178,7 +178,7 @@ class Benchmarks:
         command = [self.options.bin / "ksmith", "run", job["path"], "--device", "cuda:0", "--block", job["block"]]
         for name, recipe in job["arguments"]:
             command += ["--arg", f"{name}={recipe}"]
-        theirs = wall_ms([sys.executable, KERNELS / "stencil_cupy.py"], 3)
+        theirs = wall_ms([sys.executable, "-Wignore", KERNELS / "stencil_cupy.py"], 3)
         return against(wall_ms(command, 5), theirs, 0.4, {"cupy jit": theirs})
 
 
