@@ -151,8 +151,8 @@ struct Access : Site {
     int line = 0; ///< In the opened file, for costs.
     ArrayName name;
     AccessKind kind = AccessKind::Read;
-    bool unlocks =
-        false;          ///< A constant stored just after a fence, into an array that atomics use: an unlock or a flag.
+    /// A constant stored just after a fence, into an array that atomics use: an unlock or a flag.
+    bool unlocks = false;
     bool peeks = false; ///< A read that only decides whether to try an atomic.
     ir::AtomicOp atomic = ir::AtomicOp::Add;
     DType dtype = DType::F32;
