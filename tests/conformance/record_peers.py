@@ -50,7 +50,11 @@ def record(module, name):
 if __name__ == "__main__":
     with multiprocessing.get_context("spawn").Pool(12) as pool:
         modules = ["numba_kernels", "cupy_kernels"]
-        jobs = [(module, name) for module, names in zip(modules, pool.map(kernel_names, modules)) for name in names]
+        jobs = [
+            (module, name)
+            for module, names in zip(modules, pool.map(kernel_names, modules), strict=True)
+            for name in names
+        ]
         results = pool.starmap(record, jobs, chunksize=1)
     np.savez_compressed(sys.argv[1], **{key: array for result in results for key, array in result.items()})
     sys.exit(0 if all(results) else 1)
