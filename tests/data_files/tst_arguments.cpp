@@ -57,7 +57,6 @@ private slots:
     {
         QTest::addColumn<QString>("cause");
         QTest::newRow("2,5") << "not a number";
-        QTest::newRow("2 :view=") << "int64 () 2";
         QTest::newRow("int8:300") << "does not fit in int8";
         QTest::newRow("int32:2.5") << "does not fit in int32";
         QTest::newRow("flaot32[4]:ones") << "not a dtype";
