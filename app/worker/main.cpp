@@ -3,7 +3,6 @@
 
 #include <filesystem>
 #include <fmt/core.h>
-#include <malloc.h>
 #include <unistd.h>
 
 namespace {
@@ -17,14 +16,6 @@ void leaveWorkingFolder()
             ::setenv(name, std::filesystem::absolute(path, ignored).c_str(), 1);
     }
     std::filesystem::current_path("/", ignored);
-}
-
-/// Otherwise each compile gives its memory back to the system, and the next spends a tenth of its time on page faults.
-void keepFreedMemory()
-{
-    ::mallopt(M_TRIM_THRESHOLD, 256 << 20);
-    ::mallopt(M_TOP_PAD, 64 << 20);
-    ::mallopt(M_MMAP_THRESHOLD, 32 << 20);
 }
 } // namespace
 
@@ -49,7 +40,6 @@ int main(int argc, char** argv)
         }
     }
     leaveWorkingFolder();
-    keepFreedMemory();
     const int output = ks::worker::claimStandardOutput();
     ks::app::WorkerService service(std::move(options));
     ks::worker::serve(STDIN_FILENO, output, service);
