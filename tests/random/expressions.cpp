@@ -34,9 +34,11 @@ DType Expressions::realType()
 
 Term Expressions::cast(const Term& term, DType dtype) const
 {
+    const std::string text = fmt::format("{}{}({})", numba() ? "" : "cupy.", dtypeName(dtype), term.text);
+    if (!numba() && term.dtype == dtype) // CuPy drops it, though an 8- or 16-bit result may not have wrapped yet.
+        return {text, dtype, term.bits};
     const bool keeps = isInteger(term.dtype) && (isSigned(dtype) || term.literal);
-    return {fmt::format("{}{}({})", numba() ? "" : "cupy.", dtypeName(dtype), term.text), dtype,
-            keeps ? std::min(term.bits, magnitudeBits(dtype)) : magnitudeBits(dtype)};
+    return {text, dtype, keeps ? std::min(term.bits, magnitudeBits(dtype)) : magnitudeBits(dtype)};
 }
 
 Term Expressions::literal()
@@ -254,12 +256,12 @@ std::string Expressions::condition(int depth)
     Term a = any(depth);
     Term b = m_dice.percent(45) ? literal() : isFloat(a.dtype) ? real(depth - 1) : integer(depth - 1);
     // Two faults of CuPy's are avoided. Its 'cuda' mode compares a uint64 as an int64, and its 'numpy' mode cannot
-    // compile a kernel that compares uint64 with a signed type both ways round.
-    const bool cudaMode = m_style.dialect == Dialect::CupyCuda && !m_style.overflows;
-    if (cudaMode && a.dtype == DType::U64)
-        a = cast(a, DType::I64);
-    if (b.dtype == DType::U64 && (cudaMode || (!numba() && isSigned(a.dtype))))
-        b = cast(b, DType::I64);
+    // compile some pairs of comparisons between uint64 and a signed type.
+    const bool faulty = m_style.dialect == Dialect::CupyCuda || isSigned(a.dtype) || isSigned(b.dtype);
+    for (Term* side : {&a, &b}) {
+        if (!numba() && !m_style.overflows && faulty && side->dtype == DType::U64)
+            *side = cast(*side, DType::I64);
+    }
     if (numba() && roll < 40)
         return fmt::format("({} <= {} {} {})", -m_dice.below(5), a.text, op, b.text);
     return fmt::format("({} {} {})", a.text, op, b.text);

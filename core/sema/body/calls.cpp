@@ -230,7 +230,10 @@ Value callValue(Emitter& out, Value callee, Arguments arguments)
         if (arguments.positional.size() != 1 || !arguments.keywords.empty())
             out.refuse("bad-call", fmt::format("{}() takes one number", dtypeName(element->dtype)),
                        "for a complex number, write complex64(complex(re, im))");
-        return explicitCast(out, std::move(arguments.positional[0]), element->dtype);
+        // CuPy drops a cast to the type that a value nominally has, so its C int lives on.
+        return arguments.positional[0].nominal == element->dtype && out.isCupy()
+                   ? std::move(arguments.positional[0])
+                   : explicitCast(out, std::move(arguments.positional[0]), element->dtype);
     }
     if (callee.is(Value::Kind::Symbol))
         return callIntrinsic(out, std::move(callee), std::move(arguments));

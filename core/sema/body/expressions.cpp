@@ -275,7 +275,12 @@ Value Body::choose(ir::Expr test, const std::function<Value()>& whenTrue, const 
     m_out.into(code[1], [&] { sides[1] = whenFalse(); });
     Provenance provenance;
     const FieldNames fieldNames = sides[0].fieldNames;
-    const ir::Type type = chooseBetween(m_out, sides[0], sides[1], provenance);
+    ir::Type type = chooseBetween(m_out, sides[0], sides[1], provenance);
+    const DType nominal = type.dtype;
+    const bool promoted =
+        m_out.isCupy() && isInteger(nominal) && (sides[0].nominal == nominal || sides[1].nominal == nominal);
+    if (promoted)
+        type.dtype = DType::I32;
     ir::Expr lowered[2];
     for (int side = 0; side < 2; ++side)
         m_out.into(code[side], [&] { lowered[side] = m_out.lowerAs(std::move(sides[side]), type); });
@@ -291,6 +296,8 @@ Value Body::choose(ir::Expr test, const std::function<Value()>& whenTrue, const 
         m_out.emit(ir::ifElse(std::move(test), std::move(code[0]), std::move(code[1])));
         result = Value::runtime(m_out.variable(chosen));
     }
+    if (promoted)
+        result.nominal = nominal;
     result.provenance = provenance;
     result.fieldNames = fieldNames;
     return result;

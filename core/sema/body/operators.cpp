@@ -80,14 +80,17 @@ Value arithmetic(Emitter& out, std::string_view text, Op op, Value a, Value b, D
         return cupyFloatDivision(out, text, std::move(a), std::move(b), dtype);
     if (dtype == DType::Bool && (op == Op::Add || op == Op::Multiply))
         op = op == Op::Add ? Op::BitOr : Op::BitAnd;
-    const bool promoted = (isSmallInteger(dtype) && op != Op::FloorModulo) || (dtype == DType::F16 && out.isCupy());
+    const bool promoted =
+        (isSmallInteger(dtype) && (op != Op::FloorModulo || out.isCupy())) || (dtype == DType::F16 && out.isCupy());
     const auto operand = [&](Value value) {
         return promoted ? promotedOperand(out, std::move(value), dtype) : out.lowerAs(std::move(value), dtype);
     };
     ir::Expr left = operand(std::move(a));
     Value result = Value::runtime(ir::binary(op, std::move(left), operand(std::move(b))));
     result.expr->index = op == Op::FloorDivide && out.isCupy() ? 1 : 0;
-    if (promoted)
+    if (promoted && op == Op::FloorModulo) // CuPy's remainder is a function, whose result wraps.
+        result.expr = ir::cast(std::move(*result.expr), dtype);
+    else if (promoted)
         result.nominal = dtype;
     return result;
 }
@@ -224,8 +227,9 @@ Value conditionValue(ir::Expr condition)
 ir::Expr promotedOperand(Emitter& out, Value value, DType dtype)
 {
     const DType work = isFloat(dtype) ? DType::F32 : DType::I32;
-    const DType first = isFloat(dtype) && value.is(Value::Kind::Number) ? dtype : work;
-    return ir::cast(out.lowerAs(std::move(value), first), work);
+    // One nominal integer type does wrap on its way to another.
+    const bool converts = isFloat(dtype) ? value.is(Value::Kind::Number) : value.nominal && value.nominal != dtype;
+    return ir::cast(out.lowerAs(std::move(value), converts ? dtype : work), work);
 }
 
 ir::Expr libraryCall(std::string_view name, std::vector<ir::Expr> arguments)
@@ -425,8 +429,14 @@ Value extremum(Emitter& out, Op op, Value a, Value b, bool nanWins)
         adviseOnOperands(out, {&a, &b}, dtype, turnsFloat ? Mixing::Merge : Mixing::Arithmetic);
     if (dtype == DType::Bool)
         op = op == Op::Minimum ? Op::BitAnd : Op::BitOr;
-    ir::Expr left = out.lowerAs(std::move(a), dtype);
-    Value result = Value::runtime(ir::binary(op, std::move(left), out.lowerAs(std::move(b), dtype)));
+    const bool promoted = out.isCupy() && isSmallInteger(dtype) && (a.nominal == dtype || b.nominal == dtype);
+    const auto operand = [&](Value value) {
+        return promoted ? promotedOperand(out, std::move(value), dtype) : out.lowerAs(std::move(value), dtype);
+    };
+    ir::Expr left = operand(std::move(a));
+    Value result = Value::runtime(ir::binary(op, std::move(left), operand(std::move(b))));
+    if (promoted)
+        result.nominal = dtype;
     result.expr->index = nanWins && isFloat(dtype) ? 1 : 0;
     result.provenance = provenance;
     return result;

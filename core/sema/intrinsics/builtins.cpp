@@ -289,6 +289,8 @@ Value absoluteValue(Emitter& out, Value value)
     const DType dtype = out.dtypeOf(value);
     if (dtype == DType::Bool || isUnsigned(dtype))
         return value;
+    if (out.isCupy() && value.nominal && isInteger(dtype)) // Of the C int behind an 8- or 16-bit result.
+        return Value::runtime(ir::cast(ir::unary(ir::Op::Abs, std::move(*value.expr)), dtype));
     const Provenance provenance = adviseOnOperands(out, {&value}, dtype);
     ir::Expr operand = out.lower(std::move(value));
     if (isComplex(dtype))

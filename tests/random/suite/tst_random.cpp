@@ -1,12 +1,13 @@
 // A quick slice of what harness/compare.py does. KSMITH_RANDOM_SEEDS=FIRST,COUNT picks another.
-#include "core/base/hash.h"
 #include "core/data/arguments.h"
+#include "core/data/array_file.h"
 #include "core/data/compare.h"
 #include "core/data/file_io.h"
 #include "tests/random/generator.h"
 #include "tests/samples/samples.h"
 #include "tests/support/paths.h"
 
+#include <QDir>
 #include <QLibrary>
 #include <QStandardPaths>
 #include <QTemporaryDir>
@@ -62,7 +63,7 @@ class TestRandom : public QObject {
 
     [[nodiscard]] std::span<const Prepared> fewer() const
     {
-        return std::span(m_prepared).first(qEnvironmentVariableIsSet("KSMITH_RANDOM_SEEDS") ? m_prepared.size() : 48);
+        return std::span(m_prepared).first(qEnvironmentVariableIsSet("KSMITH_RANDOM_SEEDS") ? m_prepared.size() : 40);
     }
 
     QTemporaryDir m_folder;
@@ -71,7 +72,7 @@ class TestRandom : public QObject {
 private slots:
     void initTestCase()
     {
-        const QStringList slice = qEnvironmentVariable("KSMITH_RANDOM_SEEDS", "0,200").split(',');
+        const QStringList slice = qEnvironmentVariable("KSMITH_RANDOM_SEEDS", "0,120").split(',');
         QString refusals;
         for (std::uint64_t seed = slice[0].toUInt(); seed < slice[0].toUInt() + slice.back().toUInt(); ++seed) {
             Prepared each{ks::test::generateKernel(seed)};
@@ -86,6 +87,25 @@ private slots:
             }
         }
         KS_VERIFY_EMPTY(refusals);
+    }
+
+    // Generated kernels that once disagreed, with what CuPy 14.2 gave on an H200.
+    void theSimulatorAgreesWithRecordedPeers()
+    {
+        const QFileInfoList folders = QDir(QString::fromStdString(ks::test::sourcePath("tests/data/random")))
+                                          .entryInfoList(QDir::Dirs | QDir::NoDotAndDotDot);
+        QVERIFY(!folders.isEmpty());
+        for (const QFileInfo& entry : folders) {
+            const std::string folder = entry.filePath().toStdString();
+            ks::test::RandomKernel kernel{.source = ks::data::readFile(folder + "/kernel.py")};
+            for (const char* name : {"a", "b", "c", "d", "s", "out", "total"})
+                kernel.arguments.emplace_back(name, ks::data::loadArray(folder + "/arrays.npz", name));
+            const auto [source, setup] =
+                ks::test::saveKernel(kernel, m_folder.filePath(entry.fileName()).toStdString());
+            const std::vector<ks::Bytes> buffers =
+                ks::test::simulateBuffers(ks::test::translateSample({source, setup}).plan);
+            QVERIFY2(buffers.at(4) == ks::data::loadArray(folder + "/arrays.npz", "out_peer").data, folder.c_str());
+        }
     }
 
     void narrowingChangesNoResult()
