@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
 namespace ks::exporting {
 namespace {
@@ -168,6 +169,37 @@ private:
         return object;
     }
 
+    /// Registers an operator that writes to some of its tensors, and gives the statements that call it.
+    std::string callWritingOperator(const std::string& name, std::vector<PythonParameter> parameters,
+                                    std::string_view moreSchema, const std::string& run,
+                                    const std::vector<std::string>& passed)
+    {
+        const auto schema = [&](std::string_view result) {
+            return concat("(", schemaOf(parameters), parameters.empty() || moreSchema.empty() ? "" : ", ", moreSchema,
+                          ") -> ", result);
+        };
+        const std::string arguments = fmt::format("{}", fmt::join(passed, ", "));
+        std::string call =
+            fmt::format("    {}({})\n", registerOperator(name, schema("()"), run, "lambda *values: None"), arguments);
+        Shape written;
+        std::vector<std::string> targets;
+        for (std::size_t i = 0; i < parameters.size(); ++i) {
+            if (std::exchange(parameters[i].written, false)) {
+                written.push_back(static_cast<std::int64_t>(i));
+                targets.push_back(passed[i]);
+            }
+        }
+        if (written.empty() ||
+            std::ranges::none_of(parameters, [](const auto& each) { return each.isArray && isComplex(each.widest); }))
+            return call;
+        const std::string copying = registerOperator(
+            name + "_on_copies", schema("Tensor[]"),
+            fmt::format("lambda *values: _on_copies({}, {}, values)", run, formatShape(written)),
+            fmt::format("lambda *values: [torch.empty_like(values[i]) for i in {}]", formatShape(written)));
+        return fmt::format("    if torch.compiler.is_compiling():\n        _copy_back({}, {}({}))\n    else:\n    {}",
+                           pythonTuple(targets), copying, arguments, call);
+    }
+
     void define(const std::string& name, const std::vector<std::string>& parameters, std::string_view result,
                 const Function& function, std::string_view about, const std::string& body)
     {
@@ -218,21 +250,16 @@ private:
         declared.insert(declared.end(),
                         {"*", "grid: int | Sequence[int] | None = None", "block: int | Sequence[int] | None = None",
                          "shared_bytes: int | None = None"});
-        std::string call = fmt::format("_launch({}, {}, grid, block, shared_bytes)", table, pythonTuple(passed));
+        std::string body = fmt::format("    _launch({}, {}, grid, block, shared_bytes)\n", table, pythonTuple(passed));
         if (m_torch) {
-            std::string schema = schemaOf(parameters);
-            appendItem(schema, "SymInt[]? grid, SymInt[]? block, SymInt? shared_bytes");
             passed.emplace_back("_listed(grid), _listed(block), shared_bytes");
-            call = fmt::format(
-                "{}({})",
-                registerOperator(name, concat("(", schema, ") -> ()"),
-                                 fmt::format("lambda *values: _launch({}, values[:-3], *values[-3:])", table),
-                                 "lambda *values: None"),
-                fmt::join(passed, ", "));
+            body = callWritingOperator(name, parameters, "SymInt[]? grid, SymInt[]? block, SymInt? shared_bytes",
+                                       fmt::format("lambda *values: _launch({}, values[:-3], *values[-3:])", table),
+                                       passed);
         }
         define(name, declared, "None", function,
                "Launches the kernel on the current stream, by default with the geometry that it was exported with.",
-               concat("    ", call, "\n"));
+               body);
     }
 
     void writeMap(const Function& function, const std::string& name, const std::string& table,
@@ -257,13 +284,16 @@ private:
                 fmt::format("lambda *values: _apply({}, values)", table),
                 fmt::format("lambda *values: {}_select({}, values).allocate(values){}", outputs == 1 ? "" : "tuple(",
                             table, outputs == 1 ? "[0]" : ")"));
-            const std::string filling = registerOperator(
-                name + "_out", concat("(", schemaOf(parameters), ") -> ()"),
+            std::vector<std::string> all = passed;
+            for (std::size_t i = 0; i < outputs; ++i)
+                all.push_back(outputs == 1 ? "out" : fmt::format("out[{}]", i));
+            const std::string fill = callWritingOperator(
+                name + "_out", parameters, "",
                 fmt::format("lambda *values: _select({0}, values[:{1}]).apply(values[:{1}], values[{1}:])", table,
                             inputs),
-                "lambda *values: None");
-            body = fmt::format("    if out is None:\n        return {0}({1})\n    {2}({1}, {3})\n    return out\n",
-                               allocating, fmt::join(passed, ", "), filling, outputs == 1 ? "out" : "*out");
+                all);
+            body = fmt::format("    if out is None:\n        return {}({})\n{}    return out\n", allocating,
+                               fmt::join(passed, ", "), fill);
         }
         define(name, declared, result, function,
                "Applies the function on the current stream, broadcasting as NumPy does.", body);
