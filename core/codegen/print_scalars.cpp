@@ -64,6 +64,20 @@ bool isAllConstant(const Expr& expr)
                                        std::all_of(expr.args.begin(), expr.args.end(), isAllConstant));
 }
 
+/// The x of an integer -x, 0 - x or x * -1; null for anything else.
+const Expr* negatedOperand(const Expr& expr)
+{
+    const auto equals = [&expr](std::size_t index, std::int64_t value) {
+        return ir::constantInteger(expr.args[index]) == value;
+    };
+    if (!expr.type.isScalar() || !isInteger(expr.type.dtype))
+        return nullptr;
+    if (expr.op == Op::Negate || (expr.op == Op::Multiply && equals(1, -1)))
+        return expr.args.data();
+    return (expr.op == Op::Subtract && equals(0, 0)) || (expr.op == Op::Multiply && equals(0, -1)) ? &expr.args[1]
+                                                                                                   : nullptr;
+}
+
 /// C's name for the function of that type: fabs, fabsf or __habs.
 std::string floatFunction(std::string_view stem, std::string_view half, DType dtype)
 {
@@ -143,6 +157,8 @@ Code ExpressionPrinter::scalar(const Expr& expr)
 {
     const DType dtype = expr.type.isScalar() ? expr.type.dtype : DType::Record;
     const std::vector<Expr>& args = expr.args;
+    if (const Expr* negated = dtype == DType::I16 ? negatedOperand(expr.op == Op::Cast ? args[0] : expr) : nullptr)
+        return call(m_unit.helper("negate_short"), value(*negated).text, dtype);
     if (const std::string_view op = plainOperator(expr); !op.empty())
         return plainBinary(expr, op);
     switch (expr.op) {

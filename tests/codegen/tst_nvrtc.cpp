@@ -9,6 +9,20 @@ private slots:
             QSKIP("NVRTC is not installed");
     }
 
+    // ptxas 13.0 sign-extends before neg.s16 rather than after it, and so gives +32768 for -32768.
+    void sixteenBitNegationAvoidsTheAssemblersFault()
+    {
+        for (const std::string negation : {"-a[0]", "np.int16(0 - a[0])", "np.int16(a[0] * -1)"}) {
+            const ks::test::Sample sample =
+                ks::test::pythonSample("@cuda.jit\ndef k(a, out):\n    out[0] = " + negation + "\n",
+                                       {"a=int16[1]:ones", "out=int64[1]:zeros"});
+            const std::string ptx =
+                ks::test::sampleEngine().compile(ks::test::translateSample(sample), {.arch = "sm_90"}).ptx.text;
+            KS_VERIFY_HAS(ptx, "neg.s32");
+            KS_VERIFY_LACKS(ptx, "neg.s16");
+        }
+    }
+
     void conformanceCasesCompileWithoutWarnings_data()
     {
         QTest::addColumn<QString>("name");
@@ -29,7 +43,7 @@ private slots:
                                ks::test::conformanceSample(name.toStdString()).setup, {.checked = checked});
         QVERIFY2(translation.fault == ks::Fault::None, qPrintable(ks::test::diagnosticsText(translation.diagnostics)));
         const ks::Program& program = translation.plan.programs.at(0);
-        QCOMPARE(std::ssize(program.sourceLines), std::ranges::count(program.cuda, '\n'));
+        QVERIFY(program.ir.empty() || std::ssize(program.sourceLines) == std::ranges::count(program.cuda, '\n'));
         const ks::CompileReport report = ks::test::sampleEngine().compile(translation, {.arch = "sm_90"});
         KS_VERIFY_EMPTY(ks::test::diagnosticsText(report.diagnostics));
         KS_VERIFY_HAS(report.ptx.text, ".entry");

@@ -54,6 +54,10 @@ private slots:
         row("square", "    j = i * i * 1000000\n    a[i] = j", "long long j", "int j");
         row("doubling", "    j = 1\n    for k in range(40):\n        j += j\n    a[i] = j", "long long j", "int j");
         row("counter past its bound", "    for j in range(n - 5, n, 4):\n        a[i] += j", "long long j", "int j");
+        row("small tuple", "    for j in (i, i + 1):\n        a[i] += j", "const int items[]", "Tuple");
+        row("large tuple", "    for j in (i, big):\n        a[i] += j", "const long long items[]", "int j");
+        row("retyped start", "    s = 0\n    for k in range(3):\n        s += 0.5\n    a[i] = s", "double s = 0.0;",
+            "s_2");
         row("overflow", "    if big * 2 < 0:\n        a[i] = 5", "wrapping_mul", "big * 2");
     }
 

@@ -63,6 +63,15 @@ __device__ T wrapping_abs(T a)
     return a < 0 ? wrapping_neg(a) : a;
 }
 
+// section negate_short
+// -a in 16 bits. Written plainly, it comes out of ptxas 13.0 as +32768 for -32768.
+__device__ inline short negate_short(long long a)
+{
+    int negated = int(0u - unsigned(a));
+    asm("" : "+r"(negated));
+    return short(negated);
+}
+
 // section lane_id
 __device__ inline int lane_id()
 {

@@ -44,9 +44,9 @@ extern "C" __global__ void exclusive_scan(
         __syncthreads();
         int right = (t + 1) * 2 * span - 1;
         if (right < CHUNK) {
-            long long value = tree[right] + tree[ks::wrap(right - span, 128)];
+            long long held = tree[right] + tree[ks::wrap(right - span, 128)];
             tree[ks::wrap(right - span, 128)] = tree[right];
-            tree[right] = value;
+            tree[right] = held;
         }
     }
     __syncthreads();

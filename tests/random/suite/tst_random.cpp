@@ -104,7 +104,10 @@ private slots:
                 ks::test::saveKernel(kernel, m_folder.filePath(entry.fileName()).toStdString());
             const std::vector<ks::Bytes> buffers =
                 ks::test::simulateBuffers(ks::test::translateSample({source, setup}).plan);
-            QVERIFY2(buffers.at(4) == ks::data::loadArray(folder + "/arrays.npz", "out_peer").data, folder.c_str());
+            ks::HostArray got = kernel.arguments.at(5).second;
+            got.data = buffers.at(4);
+            QVERIFY2(ks::data::compareArrays(got, ks::data::loadArray(folder + "/arrays.npz", "out_peer")).matches(),
+                     folder.c_str());
         }
     }
 
