@@ -115,8 +115,9 @@ NvrtcOutput PrecompiledHeaders::compile(const NvrtcInput& input, const std::atom
         std::count(input.source.begin(), input.source.begin() + static_cast<std::ptrdiff_t>(prefix.size), '\n');
     marked.source.insert(prefix.size, fmt::format("\nstatic_assert(true, \"\");\n#line {}\n", lines + 1));
     const bool exists = ::access(path.c_str(), R_OK) == 0;
-    marked.options.insert(marked.options.end(),
-                          {(exists ? "--use-pch=" : "--create-pch=") + path, "--pch-messages=false"});
+    // Warning 20283 says that the #line prevents a precompiled header, though one is made.
+    marked.options.insert(marked.options.end(), {(exists ? "--use-pch=" : "--create-pch=") + path,
+                                                 "--pch-messages=false", "--diag-suppress=20283"});
     NvrtcOutput output = nvrtc.compile(marked, stop);
     if (!output.succeeded && (contains(output.log, "PCH") || contains(output.log, "precompiled header"))) {
         ::unlink(path.c_str());
