@@ -27,12 +27,13 @@ public:
     template <Plain T>
     void put(T value)
     {
-        m_bytes.append(reinterpret_cast<const char*>(&value), sizeof value);
+        append(&value, sizeof value);
     }
     void put(const std::string& text)
     {
         put(std::uint64_t{text.size()});
-        m_bytes += text;
+        if (!text.empty())
+            append(text.data(), text.size());
     }
     template <Composite T>
     void put(const T& value)
@@ -45,7 +46,7 @@ public:
         put(std::uint64_t{items.size()});
         if constexpr (Plain<T>) {
             if (!items.empty())
-                m_bytes.append(reinterpret_cast<const char*>(items.data()), items.size() * sizeof(T));
+                append(items.data(), items.size() * sizeof(T));
         } else {
             for (const T& item : items)
                 put(item);
@@ -80,10 +81,31 @@ public:
         if (value)
             put(*value);
     }
-    [[nodiscard]] std::string take() { return std::move(m_bytes); }
+    [[nodiscard]] std::string take()
+    {
+        m_bytes.resize(m_used);
+        m_used = 0;
+        return std::move(m_bytes);
+    }
 
 private:
+    /// std::string::append is a call into the library, which costs more than copying one small field.
+    void append(const void* bytes, std::size_t count)
+    {
+        constexpr std::size_t kSpare = 4096;
+        if (count > m_bytes.size() - m_used) {
+            m_bytes.resize(m_used);
+            m_bytes.reserve(m_used + count + kSpare);
+            m_bytes.append(static_cast<const char*>(bytes), count);
+            m_bytes.append(kSpare, '\0');
+        } else {
+            std::memcpy(m_bytes.data() + m_used, bytes, count);
+        }
+        m_used += count;
+    }
+
     std::string m_bytes;
+    std::size_t m_used = 0;
 };
 
 /// Throws Error when the bytes end early or nest absurdly; it never reserves more than the bytes could hold.

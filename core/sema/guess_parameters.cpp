@@ -26,8 +26,12 @@ public:
 
     std::vector<ParameterInfo> run()
     {
-        // The second pass knows which local names ended up as indices.
-        for (int pass = 0; pass < 2; ++pass) {
+        // A second pass knows which local names ended up as indices, which tells of scalars and named elements.
+        const auto isScalar = [](const ParameterInfo& guess) { return guess.guessedRank < 0; };
+        for (int pass = 0;
+             pass <
+             (m_views.size() > m_guesses.size() || std::any_of(m_guesses.begin(), m_guesses.end(), isScalar) ? 2 : 1);
+             ++pass) {
             visit(m_function.body);
             if (m_function.lambdaBody != nullptr)
                 visit(*m_function.lambdaBody, Need::Anything);

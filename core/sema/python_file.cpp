@@ -63,7 +63,8 @@ struct PythonFile::State {
         for (const FunctionDef* entry : world.entries) {
             ++uses[entry->name];
             std::set<std::string> names;
-            collectNames(entry->body, names);
+            if (world.entries.size() > 1)
+                collectNames(entry->body, names);
             names.erase(entry->name);
             mentioned.merge(names);
         }

@@ -13,6 +13,8 @@ set(CMAKE_UNITY_BUILD_BATCH_SIZE 16)
 
 # Designated initialisers leave the remaining members at their defaults on purpose.
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
+# Position-independent code would otherwise keep GCC from inlining one public function into another.
+add_compile_options(-fno-semantic-interposition)
 if(KS_WERROR)
     add_compile_options(-Werror)
 endif()
