@@ -82,6 +82,8 @@ private slots:
                                               << "-3 0 0 0";
         QTest::newRow("grid in a product") << "out[0] = (jit.grid(1) + 1) * 2 + jit.gridsize(1) * 2"
                                            << "4 0 0 0";
+        QTest::newRow("huge unsigned") << "out[0] = cupy.uint64(-k[1]) > cupy.int64(-k[1])"
+                                       << "1 0 0 0";
         QTest::newRow("invert a bool") << "out[0] = ~(k[1] > 0)\nout[1] = ~(k[0] > 0)"
                                        << "0 1 0 0";
         QTest::newRow("unpack a shape") << "r, c = x.reshape(2, 4).shape\nout[0] = r * 10 + c"

@@ -50,7 +50,7 @@ def narrow_types(k, x, m, real, whole):
     whole[i, 6] = c % cupy.int16(7)
     whole[i, 7] = (a > 0) + (b > 9)
     whole[i, 8] = max(b + b, b)
-    whole[i, 9] = cupy.uint64(k[i]) > cupy.int64(k[i])
+    whole[i, 9] = cupy.uint64(i) > cupy.int64(k[i])
     whole[i, 10] = not a
     whole[i, 11] = a ** cupy.int8(2)
     whole[i, 12] = ~b
