@@ -63,7 +63,7 @@ std::string packWorker(const std::filesystem::path& folder)
         std::filesystem::create_symlink(library, folder / "lib" / library.filename());
     data::writeFileAtomically(folder / "ksmith-worker", kWorkerLauncher);
     std::filesystem::permissions(folder / "ksmith-worker", std::filesystem::perms{0755});
-    const std::string archive = folder / "worker.tar";
+    std::string archive = folder / "worker.tar";
     const device::CommandResult packed =
         device::runCommand({"tar", "-chf", archive, "-C", folder, "ksmith-worker", "lib"}, 120);
     if (packed.status != 0)

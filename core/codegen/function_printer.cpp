@@ -123,6 +123,7 @@ private:
     {
         std::vector<std::string> list;
         const std::vector<ParameterAbi> abi = describeParameters(m_unit, m_index);
+        list.reserve(abi.size());
         for (int i = 0; i < m_function.parameterCount; ++i)
             list.push_back(abi[i].passBy == PassBy::Value ? parameter(i) : arrayParameter(i, abi[i]));
         return list;

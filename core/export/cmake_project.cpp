@@ -116,6 +116,7 @@ std::string selfTest(const Bundle& bundle, const std::vector<TestCase>& cases)
 std::string cmakeLists(const Bundle& bundle, const CudaLibrary& library, const std::vector<std::string>& architectures)
 {
     std::vector<std::string> numbers;
+    numbers.reserve(architectures.size());
     for (const std::string& architecture : architectures)
         numbers.push_back(architecture.substr(architecture.find('_') + 1));
     std::string sources;

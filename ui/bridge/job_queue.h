@@ -27,11 +27,11 @@ public:
 
     /// `work` runs on the thread, so it captures values, never widgets. `done` takes what it returns.
     template <typename Work, typename Done>
-    void post(QObject* receiver, const QString& tag, Work work, Done done, Failed failed = {})
+    void post(QObject* receiver, const QString& tag, Work work, Done done, const Failed& failed = {})
     {
         enqueue({.receiver = receiver,
                  .key = {receiver, tag},
-                 .failed = std::move(failed),
+                 .failed = failed,
                  .work = [work = std::move(work), done = std::move(done)]() mutable -> Reply {
                      if constexpr (std::is_void_v<decltype(work())>) {
                          work();

@@ -67,10 +67,11 @@ void Workbench::setCurrent(Document& document)
 void Workbench::close(Document& document)
 {
     const auto place = m_documents.erase(std::find(m_documents.begin(), m_documents.end(), &document));
-    if (m_documents.empty())
+    if (m_documents.empty()) {
         add({"untitled.py"});
-    else if (m_current == &document)
+    } else if (m_current == &document) {
         setCurrent(place == m_documents.end() ? *m_documents.back() : **place);
+    }
     emit documentClosing(&document);
     document.disconnect();
     document.deleteLater();

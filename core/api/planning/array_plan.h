@@ -84,7 +84,7 @@ private:
 
 /// The signature for the inputs, which come first among its parameters: Numba's choice, or where Numba makes none,
 /// the first that NumPy could cast them to safely.
-[[nodiscard]] const Signature& chooseSignature(ArrayPlan& plan, std::vector<const Signature*> signatures,
+[[nodiscard]] const Signature& chooseSignature(ArrayPlan& plan, const std::vector<const Signature*>& signatures,
                                                const std::vector<const BoundArgument*>& inputs);
 /// Those of the kernel, each of which must have `parameterCount` parameters that are not records.
 [[nodiscard]] std::vector<const Signature*> declaredSignatures(const ArrayPlan& plan, std::size_t parameterCount);

@@ -103,7 +103,7 @@ std::vector<const Signature*> declaredSignatures(const ArrayPlan& plan, std::siz
     return signatures;
 }
 
-const Signature& chooseSignature(ArrayPlan& plan, std::vector<const Signature*> signatures, const Inputs& inputs)
+const Signature& chooseSignature(ArrayPlan& plan, const std::vector<const Signature*>& signatures, const Inputs& inputs)
 {
     if (const auto exact = fitting(signatures, inputs, isExact); !exact.empty())
         return *exact.front();

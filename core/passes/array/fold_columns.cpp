@@ -62,6 +62,7 @@ KernelLaunch writeColumnFold(ir::Module& module, const FoldPass& pass, const Fol
         Exprs index = kernel.unravel(folded, position, "k");
         index.insert(index.end(), place.begin() + 1, place.end());
         std::vector<Exprs> items;
+        items.reserve(inputs.size());
         for (const Port& port : inputs)
             items.push_back(kernel.read(port, index, vector));
         return items;

@@ -160,7 +160,7 @@ void noteRecursion(Emitter& out, Instance& callee)
 }
 } // namespace
 
-Value callFunction(Emitter& out, const FunctionDef& function, Arguments arguments, Captures captures)
+Value callFunction(Emitter& out, const FunctionDef& function, Arguments arguments, const Captures& captures)
 {
     const Decoration& decoration = function.decoration;
     if (!decoration.problems.empty()) {
@@ -190,8 +190,8 @@ Value callFunction(Emitter& out, const FunctionDef& function, Arguments argument
         const std::string& name = function.parameters[i].text;
         addParameter(out, request, passed, name.substr(name.starts_with('*') ? 1 : 0), std::move(values[i]));
     }
-    for (auto& [name, value] : captures)
-        addParameter(out, request, passed, name, std::move(value));
+    for (const auto& [name, value] : captures)
+        addParameter(out, request, passed, name, value);
 
     Instance& callee = out.builder.instantiate(std::move(request));
     if (!callee.finished) {

@@ -8,7 +8,7 @@ using Captures = std::vector<std::pair<std::string, Value>>;
 
 [[nodiscard]] Value callValue(Emitter& out, Value callee, Arguments arguments);
 [[nodiscard]] Value callFunction(Emitter& out, const FunctionDef& function, Arguments arguments,
-                                 Captures captures = {});
+                                 const Captures& captures = {});
 /// A function of support_library.h.
 [[nodiscard]] Value callSupport(Emitter& out, const std::string& name, std::vector<Value> arguments);
 
