@@ -32,18 +32,18 @@ struct Sample {
 
 #define KS_VERIFY_EMPTY(complaint)                                                                                     \
     do {                                                                                                               \
-        const QString& complaintText = (complaint);                                                                    \
+        const QString complaintText = QString() + (complaint); /* A copy: it may be part of a temporary. */            \
         QVERIFY2(complaintText.isEmpty(), qPrintable(complaintText));                                                  \
     } while (false)
 
 #define KS_VERIFY_HAS(whole, part)                                                                                     \
     do {                                                                                                               \
-        const std::string& wholeText = (whole);                                                                        \
+        const std::string wholeText = std::string() + (whole); /* A copy: it may be part of a temporary. */            \
         QVERIFY2(wholeText.find(part) != std::string::npos, wholeText.c_str());                                        \
     } while (false)
 
 #define KS_VERIFY_LACKS(whole, part)                                                                                   \
     do {                                                                                                               \
-        const std::string& wholeText = (whole);                                                                        \
+        const std::string wholeText = std::string() + (whole); /* A copy: it may be part of a temporary. */            \
         QVERIFY2(wholeText.find(part) == std::string::npos, wholeText.c_str());                                        \
     } while (false)

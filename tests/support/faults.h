@@ -43,6 +43,6 @@ struct Caps {
 #define KS_COMPARE_TEXT(actual, expected) QCOMPARE(QString::fromStdString(actual), QString::fromStdString(expected))
 #define KS_VERIFY_CONTAINS(text, part)                                                                                 \
     do {                                                                                                               \
-        const std::string& searched = (text);                                                                          \
+        const std::string searched = std::string() + (text); /* A copy: it may be part of a temporary. */              \
         QVERIFY2(searched.find(part) != std::string::npos, searched.c_str());                                          \
     } while (false)
