@@ -179,9 +179,13 @@ private:
                 layouts += layoutLetter(abi.layout);
                 ranks.push_back(abi.rank);
             }
-            line(fmt::format("    {{{}, {}, {}, {}, {}, {}, \"{}\", {{{}}}}},", kernelAddress(entry), kernel.rank,
-                             kernel.vector, kernel.wide, kernel.threads, kernel.itemsPerBlock, layouts,
-                             joinNumbers(ranks)));
+            std::string tunedFor;
+            for (const ArrayLayout& layout : kernel.tunedFor)
+                tunedFor += fmt::format("{}{{{{{}}}, {{{}}}}}", tunedFor.empty() ? "" : ", ", joinNumbers(layout.shape),
+                                        joinNumbers(layout.strides));
+            line(fmt::format("    {{{}, {}, {}, {}, {}, {}, \"{}\", {{{}}}, {{{}}}}},", kernelAddress(entry),
+                             kernel.rank, kernel.vector, kernel.wide, kernel.threads, kernel.itemsPerBlock, layouts,
+                             joinNumbers(ranks), tunedFor));
         }
         line("};");
         if (m_each.form == Form::Reduction) {

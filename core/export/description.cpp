@@ -69,6 +69,8 @@ Json describeFunction(const Specialisation& each, const CompiledImages& images)
                                       {"threads", kernel.threads},
                                       {"items_per_block", kernel.itemsPerBlock},
                                       {"parameters", describeParameters(each.program.entries.at(kernel.entry))}});
+        for (const ArrayLayout& layout : kernel.tunedFor)
+            result["variants"].back()["tuned_for"].push_back({{"shape", layout.shape}, {"strides", layout.strides}});
     }
     return result;
 }

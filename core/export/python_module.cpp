@@ -398,10 +398,13 @@ private:
                 layouts += layoutLetter(abi.layout);
                 ranks.push_back(abi.rank);
             }
+            std::string tunedFor;
+            for (const ArrayLayout& layout : kernel.tunedFor)
+                tunedFor += fmt::format("({}, {}), ", formatShape(layout.shape), formatShape(layout.strides));
             variants +=
-                fmt::format("            _Variant({}, {}, {}, {}, {}, {}, \"{}\", {}),\n", pythonString(entry.name),
-                            kernel.rank, kernel.vector, kernel.wide ? "True" : "False", kernel.threads,
-                            kernel.itemsPerBlock, layouts, formatShape(ranks));
+                fmt::format("            _Variant({}, {}, {}, {}, {}, {}, \"{}\", {}, ({})),\n",
+                            pythonString(entry.name), kernel.rank, kernel.vector, kernel.wide ? "True" : "False",
+                            kernel.threads, kernel.itemsPerBlock, layouts, formatShape(ranks), tunedFor);
         }
         return fmt::format("    _Function(\n        {},\n        {},\n        {},\n        (\n{}        ),\n    ),\n",
                            writeProgram(each), pythonTuple(inputs), pythonTuple(outputs), variants);

@@ -1,6 +1,6 @@
 // The kernels of an array function that serve shapes not known when they were compiled, for exported launchers.
 #pragma once
-#include "core/model/dtype.h"
+#include "core/model/array.h"
 
 namespace ks {
 struct PortableOperand {
@@ -28,6 +28,9 @@ struct PortableKernel {
     bool wide = false; ///< If false, `items` and every array must stay within kNarrowLimit.
     int threads = 0;
     std::int64_t itemsPerBlock = 0;
+    /// Not empty for a gufunc's kernel that is tuned to the set-up's arrays. Each array must then start at a multiple
+    /// of 16 bytes and have this operand's extents, but for the loop's, and its strides where an extent is over 1.
+    std::vector<ArrayLayout> tunedFor;
 };
 
 struct PortableFunction {

@@ -204,8 +204,9 @@ private slots:
         direct.with("a", recipe).with("b", gufunc ? "f4[12,70]:ones" : recipe).setup.reduce = reduce;
         KS_VERIFY_CLEAN(direct.run(false));
         Call general(source.toStdString());
-        general.with("a", "f4[2,48]:ones").with("b", "f4[2,48]:ones").setup.reduce = reduce;
+        general.with("a", "f4[2,70]:ones").with("b", "f4[2,70]:ones").setup.reduce = reduce;
         QVERIFY(general.translate({.portable = true}).portable.kernels.size() > 1);
+        QCOMPARE(general.translation.portable.kernels[0].tunedFor.size(), gufunc ? 3U : 0U);
         for (const PortableKernel& kernel : general.translation.portable.kernels) {
             LaunchPlan plan{general.translation.plan.programs, direct.translation.plan.buffers};
             const std::int64_t items = gufunc ? 12 : 1500;

@@ -263,6 +263,16 @@ private:
                                          k >= m_layout.inputCount, m_layout.parameters[k]});
         }
         function.kernels = array::portableGufunc(m_plan.module(), body, nest, m_layout.parameters, m_plan.options());
+        if (array::hasTunedGufunc(nest)) {
+            // Typing the body again repeats its warnings.
+            const std::size_t known = m_translation.diagnostics.size();
+            const int tuned = m_plan.specialise(array::gufuncParameters(nest, false), std::nullopt);
+            m_translation.diagnostics.resize(known);
+            if (tuned >= 0)
+                function.kernels.insert(
+                    function.kernels.begin(),
+                    array::tunedGufunc(m_plan.module(), tuned, nest, m_layout.parameters, m_plan.options()));
+        }
         m_plan.finishPortable(std::move(function));
     }
 

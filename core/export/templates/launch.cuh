@@ -177,6 +177,13 @@ struct Variant {
     int64_t items_per_block;
     const char* layouts; // Of each operand.
     std::vector<int> ranks;
+
+    // If there are any, each array must lie like this, with any number of items.
+    struct Arrangement {
+        std::vector<int64_t> shape;
+        std::vector<int64_t> strides;
+    };
+    std::vector<Arrangement> tuned_for;
 };
 
 // section Loop
@@ -222,7 +229,7 @@ public:
         for (const Variant& variant : variants) {
             bool suits = variant.rank >= static_cast<int>(m_axes.size()) && (variant.wide || m_items <= Array::narrow_limit);
             for (size_t i = 0; suits && i < m_operands.size(); ++i)
-                suits = m_operands[i].scalar || fits(view(i, variant), variant, variant.layouts[i]);
+                suits = m_operands[i].scalar || fits(view(i, variant), variant, i);
             if (!suits)
                 continue;
             for (size_t i = 0; i < m_operands.size(); ++i) {
@@ -275,8 +282,15 @@ private:
         return seen;
     }
 
-    static bool fits(const Array& array, const Variant& variant, char layout)
+    static bool fits(const Array& array, const Variant& variant, size_t index)
     {
+        for (int axis = 0; !variant.tuned_for.empty() && axis < array.rank; ++axis) {
+            const Variant::Arrangement& tuned = variant.tuned_for[index];
+            if (uintptr_t(array.data) % 16 != 0 || (axis > 0 && array.shape[axis] != tuned.shape[axis]) ||
+                (array.shape[axis] > 1 && array.strides[axis] != tuned.strides[axis]))
+                return false;
+        }
+        const char layout = variant.layouts[index];
         const int last = array.rank - 1;
         bool aligned = array.strides[last] == 1 && uintptr_t(array.data) % (variant.vector * array.item_size) == 0 &&
                        (variant.rank == 1 || array.shape[last] % variant.vector == 0);

@@ -69,4 +69,9 @@ struct Fold {
 [[nodiscard]] std::vector<PortableKernel> portableGufunc(ir::Module& module, int body, const LoopNest& nest,
                                                          const std::vector<std::vector<std::string>>& symbols,
                                                          const Options& options);
+/// Whether lowerGufunc's kernel for this nest would serve any number of items that lie as these do.
+[[nodiscard]] bool hasTunedGufunc(const LoopNest& nest);
+/// That kernel. The body is typed as for lowerGufunc.
+[[nodiscard]] PortableKernel tunedGufunc(ir::Module& module, int body, LoopNest nest,
+                                         const std::vector<std::vector<std::string>>& symbols, const Options& options);
 } // namespace ks::passes::array

@@ -207,6 +207,29 @@ Lowered lowerPerItem(ir::Module& module, int body, LoopNest nest, const Options&
     return {.launches = {writeItemKernel(module, body, nest, 1, {.wide = isWide(nest)}, options)}};
 }
 
+bool hasTunedGufunc(const LoopNest& nest)
+{
+    const LoopNest items = collapsedItems(nest);
+    return items.rank() == 1 && items.shape[0] > 1 &&
+           std::all_of(items.operands.begin(), items.operands.end(), [](const Operand& operand) {
+               return operand.offset == 0 && elementCount(operand.core.shape) > 0;
+           });
+}
+
+PortableKernel tunedGufunc(ir::Module& module, int body, LoopNest nest,
+                           const std::vector<std::vector<std::string>>& symbols, const Options& options)
+{
+    nest = collapsedItems(std::move(nest));
+    std::string strategy;
+    const int team = spreadIfPossible(module, body, nest, symbols, options, false, strategy);
+    const KernelLaunch launch =
+        writeItemKernel(module, body, nest, team, {.suffix = "_tuned", .wide = isWide(nest)}, options);
+    PortableKernel kernel{launch.function, 1, 1, isWide(nest), launch.threads, launch.threads / team};
+    for (const Operand& operand : nest.operands)
+        kernel.tunedFor.push_back(operand.role == Role::Scalar ? ArrayLayout{} : layoutOf(nest, operand));
+    return kernel;
+}
+
 std::vector<PortableKernel> portableGufunc(ir::Module& module, int body, const LoopNest& nest,
                                            const std::vector<std::vector<std::string>>& symbols, const Options& options)
 {

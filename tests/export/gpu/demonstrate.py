@@ -169,7 +169,7 @@ def show_shapes(name: str) -> None:
     """An array function serves shapes and strides other than those that it was exported with."""
     cupy, dice = importlib.import_module("cupy"), numpy.random.default_rng(1)
     shapes, flags = WORKLOADS[name]
-    flags = ["--kernel", name, *flags, *(f"--arg={argument}=float32[4,4]:ones" for argument in shapes)]
+    flags = ["--kernel", name, *flags, *(f"--arg={argument}=float32[4,64]:ones" for argument in shapes)]
     function = exported_function(DATA / "export/workloads.py", flags, "cupy")
 
     def view(shape: list[int]) -> Any:
