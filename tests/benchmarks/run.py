@@ -2,7 +2,7 @@
 """Times Kernelsmith beside Numba, CuPy, PyTorch and hand-written CUDA, and says which targets hold.
 
 It needs an optimised build, a GPU with 4 GiB for each of --jobs, and a Python with numba-cuda, CuPy and PyTorch.
-"translate" alone needs none of the last two. The exit status is 1 if a target is missed.
+"translate" and "cub" need neither of the last two. The exit status is 1 if a target is missed.
 """
 
 import argparse
@@ -20,7 +20,7 @@ from typing import Any
 from workloads import KERNELS, SMALL_STENCIL, WORKLOADS
 
 HERE = Path(__file__).resolve().parent
-LATENCIES = ["translate", "edit", "start"]
+LATENCIES = ["translate", "cub", "edit", "start"]
 TIMER_TOLERANCE = 0.02
 MEMORY_ALLOWANCE = 0.01
 Row = dict[str, Any]
@@ -154,6 +154,18 @@ class Benchmarks:
     def translate(self) -> Row:
         job = SMALL_STENCIL.job() | {"action": "translate", "text": long_kernel()}
         return against(statistics.median(self.driver.ask(job)["wall_ms"] for _ in range(101)), 2, 1, {"limit": 2})
+
+    def cub(self) -> Row:
+        """Recompiling a CUB kernel after an edit. The first compiles also precompile its headers."""
+        text = (HERE.parent / "data/conformance/cases/cuda-cub-block/kernel.cu").read_text()
+        arguments = [[name, "int32[384]:ones"] for name in ("values", "prefix", "totals")] + [["n", "int32:355"]]
+        job = {"action": "compile", "path": "cub.cu", "arguments": arguments, "cubin": f"{self.folder}/cub.cubin"}
+        times = []
+        for n in range(12):
+            start = time.perf_counter()
+            self.driver.ask(job | {"text": text.replace("values[i] : 0", f"values[i] : {n}")})
+            times.append(1e3 * (time.perf_counter() - start))
+        return against(statistics.median(times[3:]), 300, 1, {"limit": 300, "first": times[0]})
 
     def edit(self) -> Row:
         peer = self.peer("edit")
