@@ -106,7 +106,7 @@ DType foldType(ArrayPlan& plan, const BoundArgument& input)
     if (closed.empty())
         plan.fail("no-signature", "a reduction feeds each result back in, and no signature has one type throughout",
                   fmt::format("add one such as {0}({0}, {0})", dtypeName(dtypeOf(input))));
-    return chooseSignature(plan, std::move(closed), {&input, &input}).parameters[0].element.dtype;
+    return chooseSignature(plan, closed, {&input, &input}).parameters[0].element.dtype;
 }
 
 std::optional<array::Operand> foldStart(const ArrayPlan& plan, const array::LoopNest& nest, int folded, DType dtype)

@@ -162,7 +162,7 @@ private:
         };
         std::stable_partition(signatures.begin(), signatures.end(), suitsOutputs);
         const Signature& chosen = chooseSignature(
-            m_plan, std::move(signatures),
+            m_plan, signatures,
             {m_arguments.begin(), m_arguments.begin() + static_cast<std::ptrdiff_t>(m_layout.inputCount)});
         for (std::size_t k = 0; k < m_arguments.size(); ++k) {
             const auto rank = static_cast<int>(m_layout.parameters[k].size());
