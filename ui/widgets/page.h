@@ -16,6 +16,11 @@ public:
     /// Has refresh() called: now, or for a hidden page when it is next shown.
     void invalidate();
 
+    /// A splitter decides a page's size. Asking by width would wrap every hidden page's text anew at each change.
+    [[nodiscard]] bool hasHeightForWidth() const override { return false; }
+    [[nodiscard]] int heightForWidth(int /*width*/) const override { return -1; }
+    [[nodiscard]] QSize sizeHint() const override { return m_stack->sizeHint(); }
+
 protected:
     virtual void refresh() {}
     void showEvent(QShowEvent* event) override;
