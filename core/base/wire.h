@@ -90,18 +90,22 @@ public:
 
 private:
     /// std::string::append is a call into the library, which costs more than copying one small field.
-    void append(const void* bytes, std::size_t count)
+    [[gnu::always_inline]] void append(const void* bytes, std::size_t count)
+    {
+        if (count > m_bytes.size() - m_used)
+            appendGrowing(bytes, count);
+        else
+            std::memcpy(m_bytes.data() + m_used, bytes, count);
+        m_used += count;
+    }
+    /// Kept out of line, so that writing a field takes one comparison and one store.
+    [[gnu::noinline]] void appendGrowing(const void* bytes, std::size_t count)
     {
         constexpr std::size_t kSpare = 4096;
-        if (count > m_bytes.size() - m_used) {
-            m_bytes.resize(m_used);
-            m_bytes.reserve(m_used + count + kSpare);
-            m_bytes.append(static_cast<const char*>(bytes), count);
-            m_bytes.append(kSpare, '\0');
-        } else {
-            std::memcpy(m_bytes.data() + m_used, bytes, count);
-        }
-        m_used += count;
+        m_bytes.resize(m_used);
+        m_bytes.reserve(m_used + count + kSpare);
+        m_bytes.append(static_cast<const char*>(bytes), count);
+        m_bytes.append(kSpare, '\0');
     }
 
     std::string m_bytes;

@@ -74,8 +74,9 @@ struct StmtFacts;
 struct BlockFacts {
     VariableSet mentioned;
     VariableSet read;
-    VariableSet carriedIn; ///< May be read before the block assigns them.
-    VariableSet assigned;  ///< On every path that runs off the end.
+    VariableSet usedDirectly; ///< By its own statements, not their nested blocks.
+    VariableSet carriedIn;    ///< May be read before the block assigns them.
+    VariableSet assigned;     ///< On every path that runs off the end.
     std::vector<StmtFacts> statements;
     int end = 0; ///< The number of the first statement after it.
 };
@@ -113,6 +114,7 @@ VariableSet assignedByBranches(const StmtFacts& branch)
 BlockFacts gatherFacts(const ir::Block& block, int& count)
 {
     BlockFacts facts;
+    facts.statements.reserve(block.size());
     for (const Stmt& stmt : reachablePart(block)) {
         StmtFacts own{.stmt = &stmt,
                       .number = count++,
@@ -125,6 +127,9 @@ BlockFacts gatherFacts(const ir::Block& block, int& count)
             });
         }
         facts.read.add(own.operands);
+        facts.usedDirectly.add(own.operands);
+        if (stmt.kind == Stmt::Kind::Assign)
+            facts.usedDirectly.add(stmt.target);
         facts.carriedIn.add(own.operands, facts.assigned);
         if (stmt.kind == Stmt::Kind::Assign || stmt.kind == Stmt::Kind::For) {
             facts.mentioned.add(stmt.target);
@@ -147,17 +152,20 @@ BlockFacts gatherFacts(const ir::Block& block, int& count)
 /// Whether each nested block that mentions the variable could have one of its own.
 bool canSink(const BlockFacts& block, int variable)
 {
+    if (block.usedDirectly.has(variable))
+        return false;
     const auto selfContained = [variable](const BlockFacts& inner) {
         return !inner.mentioned.has(variable) || (inner.read.has(variable) && !inner.carriedIn.has(variable));
     };
     return std::all_of(block.statements.begin(), block.statements.end(), [&](const StmtFacts& facts) {
-        return !facts.uses(variable) &&
-               (facts.countsWith(variable) || (selfContained(facts.body) && selfContained(facts.orElse)));
+        return facts.countsWith(variable) || (selfContained(facts.body) && selfContained(facts.orElse));
     });
 }
 
 void place(const BlockFacts& block, int variable, Declarations& declarations)
 {
+    if (!block.mentioned.has(variable))
+        return;
     const bool sink = canSink(block, variable);
     for (const StmtFacts& facts : block.statements) {
         if (!facts.mentions(variable))

@@ -38,6 +38,8 @@ std::string_view describeTarget(Expr::Kind kind)
 }
 } // namespace
 
+// The rules that most operands only pass through return one variable on every path, which spares a move in each.
+
 // item (',' item)* [',']
 Tree ExpressionParser::tupleOrSingle(Rule item)
 {
@@ -49,7 +51,8 @@ Tree ExpressionParser::tupleOrSingle(Rule item)
     add(tuple, std::move(single));
     while (accept(","_sym) && (atExpression() || (at(":"_sym) && item == &ExpressionParser::slice)))
         add(tuple, (this->*item)());
-    return finish(std::move(tuple), first);
+    single = finish(std::move(tuple), first);
+    return single;
 }
 
 // '*' operand
@@ -202,7 +205,8 @@ Tree ExpressionParser::booleanChain(std::uint64_t symbol, Rule operand)
     add(result, std::move(left));
     while (accept(symbol))
         add(result, (this->*operand)());
-    return finish(std::move(result), first);
+    left = finish(std::move(result), first);
+    return left;
 }
 
 // 'not' inversion | comparison
@@ -231,7 +235,8 @@ Tree ExpressionParser::comparison()
         result.expr.operators.push_back(op);
         add(result, bitwiseOr());
     }
-    return finish(std::move(result), first);
+    left = finish(std::move(result), first);
+    return left;
 }
 
 std::string ExpressionParser::comparisonOperator()
@@ -301,7 +306,8 @@ Tree ExpressionParser::power()
     Tree result = node(Expr::Kind::Binary, "**");
     add(result, std::move(base));
     add(result, factor());
-    return finish(std::move(result), first);
+    base = finish(std::move(result), first);
+    return base;
 }
 
 // atom ('.' NAME | '(' arguments ')' | '[' slices ']')*
