@@ -29,17 +29,20 @@ class Compilation {
 public:
     using Step = std::function<device::Binary(std::size_t program)>;
 
-    Compilation(std::size_t programs, const device::Stopwatch& clock, Step step)
-        : m_done(std::async(std::launch::async, [this, programs, &clock, step = std::move(step)] {
+    Compilation(LastingThread& thread, std::size_t programs, const device::Stopwatch& clock, Step step)
+        : m_done(thread.post(std::packaged_task<void()>([this, programs, &clock, step = std::move(step)] {
               for (std::size_t index = 0; index < programs; ++index) {
                   const double start = clock.milliseconds();
                   m_binaries.push_back(step(index));
                   const char* label = m_binaries.back().report.cacheHit ? "cache hit" : "compile";
                   m_events.push_back({Phase::Compile, label, 0, start, clock.milliseconds()});
               }
-          }))
+          })))
     {
     }
+    ~Compilation() { m_done.wait(); }
+    Compilation(const Compilation&) = delete;
+    Compilation& operator=(const Compilation&) = delete;
 
     /// Throws the first error.
     const std::vector<device::Binary>& binaries()
@@ -166,7 +169,7 @@ Answer WorkerService::run(const worker::RunCall& call, device::Supervisor& super
     const std::string ownArch = simulated ? cuda::kDefaultArchitecture : report.device.arch;
     const device::Stopwatch clock;
     supervisor.progress(device::kCompilingActivity);
-    Compilation compilation(plan.programs.size(), clock, [&](std::size_t index) {
+    Compilation compilation(m_compileThread, plan.programs.size(), clock, [&](std::size_t index) {
         const Program& program = plan.programs[index];
         return compileProgram(
             program, {program.options.arch.empty() ? ownArch : program.options.arch, firstLaunchOf(plan, index)},

@@ -1,6 +1,7 @@
 // What ksmith-worker does for each request.
 #pragma once
 #include "app/worker/devices.h"
+#include "app/worker/lasting_thread.h"
 #include "core/worker/input_store.h"
 #include "core/worker/server.h"
 
@@ -31,5 +32,6 @@ private:
     Devices m_devices{m_compiler};
     device::HostArrays m_arrays;
     worker::InputStore m_inputs;
+    LastingThread m_compileThread;
 };
 } // namespace ks::app

@@ -164,7 +164,7 @@ private slots:
         }
         const std::int64_t grown = test::residentBytes(test::childProcesses().at(0)) - settled;
         qInfo("%d cycles: the worker grew by %lld KiB", cycles, static_cast<long long>(grown >> 10));
-        QVERIFY(grown < 16 << 20);
+        QVERIFY(grown < 8 << 20);
     }
 };
 
