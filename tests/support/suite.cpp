@@ -5,6 +5,14 @@
 #include <map>
 #include <memory>
 
+#if defined(__SANITIZE_THREAD__)
+/// Qt is not built with the sanitiser, which so cannot see how Qt Test's watchdog thread is joined.
+extern "C" const char* __tsan_default_suppressions()
+{
+    return "called_from_lib:libQt6Core.so.6\ncalled_from_lib:libQt6Test.so.6\n";
+}
+#endif
+
 namespace ks::test {
 namespace {
 std::map<QString, SuiteFactory>& suites()
