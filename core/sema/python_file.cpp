@@ -20,6 +20,12 @@ Value evaluateText(std::string_view text, World& world, Scope& scope)
     return expr ? host::Evaluator(world).evaluate(*expr, scope) : Value{};
 }
 
+void leaveWorld(Value& value)
+{
+    value.identity = 0;
+    std::ranges::for_each(value.items, leaveWorld);
+}
+
 Value readDefine(const std::string& text)
 {
     if (text == "true" || text == "false")
@@ -27,6 +33,7 @@ Value readDefine(const std::string& text)
     World world;
     Value value = evaluateText(text, world, *host::Evaluator(world).load({}).globals);
     value.span = {};
+    leaveWorld(value);
     return value;
 }
 

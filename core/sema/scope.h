@@ -23,6 +23,7 @@ struct Scope {
     Scope* parent = nullptr;
     std::string prefix; ///< "factory." or "Class." inside one.
     bool isClass = false;
+    Scope* baseClass = nullptr; ///< Of a class, its first base; of an instance, its class.
     std::map<std::string, Value, std::less<>> names;
     std::vector<std::string> starImports; ///< Canonical paths of the libraries in `from x import *`.
 
@@ -47,6 +48,8 @@ struct Decoration {
 };
 
 struct FunctionDef {
+    enum class Binding : std::uint8_t { Instance, Static, Class, Property };
+
     std::string name;
     SourceSpan span;
     std::span<const syntax::Expr> parameters;
@@ -55,6 +58,8 @@ struct FunctionDef {
     Scope* scope = nullptr;                 ///< Where its free names are looked up.
     const FunctionDef* enclosing = nullptr; ///< The device code that it is defined in, whose variables it may read.
     bool capturesVariables = false;
+    Scope* owner = nullptr; ///< The class that it is a method of.
+    Binding binding = Binding::Instance;
     std::map<std::string, Value> defaults;
     Decoration decoration;
     std::vector<std::string> aliases;
@@ -72,6 +77,8 @@ struct World {
     std::vector<Definition> definitions;
     Unit* support = nullptr; ///< See support_library.h.
     std::int64_t stepsLeft = 0;
+    std::uint32_t lastIdentity = 0;
+    std::map<std::uint32_t, Value> changed; ///< What each list or dict holds since it was last changed.
 
     Scope& newScope(Unit& unit, Scope* parent) { return scopes.emplace_back(Scope{.unit = &unit, .parent = parent}); }
 };

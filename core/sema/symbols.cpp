@@ -69,9 +69,10 @@ std::optional<Number> libraryConstant(const std::string& path, const std::string
 
 bool isLibrary(std::string_view dottedName)
 {
-    static const NameSet libraries = {"numba",  "numba_cuda", "numba_cuda_mlir", "numpy",     "cupy", "cupyx",
-                                      "math",   "cmath",      "operator",        "enum",      "sys",  "collections",
-                                      "typing", "textwrap",   "builtins",        "__future__"};
+    static const NameSet libraries = {"numba",      "numba_cuda",  "numba_cuda_mlir", "numpy",    "cupy",
+                                      "cupyx",      "math",        "cmath",           "operator", "enum",
+                                      "sys",        "collections", "typing",          "textwrap", "builtins",
+                                      "__future__", "dataclasses", "functools"};
     return libraries.contains(dottedName.substr(0, dottedName.find('.')));
 }
 
@@ -120,11 +121,12 @@ bool isKnownMember(const Value& member)
 
 std::optional<Value> impliedName(const std::string& name)
 {
-    static const NameSet builtins = {"abs",    "all",          "any",    "bool",  "classmethod", "complex",    "dict",
-                                     "divmod", "enumerate",    "filter", "float", "int",         "isinstance", "iter",
-                                     "len",    "list",         "map",    "max",   "min",         "next",       "open",
-                                     "ord",    "pow",          "print",  "range", "reversed",    "round",      "set",
-                                     "sorted", "staticmethod", "str",    "sum",   "tuple",       "type",       "zip"};
+    static const NameSet builtins = {
+        "abs",       "all",      "any",   "bool",  "classmethod", "complex",      "dict",    "divmod",
+        "enumerate", "filter",   "float", "int",   "isinstance",  "iter",         "len",     "list",
+        "map",       "max",      "min",   "next",  "open",        "ord",          "pow",     "print",
+        "range",     "reversed", "round", "set",   "sorted",      "staticmethod", "str",     "sum",
+        "tuple",     "type",     "zip",   "bytes", "bytearray",   "property",     "setattr", "vars"};
     static const std::map<std::string_view, std::string_view> conventional = {{"cuda", "cuda"},
                                                                               {"numba", "numba"},
                                                                               {"math", "math"},

@@ -96,7 +96,7 @@ std::string describe(const Value& value)
     case Value::Kind::Signature: return "a signature";
     case Value::Kind::Array: return "a constant array";
     case Value::Kind::Function: return "the function '" + value.function->name + "'";
-    case Value::Kind::Namespace: return "a class or module";
+    case Value::Kind::Namespace: return value.identity != 0 ? "an instance of a class" : "a class or module";
     case Value::Kind::Object: return "a " + value.text + " object";
     case Value::Kind::Runtime: return ir::typeName(value.expr->type);
     }

@@ -15,6 +15,10 @@ struct ConstantArray {
     Shape shape;
     std::vector<Number> elements;
     bool lost = false; ///< Host code changed it in a way that was not followed.
+
+    std::shared_ptr<ConstantArray> base; ///< For a view: the array that owns the memory.
+    std::vector<std::int64_t> offsets;   ///< Of a view's elements in `base`; empty if it may as well be a copy.
+    std::vector<std::weak_ptr<ConstantArray>> views;
 };
 
 /// Why a value is wider than the user may think, for the float64-promotion advice.
@@ -26,7 +30,7 @@ struct Provenance {
 
 struct Value {
     enum class Kind : std::uint8_t {
-        Unknown, ///< Only running host code would tell; `text` says why.
+        Unknown, ///< Only running host code would tell; `text` says why, and it may be a part of one of `items`.
         None,
         Number, ///< `number`; `text` is its name, if it has one; `expr`, if set, spells it in terms of names.
         Text,
@@ -37,7 +41,7 @@ struct Value {
         Signature, ///< `items`: the result's Type (None if not given), then the parameters'.
         Array,     ///< `array`; `text` is its name.
         Function,  ///< `function`.
-        Namespace, ///< A class or a neighbouring module: `scope`.
+        Namespace, ///< A class, an instance or a neighbouring module: `scope`.
         Object,    ///< Of the class named `text` ("range", "zip", "grid_group"), made from `items`.
         Runtime,   ///< `expr`.
     };
@@ -46,6 +50,8 @@ struct Value {
     /// CuPy's small integers stay C ints until they are assigned, and its float16 a float until it is stored; this is
     /// the type that they will get.
     std::optional<DType> nominal;
+    /// Of a list, a dict or an instance in host code: equal for two names of one object, and rising with time.
+    std::uint32_t identity = 0;
     Number number;
     std::string text;
     std::vector<Value> items;

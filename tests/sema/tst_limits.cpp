@@ -56,6 +56,36 @@ private slots:
         QTest::newRow("endless constant") << "out[0] = g(1)"
                                           << "def g(v):\n    return N\ndef h(n):\n    return h(n) + h(n)\nN = h(1)"
                                           << "not-constant";
+        QTest::newRow("endless sums") << "out[0] = N"
+                                      << "T = np.ones(65536)\nN = 0\nwhile True:\n    N += T.sum()"
+                                      << "not-constant";
+        QTest::newRow("endless stores") << "out[0] = N"
+                                        << "T = np.ones(65536)\nN = 0\nwhile True:\n    T[:] = N\n    N += 1"
+                                        << "not-constant";
+        QTest::newRow("endless products") << "out[0] = N"
+                                          << "T = np.ones((64, 64))\nN = 0\nwhile True:\n    N += (T @ T)[0, 0]"
+                                          << "not-constant";
+        QTest::newRow("endless sorts") << "out[0] = N"
+                                       << "N = 0\nwhile True:\n    N += sorted(range(60000))[0]"
+                                       << "not-constant";
+        QTest::newRow("endless dict") << "out[0] = N"
+                                      << "D = {}\nN = 0\nwhile True:\n    D[N] = N\n    N += 1"
+                                      << "not-constant";
+        QTest::newRow("lists that double") << "out[0] = N"
+                                           << "N = [0]\nwhile True:\n    N.append(N[:])"
+                                           << "not-constant";
+        QTest::newRow("unknown lists that double")
+            << "out[0] = N"
+            << "T = [[0]]\nN = 0\nwhile True:\n    N += 1\n    if input():\n        T = [T, T][N - len(input())]"
+            << "not-constant";
+        QTest::newRow("endless instances")
+            << "out[0] = N"
+            << "class C:\n    def __init__(self):\n        self.a = C()\n        self.b = C()\nN = C().a.n"
+            << "not-constant";
+        QTest::newRow("endless property")
+            << "out[0] = N"
+            << "class C:\n    @property\n    def n(self):\n        return self.n + self.n\nN = C().n"
+            << "not-constant";
         QTest::newRow("huge table") << "out[0] = T[0]"
                                     << "T = np.zeros(10**12)"
                                     << "not-constant";

@@ -1,4 +1,5 @@
-// Python's operations on constants. Each gives an Unknown value for whatever it does not follow; none has any effect.
+// Python's operations on constants. Each gives an Unknown value for whatever it does not follow; only
+// storeInArray and loseArray change anything.
 #pragma once
 #include "core/sema/value.h"
 
@@ -6,11 +7,14 @@ namespace ks::sema::host {
 /// The most elements in a constant array, tuple or range, and the most bytes in a string.
 inline constexpr std::int64_t kMaxElements = 65536;
 inline constexpr std::size_t kMaxText = std::size_t{1} << 22;
+inline constexpr const char* kTooCostly = "working it out passes the limit on constant evaluation";
 
 [[nodiscard]] Value binary(std::string_view op, const Value& a, const Value& b);
 [[nodiscard]] Value unary(std::string_view op, const Value& a);
 [[nodiscard]] Value compare(std::string_view op, const Value& a, const Value& b);
 [[nodiscard]] Value attribute(const Value& base, const std::string& name);
+/// A class's or an instance's member as it is stored, inherited or not; null if it has none.
+[[nodiscard]] const Value* findMember(const Scope& scope, std::string_view name);
 /// A slice is the Object "slice" with three items. Tuples may hold items that are not constant.
 [[nodiscard]] Value subscript(const Value& base, const Value& index);
 /// Calls a Symbol, a Type or a named tuple's class.
@@ -21,8 +25,31 @@ inline constexpr std::size_t kMaxText = std::size_t{1} << 22;
 [[nodiscard]] std::optional<std::vector<std::int64_t>> slicePositions(const Value& slice, std::int64_t length);
 /// The extents in an integer or a tuple of integers.
 [[nodiscard]] std::optional<Shape> shapeOf(const Value& value);
+[[nodiscard]] bool isOneOf(std::string_view name, std::initializer_list<std::string_view> names);
+/// The Python number that a NumPy scalar stands for.
+[[nodiscard]] Number pythonNumber(Number number);
 
-// Strings.
+// Lists and dicts.
+[[nodiscard]] Value listOf(std::vector<Value> items);
+[[nodiscard]] bool isContainer(const Value& value);
+/// An Unknown value that may be one of the parts of `whole`, so that changing it may change those.
+[[nodiscard]] Value unknownPartOf(const Value& whole, std::string reason = {});
+/// dict(source, **keywords), where the source is a dict or pairs.
+[[nodiscard]] Value makeDict(const Arguments& arguments);
+[[nodiscard]] Value callContainerMethod(const Value& container, std::string_view method, const Arguments& arguments);
+/// The container after `container[index] = value`.
+[[nodiscard]] Value withItem(Value container, const Value& index, Value value);
+/// The container after a method that changes it, such as `append`.
+[[nodiscard]] Value afterMethod(Value container, std::string_view method, const Arguments& arguments);
+
+// Strings. A bytes object is the Object "bytes", with an integer item for each.
+[[nodiscard]] Value bytesOf(std::string_view text);
+/// The characters of a string, if it is ASCII.
+[[nodiscard]] std::optional<std::vector<Value>> charactersOf(const std::string& text);
+/// `specification` is what follows the expression in an f-string's field: "", "!r" or ":.3f".
+[[nodiscard]] std::optional<std::string> formatValue(const Value& value, std::string_view specification);
+/// int(), float(), ord() or bytes.fromhex() of a string.
+[[nodiscard]] Value callOnText(std::string_view name, const std::vector<Value>& given);
 [[nodiscard]] std::optional<std::string> toText(const Value& value);
 [[nodiscard]] Value percentFormat(const std::string& pattern, const Value& operands);
 [[nodiscard]] Value callTextMethod(const std::string& text, std::string_view method, const Arguments& arguments);
@@ -31,12 +58,16 @@ inline constexpr std::size_t kMaxText = std::size_t{1} << 22;
 [[nodiscard]] Value callNumpy(std::string_view name, const Arguments& arguments);
 [[nodiscard]] Value callArrayMethod(const Value& array, std::string_view method, const Arguments& arguments);
 [[nodiscard]] Value arrayBinary(std::string_view op, const Value& a, const Value& b);
+[[nodiscard]] Value arrayUnary(std::string_view op, const Value& a);
 [[nodiscard]] Value arrayAttribute(const Value& array, const std::string& name);
 [[nodiscard]] Value arraySubscript(const Value& array, const Value& index);
-/// False if the store was not followed.
-bool storeInArray(ConstantArray& array, const Value& index, const Value& value);
+/// Returns the work done, in steps. A store that is not followed loses the array.
+std::int64_t storeInArray(ConstantArray& array, const Value& index, const Value& value);
+/// Marks it as changed in an unknown way, and with it every array that shares its memory.
+void loseArray(ConstantArray& array);
 /// np.dtype(description, align=...).
 [[nodiscard]] Value makeDType(const Value& description, bool align);
 /// The function of that name in `math` (or NumPy's spelling of it) on floats.
 [[nodiscard]] std::optional<double> realFunction(std::string_view name, const std::vector<double>& arguments);
+[[nodiscard]] std::optional<std::complex<double>> complexFunction(std::string_view name, std::complex<double> z);
 } // namespace ks::sema::host

@@ -9,6 +9,11 @@ namespace ks::sema::host {
 /// How much evaluation one file may ask for, in expressions and array elements.
 inline constexpr std::int64_t kMaxSteps = 4'000'000;
 
+inline constexpr int kMaxEvaluationDepth = 600;
+inline constexpr int kMaxValueNesting = 32;
+/// A keyword that stands for the *arguments or **keywords of a call, where they are not known.
+inline constexpr const char* kUnknownRest = "*";
+
 class Evaluator {
 public:
     explicit Evaluator(World& world) : m_world(world) {}
@@ -29,11 +34,42 @@ private:
     void runUncertain(std::span<const syntax::Stmt> block, Scope& scope, const std::string& reason);
     void assign(const syntax::Expr& target, Value value, Scope& scope);
     void assignName(const std::string& name, Value value, Scope& scope, const SourceSpan& span);
-    void forgetContents(const syntax::Expr& holder, Scope& scope);
+    void runAugmented(const syntax::Stmt& stmt, Scope& scope);
+    void forgetOuterNames(const syntax::Stmt& stmt, Scope& scope);
     void defineFunction(const syntax::Stmt& stmt, Scope& scope);
-    void defineClass(const syntax::Stmt& stmt, Scope& scope);
     Value newFunction(FunctionDef function, Scope& scope);
+
+    // calls.cpp
+    Value evaluateCall(const syntax::Expr& expr, Scope& scope);
+    Value call(const Value& callee, const Arguments& arguments, const SourceSpan& span, Scope& scope);
+    std::optional<Value> callWithFunctions(const std::string& path, const Arguments& arguments, const SourceSpan& span,
+                                           Scope& scope);
+    void bindParameters(const FunctionDef& function, const Arguments& arguments, Scope& locals);
     Value invoke(FunctionDef& function, const Arguments& arguments);
+
+    // classes.cpp
+    void defineClass(const syntax::Stmt& stmt, Scope& scope);
+    Value newInstance(Scope& scope, Scope* baseClass);
+    Value instantiate(Scope& type, const Arguments& arguments, const SourceSpan& span);
+    void fillFields(const Value& instance, const Arguments& arguments, const SourceSpan& span);
+    Value member(const Value& base, const std::string& name);
+    void storeMember(const Value& holder, const std::string& name, Value value, const SourceSpan& span);
+
+    // changes.cpp
+    /// Gives each new list and dict in the value an identity, and each older one its present contents.
+    void track(Value& value, int nesting = 0);
+    void trackEveryName();
+    /// Whether a change to the object, here, is sure to happen once.
+    [[nodiscard]] bool isCertainFor(const Value& object) const;
+    void change(const Value& container, Value contents, const SourceSpan& span);
+    void storeItem(const Value& holder, const Value& index, Value value, const SourceSpan& span);
+    void callChangingMethod(const Value& holder, std::string_view method, const Arguments& arguments,
+                            const SourceSpan& span);
+    /// After code that is not followed has had the value, nothing that can change in it is known.
+    void forget(const Value& value, const SourceSpan& span, int nesting = 0);
+    void forget(const Arguments& arguments, const SourceSpan& span);
+    /// Takes the steps for working through so many array elements; false if they are many and none are left.
+    bool afford(std::int64_t elements, std::string_view operation = {});
 
     // imports.cpp
     Value importModule(const std::string& dottedName, const Unit& importer);
@@ -41,11 +77,10 @@ private:
     // expressions.cpp
     Value evaluateKind(const syntax::Expr& expr, Scope& scope);
     Value evaluateItems(const syntax::Expr& expr, Scope& scope);
-    Value evaluateCall(const syntax::Expr& expr, Scope& scope);
+    Value evaluateComprehension(const syntax::Expr& expr, Scope& scope);
     Value evaluateComparison(const syntax::Expr& expr, Scope& scope);
     Value evaluateFString(const syntax::Expr& expr, Scope& scope);
     bool comprehend(const syntax::Expr& expr, std::size_t clause, Scope& scope, std::vector<Value>& items);
-    Value call(const Value& callee, const Arguments& arguments, const SourceSpan& span, Scope& scope);
 
     World& m_world;
     std::set<const syntax::Stmt*> m_invoked; ///< The bodies that have been looked into for kernels.
@@ -53,6 +88,7 @@ private:
     Value m_returned;
     int m_uncertainJumps = 0; ///< Counts the returns, breaks and continues that may or may not have been taken.
     int m_depth = 0;
-    int m_uncertain = 0; ///< Above 0 inside code that may not run, or may run any number of times.
+    int m_uncertain = 0;                 ///< Above 0 inside code that may not run, or may run any number of times.
+    std::uint32_t m_olderIdentities = 0; ///< Objects up to this one were made before the innermost such code began.
 };
 } // namespace ks::sema::host

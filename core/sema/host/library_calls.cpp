@@ -25,8 +25,18 @@ Value callMath(std::string_view name, const std::vector<Value>& given)
         reals.push_back(value.number.toDouble());
     }
     const std::int64_t first = given.empty() ? -1 : given[0].integer().value_or(-1);
-    if (name == "gcd" && given.size() == 2 && first >= 0 && given[1].integer() >= 0)
-        return Value::ofInteger(std::gcd(first, *given[1].integer()));
+    const std::int64_t second = given.size() == 2 ? given[1].integer().value_or(-1) : -1;
+    if ((name == "gcd" || name == "lcm") && first >= 0 && second >= 0 && (first > 0 || second > 0))
+        return Value::ofInteger(name == "gcd" ? std::gcd(first, second)
+                                              : BigInt{first} / std::gcd(first, second) * second);
+    if (name == "isqrt" && first >= 0)
+        return Value::ofInteger(static_cast<BigInt>(std::sqrt(static_cast<long double>(first))));
+    if (name == "comb" && first >= 0 && first <= 120 && second >= 0) {
+        BigInt ways = 1;
+        for (std::int64_t k = 0; k < second && ways != 0; ++k)
+            ways = ways * (first - k) / (k + 1);
+        return Value::ofInteger(ways);
+    }
     if (name == "factorial" && first >= 0 && first < 33) {
         BigInt product = 1;
         for (int factor = 2; factor <= first; ++factor)
@@ -40,6 +50,12 @@ Value callMath(std::string_view name, const std::vector<Value>& given)
     if (!result)
         return {};
     return rounds ? wholeOf(*result) : Value::of(Number::ofFloat(*result));
+}
+
+Value callComplexMath(std::string_view name, const Number& number)
+{
+    const auto result = complexFunction(name, number.toComplex());
+    return result ? Value::of(Number::ofComplex(*result)) : Value{};
 }
 
 Value callOnNumber(std::string_view name, const Number& number)
@@ -59,6 +75,57 @@ Value callOnNumber(std::string_view name, const Number& number)
     if (number.isWhole())
         return Value::ofInteger(number.integer);
     return wholeOf(name == "int" ? number.real : std::nearbyint(number.real));
+}
+
+Value callNumberMethod(const Value& number, std::string_view method, const std::vector<Value>& given)
+{
+    if (method == "astype")
+        return given.size() == 1 ? callNumpy("array", {{number, given[0]}}) : Value{};
+    if (method == "item")
+        return Value::of(pythonNumber(number.number));
+    int bits = 0;
+    for (BigInt rest = number.number.integer; rest != 0; rest /= 2)
+        ++bits;
+    return number.number.isWhole() ? Value::ofInteger(bits) : Value{};
+}
+
+Value powerModulo(const std::vector<Value>& given)
+{
+    const auto start = given[0].integer();
+    const auto modulus = given[2].integer();
+    std::int64_t exponent = given[1].integer().value_or(-1);
+    if (!start || !modulus || *modulus <= 0 || exponent < 0)
+        return {};
+    BigInt result = 1 % *modulus;
+    for (BigInt base = (BigInt{*start} % *modulus + *modulus) % *modulus; exponent > 0;
+         exponent /= 2, base = base * base % *modulus)
+        result = exponent % 2 == 1 ? result * base % *modulus : result;
+    return Value::ofInteger(result);
+}
+
+Value sortedItems(const Arguments& arguments)
+{
+    auto items = arguments.positional.size() == 1 ? iterate(arguments.positional[0]) : std::nullopt;
+    const Value* reverse = arguments.find("reverse");
+    const auto isOrdered = [](const Value& x) {
+        return x.is(Kind::Number) && !isComplex(x.number.dtype) && !std::isnan(x.number.real);
+    };
+    if (!items || !std::ranges::all_of(*items, isOrdered) || arguments.find("key") != nullptr ||
+        (reverse != nullptr && !reverse->truth()))
+        return {};
+    const char* op = reverse != nullptr && reverse->truth() == true ? ">" : "<";
+    std::ranges::stable_sort(
+        *items, [op](const Value& a, const Value& b) { return foldComparison(op, a.number, b.number) == true; });
+    return listOf(std::move(*items));
+}
+
+Value truthOfItems(const std::vector<Value>& items, bool deciding)
+{
+    for (const Value& item : items) {
+        if (item.truth() != !deciding)
+            return item.truth() ? Value::ofBool(deciding) : Value{};
+    }
+    return Value::ofBool(!deciding);
 }
 
 Value foldItems(std::string_view name, const std::vector<Value>& items)
@@ -82,6 +149,8 @@ Value foldItems(std::string_view name, const std::vector<Value>& items)
 
 Value callOnIterables(std::string_view name, const std::vector<Value>& given)
 {
+    if (name == "len" && given[0].is(Kind::Array))
+        return Value::ofInteger(given[0].array->shape[0]);
     auto items = iterate(given[0]);
     if (!items)
         return {};
@@ -103,6 +172,10 @@ Value callOnIterables(std::string_view name, const std::vector<Value>& given)
         return Value::ofInteger(items->size());
     if (name == "min" || name == "max" || name == "sum" || name == "math.prod")
         return foldItems(name, *items);
+    if (name == "any" || name == "all")
+        return truthOfItems(*items, name == "any");
+    if ((name == "bytes" || name == "bytearray") && given[0].isObject("bytes"))
+        return name == "bytes" ? given[0] : listOf(std::move(*items));
     if (name == "reversed")
         std::reverse(items->begin(), items->end());
     for (std::size_t i = 0; name == "enumerate" && i < items->size(); ++i)
@@ -114,8 +187,10 @@ Value callOnIterables(std::string_view name, const std::vector<Value>& given)
 
 Value callBuiltin(std::string_view name, const std::vector<Value>& given)
 {
+    if (name == "cuda.is_available" || name == "cupy.cuda.is_available" || name == "cupy.is_available")
+        return Value::ofBool(true); // Or the file's kernels would not run.
     if (given.empty())
-        return {};
+        return name == "list" ? listOf({}) : Value{};
     const Value& first = given[0];
     if (name == "range" && given.size() <= 3)
         return Value::object("range",
@@ -123,23 +198,27 @@ Value callBuiltin(std::string_view name, const std::vector<Value>& given)
                               given.size() == 3 ? given[2] : Value::ofInteger(1)});
     if (name == "str" && toText(first))
         return Value::ofText(*toText(first));
-    if (first.is(Kind::Text)) {
-        if (name == "float" && (first.text.ends_with("inf") || first.text == "nan"))
-            return Value::of(Number::ofFloat(std::strtod(first.text.c_str(), nullptr)));
-        if (name == "ord" && first.text.size() == 1)
-            return Value::ofInteger(first.text[0]);
-        return name == "textwrap.dedent" ? first : Value{};
-    }
+    if (Value read = first.is(Kind::Text) ? callOnText(name, given) : Value{}; !read.is(Kind::Unknown))
+        return read;
+    if (name == "abs" && first.is(Kind::Array))
+        return callNumpy(name, {given});
     if (!first.is(Kind::Number))
         return callOnIterables(name, given);
     if (given.size() == 1)
         return callOnNumber(name, first.number);
     if (name == "min" || name == "max")
         return foldItems(name, given);
+    if (name == "pow" && given.size() == 3)
+        return powerModulo(given);
     if (given.size() != 2 || !given[1].is(Kind::Number))
         return {};
     if (name == "complex" && !isComplex(first.number.dtype) && !isComplex(given[1].number.dtype))
         return Value::of(Number::ofComplex({first.number.toDouble(), given[1].number.toDouble()}));
+    if (const auto digits = given[1].integer(); name == "round" && first.number.python && digits >= 0 && digits < 100) {
+        const auto text =
+            first.number.isWhole() ? std::nullopt : formatValue(first, ":." + std::to_string(*digits) + "f");
+        return text ? callOnText("float", {Value::ofText(*text)}) : Value{};
+    }
     if (name == "divmod")
         return Value::tuple({binary("//", first, given[1]), binary("%", first, given[1])});
     return name == "pow" ? binary("**", first, given[1]) : Value{};
@@ -187,8 +266,10 @@ Value callType(const Value& type, const std::vector<Value>& given)
     return converted ? Value::of(*converted) : Value{};
 }
 
-Value namedTupleClass(const std::vector<Value>& given)
+/// Its items are the defaults of the last fields.
+Value namedTupleClass(const Arguments& arguments)
 {
+    const std::vector<Value>& given = arguments.positional;
     if (given.size() != 2)
         return {};
     std::vector<std::string> names;
@@ -200,6 +281,8 @@ Value namedTupleClass(const std::vector<Value>& given)
     for (const Value& item : given[1].items)
         names.push_back(item.text);
     Value result = Value::object("namedtuple");
+    if (const Value* defaults = arguments.find("defaults"))
+        result.items = iterate(*defaults).value_or(std::vector<Value>{});
     result.fieldNames = std::make_shared<std::vector<std::string>>(std::move(names));
     return result;
 }
@@ -209,9 +292,10 @@ Value makeNamedTuple(const Value& tupleClass, const Arguments& arguments)
     Value result{.kind = Kind::Tuple, .fieldNames = tupleClass.fieldNames};
     for (const std::string& name : *tupleClass.fieldNames) {
         const Value* item = arguments.find(result.items.size(), name);
-        if (item == nullptr)
+        const std::size_t left = tupleClass.fieldNames->size() - result.items.size();
+        if (item == nullptr && left > tupleClass.items.size())
             return {};
-        result.items.push_back(*item);
+        result.items.push_back(item != nullptr ? *item : tupleClass.items[tupleClass.items.size() - left]);
     }
     return result;
 }
@@ -276,6 +360,17 @@ std::optional<double> realFunction(std::string_view name, const std::vector<doub
     return std::nullopt;
 }
 
+std::optional<std::complex<double>> complexFunction(std::string_view name, std::complex<double> z)
+{
+    if (name == "exp" || name == "log")
+        return name == "exp" ? std::exp(z) : std::log(z);
+    if (name == "sin" || name == "cos")
+        return name == "sin" ? std::sin(z) : std::cos(z);
+    if (name == "sqrt" || name == "conj")
+        return name == "sqrt" ? std::sqrt(z) : std::conj(z);
+    return std::nullopt;
+}
+
 Value call(const Value& callee, const Arguments& arguments)
 {
     const std::vector<Value>& given = arguments.positional;
@@ -292,12 +387,22 @@ Value call(const Value& callee, const Arguments& arguments)
         result = callTextMethod(callee.items[0].text, path.substr(1), arguments);
     else if (isMethod && callee.items[0].is(Kind::Array))
         result = callArrayMethod(callee.items[0], path.substr(1), arguments);
+    else if (isMethod && callee.items[0].is(Kind::Number))
+        result = callNumberMethod(callee.items[0], path.substr(1), given);
+    else if (isMethod)
+        result = callContainerMethod(callee.items[0], path.substr(1), arguments);
     else if (path.starts_with("np.") || path == "cupy.dtype" || path == "cupy.finfo" || path == "cupy.iinfo")
         result = callNumpy(path.substr(path.find('.') + 1), arguments);
     else if (path.starts_with("numba."))
         result = callNumbaType(path.substr(6), arguments);
     else if (path == "collections.namedtuple")
-        result = namedTupleClass(given);
+        result = namedTupleClass(arguments);
+    else if (path == "dict")
+        result = makeDict(arguments);
+    else if (path == "sorted")
+        result = sortedItems(arguments);
+    else if (path.starts_with("cmath.") && given.size() == 1 && given[0].is(Kind::Number))
+        result = callComplexMath(path.substr(6), given[0].number);
     else if (arguments.keywords.empty())
         result = path.starts_with("math.") && path != "math.prod" ? callMath(path.substr(5), given)
                                                                   : callBuiltin(path, given);

@@ -1,137 +1,13 @@
-// The NumPy with which people build lookup tables, stencils and record types.
-#include "core/sema/host/constants.h"
+// The NumPy with which people start lookup tables, stencils and record types, and the way to the rest of it.
+#include "core/sema/host/tables.h"
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
+#include <numbers>
 
 namespace ks::sema::host {
 namespace {
 using Kind = Value::Kind;
-
-std::optional<std::int64_t> boundedCount(const Shape& shape)
-{
-    std::int64_t count = 1;
-    for (const std::int64_t extent : shape) {
-        if (extent < 0 || extent > kMaxElements || (count *= std::max<std::int64_t>(extent, 1)) > kMaxElements)
-            return std::nullopt;
-    }
-    return elementCount(shape);
-}
-
-Value tooManyElements()
-{
-    return Value::unknown("a constant array holds at most 65,536 elements; pass it as an argument");
-}
-
-/// Converts the elements to `dtype`, or to their common type. No axes make a scalar.
-Value finishArray(Shape shape, std::vector<Number> elements, std::optional<DType> dtype)
-{
-    if (!dtype) {
-        dtype = elements.empty() ? DType::F64 : elements[0].dtype;
-        for (const Number& element : elements)
-            dtype = element.dtype == *dtype ? *dtype : promoteTypes(*dtype, element.dtype);
-    }
-    for (Number& element : elements) {
-        const auto converted = convertNumber(element, *dtype);
-        if (!converted)
-            return {};
-        element = *converted;
-    }
-    if (shape.empty())
-        return Value::of(elements.at(0));
-    return {.kind = Kind::Array,
-            .array = std::make_shared<ConstantArray>(ConstantArray{*dtype, std::move(shape), std::move(elements)})};
-}
-
-std::optional<ConstantArray> flatten(const Value& value)
-{
-    if (value.is(Kind::Number))
-        return ConstantArray{value.number.dtype, {}, {value.number}};
-    if (value.is(Kind::Array))
-        return value.array->lost ? std::nullopt : std::optional(*value.array);
-    const auto items = iterate(value);
-    if (!items)
-        return std::nullopt;
-    ConstantArray result;
-    for (const Value& item : *items) {
-        const auto part = flatten(item);
-        if (!part || (&item != items->data() && part->shape != result.shape) || result.elements.size() > kMaxElements)
-            return std::nullopt;
-        result.shape = part->shape;
-        result.elements.insert(result.elements.end(), part->elements.begin(), part->elements.end());
-    }
-    result.shape.insert(result.shape.begin(), static_cast<std::int64_t>(items->size()));
-    return result;
-}
-
-/// The elements of `array` at each position of `shape`, moving by `strides`.
-std::vector<Number> gather(const ConstantArray& array, const Shape& shape, const Shape& strides)
-{
-    std::vector<Number> elements(elementCount(shape));
-    for (std::size_t i = 0; i < elements.size(); ++i) {
-        auto rest = static_cast<std::int64_t>(i);
-        std::int64_t offset = 0;
-        for (std::size_t axis = shape.size(); axis-- > 0; rest /= shape[axis])
-            offset += rest % shape[axis] * strides[axis];
-        elements[i] = array.elements[offset];
-    }
-    return elements;
-}
-
-std::optional<std::vector<Number>> broadcastTo(const ConstantArray& array, const Shape& shape)
-{
-    if (array.shape.size() > shape.size())
-        return std::nullopt;
-    const std::size_t added = shape.size() - array.shape.size();
-    Shape strides = denseLayout(array.shape, Order::C).strides;
-    for (std::size_t axis = 0; axis < strides.size(); ++axis) {
-        if (array.shape[axis] == 1)
-            strides[axis] = 0;
-        else if (array.shape[axis] != shape[added + axis])
-            return std::nullopt;
-    }
-    strides.insert(strides.begin(), added, 0);
-    return gather(array, shape, strides);
-}
-
-struct Selection {
-    Shape shape;
-    std::vector<std::int64_t> offsets{0};
-};
-
-std::optional<Selection> selectElements(const ConstantArray& array, const Value& index)
-{
-    std::vector<Value> parts = index.is(Kind::Tuple) && index.text.empty() ? index.items : std::vector{index};
-    const auto isNewAxis = [](const Value& part) { return part.is(Kind::None); };
-    const std::size_t newAxes = std::count_if(parts.begin(), parts.end(), isNewAxis);
-    if (array.lost || parts.size() - newAxes > array.shape.size())
-        return std::nullopt;
-    parts.resize(array.shape.size() + newAxes, Value::object("slice", std::vector(3, Value::none())));
-    Selection selection;
-    std::size_t axis = 0;
-    for (const Value& part : parts) {
-        if (isNewAxis(part)) {
-            selection.shape.push_back(1);
-            continue;
-        }
-        const std::int64_t extent = array.shape[axis++];
-        auto positions = slicePositions(part, extent);
-        if (positions)
-            selection.shape.push_back(static_cast<std::int64_t>(positions->size()));
-        else if (const auto at = part.integer(); at && *at >= -extent && *at < extent)
-            positions = std::vector{*at < 0 ? *at + extent : *at};
-        else
-            return std::nullopt;
-        std::vector<std::int64_t> offsets;
-        for (const std::int64_t outer : selection.offsets) {
-            for (const std::int64_t position : *positions)
-                offsets.push_back(outer * extent + position);
-        }
-        selection.offsets = std::move(offsets);
-    }
-    return selection;
-}
 
 Value filledArray(const Value& extents, const Value& fill, std::optional<DType> dtype)
 {
@@ -199,29 +75,95 @@ Value typeLimits(DType dtype)
     return limits;
 }
 
-Value mapElements(std::string_view name, const Value& operand)
+Value identityMatrix(const Value& size, DType dtype)
 {
-    auto array = flatten(operand);
-    if (!array)
-        return {};
-    for (Number& element : array->elements) {
-        if (name == "abs" || name == "absolute") {
-            element = call(Value::symbol("abs"), {{Value::of(element)}}).number;
-            continue;
-        }
-        const auto result = isComplex(element.dtype) ? std::nullopt : realFunction(name, {element.toDouble()});
-        if (!result)
-            return {};
-        element = {.dtype = promoteTypes(element.dtype, DType::F16), .python = false, .real = *result};
-    }
-    return finishArray(array->shape, std::move(array->elements), std::nullopt);
+    const std::int64_t n = size.integer().value_or(-1);
+    if (!boundedCount({n, n}))
+        return n < 0 ? Value{} : tooManyElements();
+    std::vector<Number> elements(n * n);
+    for (std::int64_t i = 0; i < n; ++i)
+        elements[i * n + i].integer = 1;
+    return finishArray({n, n}, std::move(elements), dtype);
 }
 
-bool onlyKeywords(const Arguments& arguments, std::initializer_list<std::string_view> names)
+/// Hann's and Hamming's windows, which differ in their mean.
+Value cosineWindow(const Value& size, double mean)
 {
-    return std::all_of(arguments.keywords.begin(), arguments.keywords.end(), [&](const auto& keyword) {
-        return std::find(names.begin(), names.end(), keyword.first) != names.end();
-    });
+    const std::int64_t n = size.integer().value_or(0);
+    if (n < 2 || n > kMaxElements)
+        return {};
+    std::vector<Number> elements;
+    for (std::int64_t i = 1 - n; i < n; i += 2) {
+        const double angle = std::numbers::pi * static_cast<double>(i) / static_cast<double>(n - 1);
+        elements.push_back(Number::ofFloat(mean + (1 - mean) * std::cos(angle)));
+    }
+    return finishArray({n}, std::move(elements));
+}
+
+Value convertedArray(std::string_view name, const Value& source, std::optional<DType> dtype)
+{
+    if (source.is(Kind::Array) && name != "array" && dtype.value_or(source.array->dtype) == source.array->dtype &&
+        (name == "asarray" || isContiguous(*source.array)))
+        return source;
+    // A common type would round the large integers of a list before they reach the dtype that was asked for.
+    if (const auto items = dtype && source.is(Kind::Tuple) ? iterate(source) : std::nullopt; items && !items->empty()) {
+        Value rows = Value::tuple({});
+        for (const Value& item : *items)
+            rows.items.push_back(convertedArray("array", item, dtype));
+        return convertedArray("array", rows, std::nullopt);
+    }
+    auto array = flatten(source);
+    if (!array)
+        return {};
+    return finishArray(array->shape, std::move(array->elements),
+                       dtype || array->shape.empty() ? dtype : std::optional(array->dtype));
+}
+
+std::optional<Value> callCreating(std::string_view name, const Value& first, const Arguments& arguments)
+{
+    const bool full = name == "full" || name == "full_like";
+    const bool typedByKeyword = name == "arange" || name == "linspace" || name == "eye";
+    const Value* type = typedByKeyword ? arguments.find("dtype") : arguments.find(full ? 2 : 1, "dtype");
+    const auto element = type != nullptr ? type->elementType() : std::nullopt;
+    if ((type != nullptr && !element) || !onlyKeywords(arguments, {"dtype", "shape", "fill_value", "num", "endpoint"}))
+        return std::nullopt;
+    const std::optional<DType> dtype = element ? std::optional(element->dtype) : std::nullopt;
+    if (name == "arange" || name == "linspace")
+        return steppedArray(name == "linspace", arguments, dtype);
+    if ((name == "eye" && arguments.positional.size() == 1) || name == "identity")
+        return identityMatrix(first, dtype.value_or(DType::F64));
+    if (name == "hanning" || name == "hamming")
+        return cosineWindow(first, name == "hanning" ? 0.5 : 0.54);
+    if (arguments.positional.size() > (full ? 3 : 2))
+        return std::nullopt;
+    if (name == "array" || name == "asarray" || name == "ascontiguousarray")
+        return convertedArray(name, first, dtype);
+    if (name == "frombuffer" && first.isObject("bytes") && dtype && sizeOf(*dtype) == 1)
+        return convertedArray("array", Value::tuple(first.items), dtype);
+
+    const std::string_view filling = name.substr(0, name.find("_like"));
+    const Value* given = full ? arguments.find(1, "fill_value") : nullptr;
+    if (given == nullptr && filling != "zeros" && filling != "ones" && filling != "empty")
+        return std::nullopt;
+    const Value fill = given != nullptr ? *given : Value::of(Number::ofFloat(filling == "ones" ? 1 : 0));
+    if (filling == name)
+        return filledArray(first, fill, dtype);
+    if (!first.is(Kind::Array) || arguments.find("shape") != nullptr)
+        return std::nullopt;
+    return filledArray(arrayAttribute(first, "shape"), fill, dtype.value_or(first.array->dtype));
+}
+
+Value nestedLists(const Value& value)
+{
+    if (value.is(Kind::Number))
+        return Value::of(pythonNumber(value.number));
+    const auto rows = iterate(value);
+    if (!rows)
+        return {};
+    Value list = listOf({});
+    for (const Value& row : *rows)
+        list.items.push_back(nestedLists(row));
+    return list;
 }
 } // namespace
 
@@ -252,89 +194,33 @@ Value makeDType(const Value& description, bool align)
 Value callNumpy(std::string_view name, const Arguments& arguments)
 {
     const Value* first = arguments.find(0, "shape");
-    if (first == nullptr || !onlyKeywords(arguments, {"dtype", "shape", "fill_value", "align", "num", "endpoint"}))
+    if (first == nullptr)
         return {};
-    if (name == "dtype")
+    if (name == "dtype" && onlyKeywords(arguments, {"align"}))
         return makeDType(*first, arguments.find(1, "align") != nullptr && arguments.find(1, "align")->truth() == true);
     if (name == "finfo" || name == "iinfo")
         return first->elementType() ? typeLimits(first->elementType()->dtype) : Value{};
-
-    const bool stepped = name == "arange" || name == "linspace";
-    const Value* type = stepped ? arguments.find("dtype") : arguments.find(name == "full" ? 2 : 1, "dtype");
-    if (type != nullptr && !type->elementType())
-        return {};
-    const std::optional<DType> dtype = type != nullptr ? std::optional(type->elementType()->dtype) : std::nullopt;
-    if (stepped)
-        return steppedArray(name == "linspace", arguments, dtype);
-    if (name == "zeros" || name == "ones" || name == "empty")
-        return filledArray(*first, Value::ofInteger(name == "ones" ? 1 : 0), dtype.value_or(DType::F64));
-    if (const Value* fill = arguments.find(1, "fill_value"); name == "full" && fill != nullptr)
-        return filledArray(*first, *fill, dtype);
-    if (name == "array" || name == "asarray" || name == "ascontiguousarray") {
-        auto array = flatten(*first);
-        return array ? finishArray(array->shape, std::move(array->elements), dtype) : Value{};
+    if (auto made = callCreating(name, *first, arguments))
+        return std::move(*made);
+    for (const auto family : {callElementwise, callAlongAxis, callRearranging}) {
+        if (auto made = arguments.positional.empty() ? std::nullopt : family(name, arguments))
+            return std::move(*made);
     }
-    if (name == "sum" || name == "max" || name == "min")
-        return first->is(Kind::Array) && type == nullptr ? callArrayMethod(*first, name, {}) : Value{};
-    return type == nullptr ? mapElements(name, *first) : Value{};
+    return {};
 }
 
 Value callArrayMethod(const Value& array, std::string_view method, const Arguments& arguments)
 {
-    const ConstantArray& source = *array.array;
-    const std::vector<Value>& given = arguments.positional;
-    const auto size = static_cast<std::int64_t>(source.elements.size());
-    if (source.lost || !arguments.keywords.empty())
-        return {};
-    if (method == "astype" && given.size() == 1)
-        return callNumpy("array", {{array, given[0]}});
-    if (method == "reshape") {
-        auto shape = shapeOf(given.size() == 1 ? given[0] : Value::tuple(given));
-        if (!shape)
-            return {};
-        if (const auto open = std::find(shape->begin(), shape->end(), -1); open != shape->end()) {
-            *open = 1;
-            *open = size / std::max<std::int64_t>(boundedCount(*shape).value_or(1), 1);
-        }
-        return boundedCount(*shape) == size ? finishArray(*shape, source.elements, source.dtype) : Value{};
-    }
-    if (!given.empty())
-        return {};
-    if (method == "copy" || method == "ravel" || method == "flatten")
-        return finishArray(method == "copy" ? source.shape : Shape{size}, source.elements, source.dtype);
-    if (method != "sum" && method != "min" && method != "max")
-        return {};
-    // NumPy sums small integers in 64 bits; its pairwise float sum is as good as one in float64.
-    const DType wide = source.dtype <= DType::U64 ? (isUnsigned(source.dtype) ? DType::U64 : DType::I64) : source.dtype;
-    const Value flat = finishArray({size}, source.elements, promoteTypes(wide, isFloat(wide) ? DType::F64 : wide));
-    const Value result = call(Value::symbol(std::string(method)), {{flat}});
-    return result.is(Kind::Number) ? finishArray({}, {result.number}, method == "sum" ? wide : source.dtype) : Value{};
-}
-
-Value arrayBinary(std::string_view op, const Value& a, const Value& b)
-{
-    const auto left = flatten(a);
-    const auto right = flatten(b);
-    if (!left || !right)
-        return {};
-    const bool leftLonger = left->shape.size() >= right->shape.size();
-    Shape shape = leftLonger ? left->shape : right->shape;
-    const Shape& shorter = leftLonger ? right->shape : left->shape;
-    std::transform(shorter.rbegin(), shorter.rend(), shape.rbegin(), shape.rbegin(),
-                   [](std::int64_t x, std::int64_t y) { return x == 1 ? y : x; });
-    if (!boundedCount(shape))
-        return tooManyElements();
-    auto elements = broadcastTo(*left, shape);
-    const auto others = broadcastTo(*right, shape);
-    if (!elements || !others)
-        return {};
-    for (std::size_t i = 0; i < elements->size(); ++i) {
-        const auto result = foldBinary(op, (*elements)[i], (*others)[i]);
-        if (!result)
-            return {};
-        (*elements)[i] = *result;
-    }
-    return finishArray(shape, std::move(*elements), std::nullopt);
+    Arguments moved = arguments;
+    std::vector<Value>& given = moved.positional;
+    if (given.empty() && moved.keywords.empty() && method == "tolist")
+        return nestedLists(array);
+    if ((method == "reshape" || method == "transpose") && given.size() > 1)
+        given = {Value::tuple(given)};
+    given.insert(given.begin(), array);
+    if (method == "flatten")
+        return callNumpy("array", {{callNumpy("ravel", moved)}});
+    return callNumpy(method == "astype" ? "array" : method, moved);
 }
 
 Value arrayAttribute(const Value& array, const std::string& name)
@@ -342,6 +228,8 @@ Value arrayAttribute(const Value& array, const std::string& name)
     const ConstantArray& source = *array.array;
     if (name == "size" || name == "ndim")
         return Value::ofInteger(name == "size" ? source.elements.size() : source.shape.size());
+    if (name == "itemsize" || name == "nbytes")
+        return Value::ofInteger(sizeOf(source.dtype) * (name == "nbytes" ? std::ssize(source.elements) : 1));
     if (name == "dtype")
         return Value::ofType(source.dtype);
     if (name == "shape") {
@@ -350,34 +238,8 @@ Value arrayAttribute(const Value& array, const std::string& name)
             shape.items.push_back(Value::ofInteger(extent));
         return shape;
     }
-    if (name != "T" || source.lost)
-        return Value::symbol("." + name, {array});
-    const Shape shape(source.shape.rbegin(), source.shape.rend());
-    return finishArray(shape, gather(source, shape, denseLayout(shape, Order::F).strides), source.dtype);
-}
-
-Value arraySubscript(const Value& array, const Value& index)
-{
-    const auto selection = selectElements(*array.array, index);
-    if (!selection)
-        return {};
-    std::vector<Number> elements;
-    for (const std::int64_t offset : selection->offsets)
-        elements.push_back(array.array->elements[offset]);
-    return finishArray(selection->shape, std::move(elements), array.array->dtype);
-}
-
-bool storeInArray(ConstantArray& array, const Value& index, const Value& value)
-{
-    const auto selection = selectElements(array, index);
-    const auto source = flatten(value);
-    const auto elements = selection && source ? broadcastTo(*source, selection->shape) : std::nullopt;
-    for (std::size_t i = 0; elements && i < elements->size(); ++i) {
-        const auto converted = convertNumber((*elements)[i], array.dtype);
-        if (!converted)
-            return false;
-        array.elements[selection->offsets[i]] = *converted;
-    }
-    return elements.has_value();
+    if (name == "T" || name == "real" || name == "imag")
+        return callNumpy(name == "T" ? "transpose" : name, {{array}});
+    return Value::symbol("." + name, {array});
 }
 } // namespace ks::sema::host

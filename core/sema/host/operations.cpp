@@ -38,6 +38,7 @@ Value joined(Value a, const Value& b)
         a.text += b.text;
     a.items.insert(a.items.end(), b.items.begin(), b.items.end());
     a.fieldNames.reset();
+    a.identity = 0;
     return a;
 }
 
@@ -78,7 +79,7 @@ Value tupleSubscript(const Value& tuple, const Value& index)
         return tuple.items[*position < 0 ? *position + length : *position];
     const auto positions = slicePositions(index, length);
     if (!positions)
-        return {};
+        return unknownPartOf(tuple);
     Value part{.kind = Kind::Tuple, .text = tuple.text};
     for (const std::int64_t position : *positions)
         part.items.push_back(tuple.items[position]);
@@ -99,10 +100,23 @@ std::optional<std::vector<Value>> rangeItems(const Value& range)
 }
 } // namespace
 
+bool isOneOf(std::string_view name, std::initializer_list<std::string_view> names)
+{
+    return std::find(names.begin(), names.end(), name) != names.end();
+}
+
+Number pythonNumber(Number number)
+{
+    if (number.dtype != DType::Bool)
+        number.dtype = number.isWhole() ? DType::I64 : isComplex(number.dtype) ? DType::C128 : DType::F64;
+    number.python = true;
+    return number;
+}
+
 Value binary(std::string_view op, const Value& a, const Value& b)
 {
     if (a.is(Kind::Unknown) || b.is(Kind::Unknown))
-        return a.is(Kind::Unknown) ? a : b;
+        return Value::unknown((a.is(Kind::Unknown) ? a : b).text);
     if (a.is(Kind::Number) && b.is(Kind::Number))
         return numberOrUnknown(foldBinary(op, a.number, b.number));
     if (a.is(Kind::Array) || b.is(Kind::Array))
@@ -123,15 +137,20 @@ Value unary(std::string_view op, const Value& a)
         return numberOrUnknown(foldUnary(op, a.number));
     if (op == "not" && a.truth())
         return Value::ofBool(!*a.truth());
-    if (op == "-" && a.is(Kind::Array))
-        return arrayBinary("*", a, Value::ofInteger(-1));
-    return a.is(Kind::Unknown) ? a : Value{};
+    if (op != "not" && a.is(Kind::Array))
+        return arrayUnary(op, a);
+    return Value::unknown(a.is(Kind::Unknown) ? a.text : "");
 }
 
 Value compare(std::string_view op, const Value& a, const Value& b)
 {
     std::optional<bool> result;
-    if (op == "in" || op == "not in") {
+    const bool membership = op == "in" || op == "not in";
+    if (!membership && !op.starts_with("is") && (a.is(Kind::Array) || b.is(Kind::Array)))
+        return arrayBinary(op, a, b);
+    if (op.starts_with("is") && (a.is(Kind::None) ? b : a).is(Kind::Array) && (a.is(Kind::None) || b.is(Kind::None))) {
+        result = false;
+    } else if (membership) {
         const auto items = b.isConstant() && a.isConstant() && !b.is(Kind::Text) ? iterate(b) : std::nullopt;
         if (items)
             result =
@@ -143,6 +162,15 @@ Value compare(std::string_view op, const Value& a, const Value& b)
     }
     const bool negated = op == "not in" || op == "!=" || op == "is not";
     return result ? Value::ofBool(*result != negated) : Value{};
+}
+
+const Value* findMember(const Scope& scope, std::string_view name)
+{
+    for (const Scope* owner = &scope; owner != nullptr; owner = owner->baseClass) {
+        if (const auto found = owner->names.find(name); found != owner->names.end())
+            return &found->second;
+    }
+    return nullptr;
 }
 
 Value attribute(const Value& base, const std::string& name)
@@ -157,9 +185,14 @@ Value attribute(const Value& base, const std::string& name)
     case Kind::Symbol: return libraryMember(base.text, name);
     case Kind::Array: return arrayAttribute(base, name);
     case Kind::Text: return Value::symbol("." + name, {base});
+    case Kind::Tuple:
+    case Kind::Dict:
+        return isOneOf(name, {"get", "keys", "values", "items", "copy", "index", "count"})
+                   ? Value::symbol("." + name, {base})
+                   : Value{};
     case Kind::Namespace: {
-        const auto found = base.scope->names.find(name);
-        return found == base.scope->names.end() ? Value::unknown("it is not defined there") : found->second;
+        const Value* member = findMember(*base.scope, name);
+        return member != nullptr ? *member : Value::unknown("it is not defined there");
     }
     case Kind::Type:
         if (base.type && name == "itemsize")
@@ -170,6 +203,8 @@ Value attribute(const Value& base, const std::string& name)
             const double part = name == "real" ? base.number.real : base.number.imag;
             return Value::of({.dtype = partType(base.number.dtype), .python = base.number.python, .real = part});
         }
+        if (name == "bit_length" || name == "item" || name == "astype")
+            return Value::symbol("." + name, {base});
         return name == "value" || name == "real" ? base : Value{};
     default: return {};
     }
@@ -201,23 +236,32 @@ Value subscript(const Value& base, const Value& index)
     switch (base.kind) {
     case Kind::Unknown: return base;
     case Kind::Tuple: return tupleSubscript(base, index);
-    case Kind::Array: return arraySubscript(base, index);
+    case Kind::Array: {
+        Value part = arraySubscript(base, index);
+        const bool oneElement = base.array->shape.size() == 1 && index.is(Kind::Unknown);
+        return part.is(Kind::Unknown) && !oneElement ? unknownPartOf(base) : part;
+    }
+    case Kind::Text: {
+        const auto characters = charactersOf(base.text);
+        const Value part = characters ? tupleSubscript(Value::tuple(*characters), index) : Value{};
+        return part.is(Kind::Tuple) ? callTextMethod("", "join", {{part}}) : part;
+    }
+    case Kind::Object: return base.isObject("bytes") && index.integer() ? tupleSubscript(base, index) : Value{};
     case Kind::Type: return base.type ? arrayType(base, index) : Value{};
     case Kind::Symbol: return base.text.starts_with("jit.cub.") ? Value::symbol(base.text, {index}) : Value{};
-    case Kind::Dict:
-        for (std::size_t i = base.items.size(); i >= 2; i -= 2) {
-            if (equalConstants(base.items[i - 2], index) == true)
-                return base.items[i - 1];
-        }
-        return {};
+    case Kind::Dict: return callContainerMethod(base, "get", {{index, Value{}}});
     default: return {};
     }
 }
 
 std::optional<std::vector<Value>> iterate(const Value& iterable)
 {
-    if (iterable.is(Kind::Tuple))
+    if (iterable.is(Kind::Tuple) || iterable.isObject("bytes"))
         return iterable.items;
+    if (iterable.is(Kind::Text))
+        return charactersOf(iterable.text);
+    if (const Value* members = iterable.is(Kind::Namespace) ? findMember(*iterable.scope, "<members>") : nullptr)
+        return members->items;
     if (iterable.isObject("range"))
         return rangeItems(iterable);
     std::vector<Value> items;

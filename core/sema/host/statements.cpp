@@ -14,8 +14,6 @@ using syntax::Expr;
 using syntax::Stmt;
 using Kind = Value::Kind;
 
-constexpr int kCallCost = 20; ///< In levels of evaluation depth.
-
 bool hasDecoratedFunction(std::span<const Stmt> block)
 {
     return std::any_of(block.begin(), block.end(), [](const Stmt& stmt) {
@@ -50,7 +48,7 @@ bool updatesConstant(std::span<const Stmt> block, const Scope& scope)
         if (stmt.kind == Stmt::Kind::Assign || stmt.kind == Stmt::Kind::AugmentedAssign)
             holder = rootName(stmt.exprs[0]);
         if (stmt.kind == Stmt::Kind::Expression && stmt.exprs[0].kind == Expr::Kind::Call &&
-            stmt.exprs[0].items[0].text == "append")
+            isOneOf(stmt.exprs[0].items[0].text, {"append", "extend"}))
             holder = rootName(stmt.exprs[0].items[0]);
         const auto found = holder != nullptr ? scope.names.find(holder->text) : scope.names.end();
         return (found != scope.names.end() && found->second.isConstant()) || updatesConstant(stmt.body, scope) ||
@@ -84,10 +82,8 @@ Unit& Evaluator::load(SourceFile source)
     if (unit.index == 0)
         unit.globals->names.insert(m_world.defines.begin(), m_world.defines.end());
     run(unit.tree.body, *unit.globals);
-    if (unit.index != 0)
-        return unit;
     // Factories that nothing calls still define kernels. Looking into one may add more functions.
-    for (std::size_t next = 0; next < m_world.functions.size();) {
+    for (std::size_t next = 0; unit.index == 0 && next < m_world.functions.size();) {
         FunctionDef& function = m_world.functions[next++];
         const auto isEntry = [&function](const FunctionDef* entry) { return entry->span == function.span; };
         if (function.decoration.role == Decoration::Role::Plain && function.span.file == 0 &&
@@ -95,6 +91,8 @@ Unit& Evaluator::load(SourceFile source)
             std::none_of(m_world.entries.begin(), m_world.entries.end(), isEntry))
             (void)invoke(function, {});
     }
+    if (m_depth == 0)
+        trackEveryName();
     return unit;
 }
 
@@ -123,15 +121,13 @@ Evaluator::Exit Evaluator::run(const Stmt& stmt, Scope& scope)
         if (exprs[2].kind != Expr::Kind::Absent)
             assign(exprs[0], evaluate(exprs[2], scope), scope);
         break;
-    case Stmt::Kind::AugmentedAssign: {
-        const Value old = evaluate(exprs[0], scope);
-        Value value = binary(stmt.text, old, evaluate(exprs[1], scope));
-        if (old.is(Kind::Array) && exprs[0].kind == Expr::Kind::Name)
-            old.array->lost = m_uncertain > 0 || !storeInArray(*old.array, Value::tuple({}), value);
-        else
-            assign(exprs[0], std::move(value), scope);
+    case Stmt::Kind::AugmentedAssign: runAugmented(stmt, scope); break;
+    case Stmt::Kind::Delete:
+        for (const Expr& target : exprs) {
+            if (target.kind == Expr::Kind::Subscript)
+                forget(evaluate(target.items[0], scope), stmt.span);
+        }
         break;
-    }
     case Stmt::Kind::Import:
     case Stmt::Kind::ImportFrom: import(stmt, scope); break;
     case Stmt::Kind::Function: defineFunction(stmt, scope); break;
@@ -153,11 +149,7 @@ Evaluator::Exit Evaluator::run(const Stmt& stmt, Scope& scope)
     }
     case Stmt::Kind::Clause: return run(stmt.body, scope);
     case Stmt::Kind::Global:
-        for (const syntax::ImportedName& name : stmt.names) {
-            if (scope.unit->globals != &scope && isData(scope.lookup(name.name).value_or(Value::none())))
-                assignName(name.name, Value::unknown("a function may set it"), *scope.unit->globals, stmt.span);
-        }
-        break;
+    case Stmt::Kind::Nonlocal: forgetOuterNames(stmt, scope); break;
     case Stmt::Kind::Return:
         m_returned = exprs.empty() ? Value::none() : evaluate(exprs[0], scope);
         return Exit::Return;
@@ -166,6 +158,37 @@ Evaluator::Exit Evaluator::run(const Stmt& stmt, Scope& scope)
     default: break;
     }
     return Exit::Next;
+}
+
+/// An array or a list is changed in place, for every name that it has.
+void Evaluator::runAugmented(const Stmt& stmt, Scope& scope)
+{
+    const Expr& target = stmt.exprs[0];
+    const Value old = evaluate(target, scope);
+    const Value operand = evaluate(stmt.exprs[1], scope);
+    if (isContainer(old))
+        return change(old, stmt.text == "+" ? afterMethod(old, "extend", {{operand}}) : binary(stmt.text, old, operand),
+                      stmt.span);
+    if (old.is(Kind::Unknown))
+        forget(old, stmt.span);
+    const auto elements = [](const Value& value) { return value.array ? std::ssize(value.array->elements) : 0; };
+    Value value =
+        afford(elements(old) + elements(operand), stmt.text) ? binary(stmt.text, old, operand) : Value::unknown(kTooCostly);
+    if (old.is(Kind::Array))
+        storeItem(old, Value::tuple({}), std::exchange(value, old), stmt.span);
+    if (!old.is(Kind::Array) || target.kind == Expr::Kind::Subscript)
+        assign(target, std::move(value), scope);
+}
+
+void Evaluator::forgetOuterNames(const Stmt& stmt, Scope& scope)
+{
+    for (const syntax::ImportedName& name : stmt.names) {
+        Scope* owner = stmt.kind == Stmt::Kind::Global ? scope.unit->globals : scope.parent;
+        while (owner != nullptr && owner->parent != nullptr && !owner->names.contains(name.name))
+            owner = owner->parent;
+        if (owner != nullptr && owner != &scope && isData(scope.lookup(name.name).value_or(Value::none())))
+            assignName(name.name, Value::unknown("a function may set it"), *owner, stmt.span);
+    }
 }
 
 Evaluator::Exit Evaluator::runIf(const Stmt& stmt, Scope& scope)
@@ -182,8 +205,10 @@ Evaluator::Exit Evaluator::runIf(const Stmt& stmt, Scope& scope)
 Evaluator::Exit Evaluator::runLoop(const Stmt& stmt, Scope& scope)
 {
     const bool isFor = stmt.kind == Stmt::Kind::For;
-    if (m_uncertain == 0 && updatesConstant(stmt.body, scope)) {
-        const auto items = isFor ? iterate(evaluate(stmt.exprs[1], scope)) : std::vector<Value>{};
+    const Value iterable = isFor ? evaluate(stmt.exprs[1], scope) : Value::tuple({});
+    if (m_uncertain == 0 && m_world.stepsLeft > 0 && updatesConstant(stmt.body, scope)) {
+        const auto items = iterate(iterable);
+        m_world.stepsLeft -= items ? std::ssize(*items) : 0;
         const int jumps = m_uncertainJumps;
         for (std::size_t round = 0; items && jumps == m_uncertainJumps && (m_world.stepsLeft -= 8) > 0; ++round) {
             const auto more = isFor ? std::optional(round < items->size()) : evaluate(stmt.exprs[0], scope).truth();
@@ -200,7 +225,10 @@ Evaluator::Exit Evaluator::runLoop(const Stmt& stmt, Scope& scope)
     }
     const std::string reason = fmt::format("the loop on line {} sets it", stmt.span.line);
     if (isFor)
-        assign(stmt.exprs[0], Value::unknown(reason), scope);
+        assign(stmt.exprs[0],
+               iterable.array && iterable.array->shape.size() == 1 ? Value::unknown(reason)
+                                                                   : unknownPartOf(iterable, reason),
+               scope);
     runUncertain(stmt.body, scope, reason);
     runUncertain(stmt.orElse, scope, reason);
     return Exit::Next;
@@ -216,13 +244,15 @@ void Evaluator::runUncertain(std::span<const Stmt> block, Scope& scope, const st
             before.insert(*found);
     }
     ++m_uncertain;
+    const std::uint32_t older = std::exchange(m_olderIdentities, m_world.lastIdentity);
     m_uncertainJumps += run(block, scope) != Exit::Next ? 1 : 0;
+    m_olderIdentities = older;
     --m_uncertain;
     // A name that only this block sets can have no other value; one that it changes could have either.
     for (const auto& [name, old] : before) {
         Value& now = scope.names[name];
         if (isData(now) && !sameConstant(old, now))
-            now = Value::unknown(reason);
+            now = unknownPartOf(Value::tuple({old, now}), reason);
     }
 }
 
@@ -234,21 +264,15 @@ void Evaluator::assign(const Expr& target, Value value, Scope& scope)
         const auto items = iterate(value);
         const bool matches = items && items->size() == target.items.size();
         for (std::size_t i = 0; i < target.items.size(); ++i)
-            assign(target.items[i], matches ? (*items)[i] : Value::unknown(value.is(Kind::Unknown) ? value.text : ""),
-                   scope);
+            assign(target.items[i],
+                   matches ? (*items)[i] : unknownPartOf(value, value.is(Kind::Unknown) ? value.text : ""), scope);
     } else if (target.kind == Expr::Kind::Starred) {
         assign(target.items[0], {}, scope);
     } else if (target.kind == Expr::Kind::Attribute) {
-        const Value holder = evaluate(target.items[0], scope);
-        if (holder.is(Kind::Namespace))
-            holder.scope->names[target.text] = m_uncertain == 0 ? std::move(value) : Value{};
-        else
-            forgetContents(target, scope);
+        storeMember(evaluate(target.items[0], scope), target.text, std::move(value), target.span);
     } else if (target.kind == Expr::Kind::Subscript) {
-        const Expr& holder = target.items[0];
-        const Value array = m_uncertain == 0 && holder.kind == Expr::Kind::Name ? evaluate(holder, scope) : Value{};
-        if (!array.is(Kind::Array) || !storeInArray(*array.array, evaluate(target.items[1], scope), value))
-            forgetContents(target, scope);
+        const Value holder = evaluate(target.items[0], scope);
+        storeItem(holder, evaluate(target.items[1], scope), std::move(value), target.span);
     }
 }
 
@@ -271,25 +295,10 @@ void Evaluator::assignName(const std::string& name, Value value, Scope& scope, c
     scope.names[name] = std::move(value);
 }
 
-void Evaluator::forgetContents(const Expr& holder, Scope& scope)
-{
-    const Expr* root = rootName(holder);
-    for (Scope* owner = &scope; root != nullptr && owner != nullptr; owner = owner->parent) {
-        const auto found = owner->names.find(root->text);
-        if (found == owner->names.end())
-            continue;
-        Value& value = found->second;
-        if (value.is(Kind::Array))
-            value.array->lost = true;
-        else if (value.is(Kind::Dict) || (value.is(Kind::Tuple) && value.text == "list"))
-            value = Value::unknown(fmt::format("line {} changes it", holder.span.line));
-        return;
-    }
-}
-
 Value Evaluator::newFunction(FunctionDef function, Scope& scope)
 {
     function.aliases.push_back(scope.prefix + function.name);
+    function.owner = scope.isClass ? &scope : nullptr;
     while (function.scope->isClass)
         function.scope = function.scope->parent;
     for (const Expr& parameter : function.parameters) {
@@ -304,9 +313,15 @@ void Evaluator::defineFunction(const Stmt& stmt, Scope& scope)
     Value value = newFunction(functionOf(stmt, scope), scope);
     for (auto decorator = stmt.decorators.rbegin(); decorator != stmt.decorators.rend(); ++decorator) {
         const Value callee = evaluate(*decorator, scope);
-        if (callee.is(Kind::Symbol) && callee.text == "staticmethod")
-            continue;
         FunctionDef& plain = *value.function;
+        if (callee.is(Kind::Symbol) &&
+            isOneOf(callee.text, {"staticmethod", "classmethod", "property", "functools.cached_property"})) {
+            using Binding = FunctionDef::Binding;
+            plain.binding = callee.text == "staticmethod"  ? Binding::Static
+                            : callee.text == "classmethod" ? Binding::Class
+                                                           : Binding::Property;
+            continue;
+        }
         Value decorated = call(callee, {{value}}, decorator->span, scope);
         if (decorated.is(Kind::Function)) {
             m_invoked.insert(plain.body.data());
@@ -321,64 +336,5 @@ void Evaluator::defineFunction(const Stmt& stmt, Scope& scope)
         }
     }
     assignName(stmt.text, std::move(value), scope, stmt.span);
-}
-
-void Evaluator::defineClass(const Stmt& stmt, Scope& scope)
-{
-    Scope& members = m_world.newScope(*scope.unit, &scope);
-    members.isClass = true;
-    members.prefix = scope.prefix + stmt.text + ".";
-    const std::string base = stmt.exprs.empty() ? "" : evaluate(stmt.exprs[0], scope).text;
-    Value value{.kind = Kind::Namespace, .scope = &members};
-    Value fields = Value::tuple({});
-    BigInt last = 0;
-    for (const Stmt& member : stmt.body) {
-        run(member, members);
-        if (member.kind == Stmt::Kind::AnnotatedAssign)
-            fields.items.push_back(Value::ofText(member.exprs[0].text));
-        if (member.kind != Stmt::Kind::Assign || member.exprs[0].kind != Expr::Kind::Name)
-            continue;
-        Value& constant = members.names[member.exprs[0].text];
-        if (base.starts_with("enum.") && constant.is(Kind::Unknown) && constant.text.ends_with("enum.auto"))
-            constant = Value::ofInteger(base.ends_with("Flag") && last > 0 ? 2 * last : last + 1);
-        if (constant.is(Kind::Number)) {
-            constant.text = stmt.text + "_" + member.exprs[0].text;
-            last = fitsIn(constant.number.integer, DType::I64) ? constant.number.integer : 0;
-        }
-    }
-    if (base == "typing.NamedTuple")
-        value = host::call(Value::symbol("collections.namedtuple"), {{Value::ofText(stmt.text), fields}});
-    assignName(stmt.text, std::move(value), scope, stmt.span);
-}
-
-Value Evaluator::invoke(FunctionDef& function, const Arguments& arguments)
-{
-    const bool first = m_invoked.insert(function.body.data()).second;
-    if ((m_world.stepsLeft -= 100) < 0 && !first)
-        return Value::unknown("working it out passes the limit on constant evaluation");
-    Scope& locals = m_world.newScope(*function.scope->unit, function.scope);
-    locals.prefix = function.aliases.front() + ".";
-    for (std::size_t i = 0; i < function.parameters.size(); ++i) {
-        const Expr& parameter = function.parameters[i];
-        const Value* given = arguments.find(i, parameter.text);
-        const auto fallback = function.defaults.find(parameter.text);
-        Value value = Value::unknown(
-            fmt::format("it is a parameter of {}(), which is not called with a constant", function.name));
-        if (given != nullptr && !given->is(Kind::Unknown))
-            value = *given;
-        else if (given == nullptr && fallback != function.defaults.end())
-            value = fallback->second;
-        assignName(parameter.text, std::move(value), locals, parameter.span);
-    }
-    const int jumps = m_uncertainJumps;
-    m_depth += kCallCost;
-    Value result = Value::none();
-    if (function.lambdaBody != nullptr)
-        result = evaluate(*function.lambdaBody, locals);
-    else if (run(function.body, locals) == Exit::Return)
-        result = std::move(m_returned);
-    m_depth -= kCallCost;
-    const bool certain = std::exchange(m_uncertainJumps, jumps) == jumps;
-    return certain || result.is(Kind::Function) ? result : Value::unknown("it comes from calling " + function.name);
 }
 } // namespace ks::sema::host

@@ -1,0 +1,236 @@
+// Calls in host code. A function with arguments bound to it, a method included, is the Object "partial", whose items
+// are the function, a tuple and a dict.
+#include "core/sema/host/constants.h"
+#include "core/sema/host/decorators.h"
+#include "core/sema/host/evaluator.h"
+#include "core/sema/host/tables.h"
+
+#include <algorithm>
+#include <fmt/core.h>
+#include <utility>
+
+namespace ks::sema::host {
+namespace {
+using syntax::Expr;
+using Kind = Value::Kind;
+
+constexpr int kCallCost = 20; ///< In levels of evaluation depth.
+
+bool hasStores(std::span<const syntax::Stmt> block)
+{
+    using StmtKind = syntax::Stmt::Kind;
+    return std::ranges::any_of(block, [](const syntax::Stmt& stmt) {
+        const bool assigns = stmt.kind == StmtKind::Assign || stmt.kind == StmtKind::AugmentedAssign;
+        return (assigns && stmt.exprs[0].kind != Expr::Kind::Name) ||
+               (stmt.kind == StmtKind::Expression && stmt.exprs[0].kind == Expr::Kind::Call) || hasStores(stmt.body) ||
+               hasStores(stmt.orElse);
+    });
+}
+
+/// For a callee that is not looked into.
+bool mayChangeArguments(const Value& callee)
+{
+    if (callee.is(Kind::Function))
+        return hasStores(callee.function->body);
+    if (!callee.is(Kind::Symbol))
+        return !callee.is(Kind::Type) && !callee.isObject("namedtuple");
+    return callee.text.ends_with(".at") ||
+           isOneOf(callee.text, {"np.copyto", "np.put", "np.place", "np.putmask", "np.fill_diagonal",
+                                 "np.random.shuffle", "random.shuffle", "setattr", "vars"});
+}
+
+/// After its inputs, a NumPy ufunc takes an array to write to. 0 for anything else.
+std::size_t ufuncInputs(const Value& callee)
+{
+    const Value one = Value::ofInteger(1);
+    for (std::size_t count = 1; count <= 2 && callee.is(Kind::Symbol) && callee.text.starts_with("np."); ++count) {
+        if (callElementwise(callee.text.substr(3), {std::vector(count, one)}))
+            return callee.text.ends_with("round") ? 2 : count;
+    }
+    return 0;
+}
+
+bool isChangingMethod(std::string_view name)
+{
+    return isOneOf(name, {"append", "extend", "insert", "pop", "popitem", "remove", "clear", "sort", "reverse",
+                          "update", "fill", "put", "resize", "partition", "setdefault"});
+}
+
+void addKeywords(const Value& dict, Arguments& arguments)
+{
+    for (std::size_t i = 0; i + 1 < dict.items.size(); i += 2) {
+        if (arguments.find(dict.items[i].text) == nullptr)
+            arguments.keywords.emplace_back(dict.items[i].text, dict.items[i + 1]);
+    }
+}
+
+/// The work of a library's function is taken to be in proportion to this.
+std::int64_t workFor(std::span<const Value> values)
+{
+    std::int64_t count = 0;
+    for (const Value& value : values) {
+        const Value length = value.isObject("range") ? binary("-", value.items[1], value.items[0]) : Value{};
+        count += value.array ? std::ssize(value.array->elements) : workFor(value.items);
+        count += std::clamp(length.integer().value_or(0), std::int64_t{0}, kMaxElements);
+    }
+    return count;
+}
+} // namespace
+
+Value Evaluator::evaluateCall(const Expr& expr, Scope& scope)
+{
+    const Expr& function = expr.items[0];
+    const bool isMethod = function.kind == Expr::Kind::Attribute;
+    const Value holder = isMethod ? evaluate(function.items[0], scope) : Value{};
+    const Value callee = isMethod ? member(holder, function.text) : evaluate(function, scope);
+    Arguments arguments;
+    bool complete = true;
+    for (const Expr& item : std::span(expr.items).subspan(1)) {
+        const bool keyword = item.kind == Expr::Kind::Keyword;
+        const bool starred = item.kind == Expr::Kind::Starred;
+        Value value = evaluate(keyword || starred ? item.items[0] : item, scope);
+        if (keyword && item.text == "out" && callee.is(Kind::Symbol))
+            forget(value, expr.span);
+        if (starred && value.is(Kind::Tuple) && complete) {
+            arguments.positional.insert(arguments.positional.end(), value.items.begin(), value.items.end());
+        } else if (keyword && item.text.empty() && value.is(Kind::Dict)) {
+            addKeywords(value, arguments);
+        } else if (keyword && !item.text.empty()) {
+            arguments.keywords.emplace_back(item.text, std::move(value));
+        } else if (starred || keyword || !complete) {
+            complete = false;
+            arguments.keywords.emplace_back(kUnknownRest, std::move(value));
+        } else {
+            arguments.positional.push_back(std::move(value));
+        }
+    }
+    if (isMethod && isChangingMethod(function.text) &&
+        (isContainer(holder) || holder.is(Kind::Array) || holder.is(Kind::Unknown))) {
+        callChangingMethod(holder, complete ? function.text : "", arguments, expr.span);
+        return unknownPartOf(holder);
+    }
+    if (complete || callee.is(Kind::Function) || callee.is(Kind::Namespace) || callee.isObject("partial"))
+        return call(callee, arguments, expr.span, scope);
+    forget(arguments, expr.span);
+    return {};
+}
+
+Value Evaluator::call(const Value& callee, const Arguments& arguments, const SourceSpan& span, Scope& scope)
+{
+    if (auto decorated = callDecorator(callee, arguments, span, scope, m_world))
+        return std::move(*decorated);
+    if (callee.isObject("super"))
+        return callee;
+    if (callee.isObject("partial")) {
+        Arguments all = arguments;
+        all.positional.insert(all.positional.begin(), callee.items[1].items.begin(), callee.items[1].items.end());
+        addKeywords(callee.items[2], all);
+        return call(callee.items[0], all, span, scope);
+    }
+    if (callee.is(Kind::Namespace) && callee.scope->isClass)
+        return instantiate(*callee.scope, arguments, span);
+    if (callee.is(Kind::Function) && callee.function->decoration.role == Decoration::Role::Plain)
+        return invoke(*callee.function, arguments);
+    if (mayChangeArguments(callee))
+        forget(arguments, span);
+    if (const std::size_t inputs = ufuncInputs(callee); inputs > 0 && arguments.positional.size() > inputs)
+        forget(arguments.positional[inputs], span);
+    if (auto result = callee.is(Kind::Symbol) ? callWithFunctions(callee.text, arguments, span, scope) : std::nullopt)
+        return std::move(*result);
+    const bool costly = callee.text != "len" && !afford(workFor(arguments.positional) + workFor(callee.items), callee.text);
+    if (costly || (m_world.stepsLeft < 0 && callee.text.starts_with("np.")))
+        return Value::unknown(kTooCostly);
+    Value result = host::call(callee, arguments);
+    // What is not followed may be a view, as that of np.squeeze or a.view is.
+    if (result.is(Kind::Unknown) && callee.is(Kind::Symbol) &&
+        (callee.text.starts_with('.') || callee.text.starts_with("np."))) {
+        const std::vector<Value>& operands = callee.items.empty() ? arguments.positional : callee.items;
+        if (isOneOf(callee.text.substr(callee.text.rfind('.') + 1),
+                    {"view", "squeeze", "reshape", "swapaxes", "moveaxis", "expand_dims", "asarray"}))
+            return unknownPartOf(Value::tuple(operands), result.text);
+    }
+    return result;
+}
+
+std::optional<Value> Evaluator::callWithFunctions(const std::string& path, const Arguments& arguments,
+                                                  const SourceSpan& span, Scope& scope)
+{
+    const std::vector<Value>& given = arguments.positional;
+    if (path == "functools.partial" && !given.empty())
+        return Value::object(
+            "partial", {given[0], Value::tuple({given.begin() + 1, given.end()}), makeDict({{}, arguments.keywords})});
+    if (path == "dataclasses.field")
+        return Value::object("field", {makeDict({{}, arguments.keywords})});
+    if (path == "types.SimpleNamespace" && given.empty()) {
+        Value instance = newInstance(scope, nullptr);
+        instance.scope->names.insert(arguments.keywords.begin(), arguments.keywords.end());
+        return instance;
+    }
+    auto items = path == "map" && given.size() == 2 ? iterate(given[1]) : std::nullopt;
+    if (!items)
+        return std::nullopt;
+    for (Value& item : *items) {
+        if ((m_world.stepsLeft -= 4) < 0)
+            return Value::unknown(kTooCostly);
+        item = call(given[0], {{item}}, span, scope);
+    }
+    return Value::tuple(std::move(*items));
+}
+
+void Evaluator::bindParameters(const FunctionDef& function, const Arguments& arguments, Scope& locals)
+{
+    const bool complete = arguments.find(kUnknownRest) == nullptr;
+    const std::vector<Value>& positional = arguments.positional;
+    Arguments unused{{}, arguments.keywords};
+    std::size_t position = 0;
+    for (const Expr& parameter : function.parameters) {
+        const std::string name =
+            parameter.text.substr(std::min(parameter.text.find_first_not_of('*'), parameter.text.size()));
+        const auto fallback = function.defaults.find(name);
+        Value value;
+        if (parameter.text.starts_with("**")) {
+            value = makeDict(unused);
+        } else if (parameter.text.starts_with('*')) {
+            value =
+                Value::tuple({positional.begin() + static_cast<std::ptrdiff_t>(std::min(position, positional.size())),
+                              positional.end()});
+            position = positional.size();
+        } else if (const Value* given = arguments.find(position++, name)) {
+            value = *given;
+        } else if (complete && fallback != function.defaults.end()) {
+            value = fallback->second;
+        }
+        if (value.is(Kind::Unknown) || (!complete && parameter.text.starts_with('*')))
+            value = unknownPartOf(
+                value, fmt::format("it is a parameter of {}(), which is not called with a constant", function.name));
+        std::erase_if(unused.keywords, [&name](const auto& keyword) { return keyword.first == name; });
+        track(value);
+        assignName(name, std::move(value), locals, parameter.span);
+    }
+}
+
+Value Evaluator::invoke(FunctionDef& function, const Arguments& arguments)
+{
+    const bool first = m_invoked.insert(function.body.data()).second;
+    if (((m_world.stepsLeft -= 100) < 0 && !first) || m_depth >= kMaxEvaluationDepth) {
+        forget(arguments, function.span);
+        return Value::unknown(kTooCostly);
+    }
+    Scope& locals = m_world.newScope(*function.scope->unit, function.scope);
+    locals.prefix = function.aliases.front() + ".";
+    if (function.owner != nullptr && function.owner->baseClass != nullptr && !arguments.positional.empty())
+        locals.names["super"] = Value::object(
+            "super", {{.kind = Kind::Namespace, .scope = function.owner->baseClass}, arguments.positional[0]});
+    bindParameters(function, arguments, locals);
+    const int jumps = m_uncertainJumps;
+    m_depth += kCallCost;
+    Value result = Value::none();
+    if (function.lambdaBody != nullptr)
+        result = evaluate(*function.lambdaBody, locals);
+    else if (run(function.body, locals) == Exit::Return)
+        result = std::move(m_returned);
+    m_depth -= kCallCost;
+    const bool certain = std::exchange(m_uncertainJumps, jumps) == jumps;
+    return certain || result.is(Kind::Function) ? result : Value::unknown("it comes from calling " + function.name);
+}
+} // namespace ks::sema::host

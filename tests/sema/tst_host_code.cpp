@@ -1,0 +1,136 @@
+// Constants that host code builds: each is Python's value or is refused, and never a stale one.
+#include "core/sema/host/constants.h"
+#include "core/sema/host/evaluator.h"
+#include "tests/sema/snippet.h"
+#include "tests/support/paths.h"
+
+#include <QJsonArray>
+#include <QJsonDocument>
+#include <QJsonObject>
+
+using namespace ks;
+using ks::test::Snippet;
+
+namespace {
+QString hostCodeFile(const QString& name)
+{
+    QFile file(QString::fromStdString(test::sourcePath("tests/data/host_code/")) + name);
+    return file.open(QIODevice::ReadOnly) ? QString::fromUtf8(file.readAll()).trimmed() : QString();
+}
+
+bool isNear(double got, const QJsonValue& recorded, DType dtype)
+{
+    const double expected = recorded.toString().toDouble();
+    const double tolerance = partType(dtype) == DType::F64 ? 1e-14 : 3e-7;
+    return got == expected || (std::isnan(got) && std::isnan(expected)) ||
+           std::abs(got - expected) <= tolerance * std::abs(expected);
+}
+} // namespace
+
+class TestHostCode : public QObject {
+    Q_OBJECT
+private slots:
+    void agreesWithPython_data()
+    {
+        QTest::addColumn<QString>("text");
+        QTest::addColumn<QJsonObject>("expected");
+        QStringList programs = hostCodeFile("programs.txt").split("\n\n");
+        const QStringList recorded = hostCodeFile("expected.jsonl").split('\n');
+        const QString preamble = programs.takeFirst();
+        QCOMPARE(programs.size(), recorded.size());
+        for (qsizetype i = 0; i < programs.size(); ++i) {
+            QStringList lines = programs[i].split('\n');
+            const QString result = lines.takeLast();
+            QTest::addRow("%d: %s", static_cast<int>(i), qPrintable(result))
+                << QStringList{preamble, lines.join('\n'), "RESULT = np.array([" + result + "])\n"}.join('\n')
+                << QJsonDocument::fromJson(recorded[i].toUtf8()).object();
+        }
+    }
+    void agreesWithPython()
+    {
+        QFETCH(const QString, text);
+        QFETCH(const QJsonObject, expected);
+        sema::World world{.stepsLeft = sema::host::kMaxSteps};
+        const sema::Value result =
+            sema::host::Evaluator(world).load({"host.py", text.toStdString()}).globals->names.at("RESULT");
+        QVERIFY2(result.is(sema::Value::Kind::Array), result.text.c_str());
+        const sema::ConstantArray& array = *result.array;
+        QCOMPARE(QString::fromStdString(std::string(dtypeName(array.dtype))), expected["dtype"].toString());
+        Shape shape{1};
+        for (const auto& extent : expected["shape"].toArray())
+            shape.push_back(extent.toInteger());
+        QCOMPARE(array.shape, shape);
+        const QJsonArray values = expected["values"].toArray();
+        qsizetype next = 0;
+        for (const sema::Number& element : array.elements) {
+            const std::string spelling =
+                sema::numberText(element.isWhole() ? sema::Number::ofInteger(element.integer) : element);
+            QVERIFY2(element.isWhole() ? values[next++].toString().toStdString() == spelling
+                                       : isNear(element.real, values[next++], array.dtype),
+                     spelling.c_str());
+            if (isComplex(array.dtype))
+                QVERIFY2(isNear(element.imag, values[next++], array.dtype), spelling.c_str());
+        }
+    }
+
+    void changesThatAreNotFollowedAreRefused_data()
+    {
+        QTest::addColumn<QString>("module");
+        const QString table = "T = np.zeros((2, 2))\n";
+        const QString first = "\nN = T[0][0]";
+        QTest::newRow("row at an unknown index") << table + "row = T[int(input())]\nrow[0] = 1" + first;
+        QTest::newRow("rows of a loop") << table + "for row in T:\n    row[0] = 1" + first;
+        QTest::newRow("enumerated rows") << table + "for i, row in enumerate(T):\n    row += 1" + first;
+        QTest::newRow("large view of a changed array") << "T = np.zeros(9000)\nrest = T[1:]\nT[1] = 1\nN = rest[0]";
+        QTest::newRow("view or copy") << table + "T.T.reshape(2, 2)[0, 0] = 1" + first;
+        QTest::newRow("view that is not followed") << table + "v = T.view()\nv[0, 0] = 1" + first;
+        QTest::newRow("flat") << table + "T.flat[0] = 1" + first;
+        QTest::newRow("output of a ufunc") << table + "np.add(T, 1, out=T)" + first;
+        QTest::newRow("positional output") << table + "np.add(T, 1, T)" + first;
+        QTest::newRow("compiled helper") << table + "@numba.njit\ndef g(t):\n    t[0, 0] = 1\ng(T)" + first;
+        QTest::newRow("inside a tuple") << table + "unknown((T, 1))" + first;
+        QTest::newRow("list under a condition") << "T = [[0]]\nrow = T[0]\nif input():\n    row[0] = 1" + first;
+        QTest::newRow("deleted item") << "T = [[0], [1]]\ndel T[0]" + first;
+        QTest::newRow("popped item") << "row = [0]\nT = [row]\n[row].pop().append(1)" + first;
+        QTest::newRow("list that holds itself") << "T = []\nT.append(T)\nT.append(T)" + first;
+        QTest::newRow("nonlocal")
+            << "def g():\n    n = 1\n    def h():\n        nonlocal n\n        n = 2\n    h()\n    return n\nN = g()";
+        const QString config = "class C:\n    n = 1\nc = C()\n";
+        QTest::newRow("setattr") << config + "setattr(c, input(), 2)\nN = c.n";
+        QTest::newRow("__dict__") << config + "c.__dict__.update(n=2)\nN = c.n";
+        QTest::newRow("attribute under a condition") << config + "if input():\n    c.n = 2\nN = c.n";
+        QTest::newRow("filled by a parser")
+            << config + "import argparse\nargparse.ArgumentParser().parse_args(namespace=c)\nN = c.n";
+        QTest::newRow("foreign base") << "import pydantic\nclass C(pydantic.BaseModel):\n    n: int = 1\nN = C(n=2).n";
+        QTest::newRow("unknown keywords") << "def g(n=1):\n    return n\nN = g(**load())";
+    }
+    void changesThatAreNotFollowedAreRefused()
+    {
+        QFETCH(const QString, module);
+        QCOMPARE(Snippet::numba("out[0] = N", module).findings(), "3:not-constant");
+    }
+
+    void aKernelSeesWhatItsFactoryWasGiven_data()
+    {
+        QTest::addColumn<QString>("text");
+        const QString kernel = "        @cuda.jit\n        def f(out):\n            out[0] = n\n";
+        const QString solver = "class Solver:\n    def __init__(self, n=5):\n";
+        QTest::newRow("constructor") << solver + kernel + "Solver(7)\n";
+        QTest::newRow("method") << solver +
+                                       "        self.n = n\n    def build(self, more=0):\n        n = self.n + more\n" +
+                                       kernel + "Solver(4).build(3)\n";
+        QTest::newRow("constructor under a condition")
+            << solver + "        self.n = n\n        n = self.n\n" + kernel + "if input():\n    Solver(7)\n";
+        QTest::newRow("partial") << "import functools\ndef make(n=5):\n" + kernel + "functools.partial(make, 7)()\n";
+        QTest::newRow("list changed later")
+            << "def make(items):\n" + QString(kernel).replace("= n", "= items[1]") + "a = [0]\nmake(a)\na.append(7)\n";
+    }
+    void aKernelSeesWhatItsFactoryWasGiven()
+    {
+        QFETCH(const QString, text);
+        QCOMPARE(Snippet(text.toStdString(), {"out=float64[1]:zeros"}).result(), "7");
+    }
+};
+
+KS_TEST_SUITE(TestHostCode)
+#include "tst_host_code.moc"
