@@ -95,6 +95,8 @@ int numberFamily(DType dtype)
 /// A Python number takes a NumPy scalar's dtype unless it is of a higher family.
 DType weakPromotion(const Number& a, const Number& b)
 {
+    if (a.dtype == b.dtype)
+        return a.dtype;
     if (a.python == b.python)
         return promoteTypes(a.dtype, b.dtype);
     const DType weak = a.python ? a.dtype : b.dtype;
@@ -133,6 +135,13 @@ Number numberOf(const ir::Expr& constant)
 
 std::optional<Number> convertNumber(const Number& number, DType dtype)
 {
+    // Tables convert each element after each operation, so the usual types do not go through the IR.
+    if ((dtype == DType::F64 || dtype == DType::F32) && !isComplex(number.dtype)) {
+        const double real = dtype == DType::F32 ? static_cast<float>(number.toDouble()) : number.toDouble();
+        return Number{.dtype = dtype, .python = false, .real = real};
+    }
+    if (isInteger(dtype) && number.isWhole() && fitsIn(number.integer, dtype))
+        return Number{.dtype = dtype, .python = false, .integer = number.integer};
     if (dtype == DType::Bool)
         return numberOf(ir::boolean(number.isTrue()));
     if (dtype == DType::Record || (isComplex(number.dtype) && !isComplex(dtype)))

@@ -137,7 +137,8 @@ Value Evaluator::call(const Value& callee, const Arguments& arguments, const Sou
         forget(arguments.positional[inputs], span);
     if (auto result = callee.is(Kind::Symbol) ? callWithFunctions(callee.text, arguments, span, scope) : std::nullopt)
         return std::move(*result);
-    const bool costly = callee.text != "len" && !afford(workFor(arguments.positional) + workFor(callee.items), callee.text);
+    const bool costly =
+        callee.text != "len" && !afford(workFor(arguments.positional) + workFor(callee.items), callee.text);
     if (costly || (m_world.stepsLeft < 0 && callee.text.starts_with("np.")))
         return Value::unknown(kTooCostly);
     Value result = host::call(callee, arguments);

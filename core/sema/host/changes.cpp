@@ -66,7 +66,7 @@ bool Evaluator::afford(std::int64_t elements, std::string_view operation)
 {
     if (isOneOf(operation, {"@", ".dot", "np.dot", "np.matmul"}))
         elements *= std::llround(std::sqrt(elements));
-    m_world.stepsLeft -= elements / 4;
+    m_world.stepsLeft -= elements / 2;
     return m_world.stepsLeft >= 0 || elements <= 256;
 }
 

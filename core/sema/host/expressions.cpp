@@ -37,7 +37,7 @@ Value Evaluator::evaluate(const Expr& expr, Scope& scope)
     const std::int64_t cost = weight(value) + (made ? elementsIn(value) : 0);
     m_world.stepsLeft -= cost;
     // Plain numbers and names stay affordable, so that costly host code does not hide the kernels after it.
-    if (m_world.stepsLeft < 0 && cost > 256) {
+    if (cost > (m_world.stepsLeft < 0 ? 256 : kMaxSteps / 8)) {
         if (!value.is(Kind::Array))
             forget(value, expr.span);
         value = value.is(Kind::Array) ? unknownPartOf(value, kTooCostly) : Value::unknown(kTooCostly);
@@ -74,7 +74,7 @@ Value Evaluator::evaluateKind(const Expr& expr, Scope& scope)
         const Value left = evaluate(items[0], scope);
         const Value right = evaluate(items[1], scope);
         return afford(elementsIn(left) + elementsIn(right), expr.text) ? binary(expr.text, left, right)
-                                                            : Value::unknown(kTooCostly);
+                                                                       : Value::unknown(kTooCostly);
     }
     case Expr::Kind::BoolOp:
         for (const Expr& item : items) {

@@ -172,8 +172,8 @@ void Evaluator::runAugmented(const Stmt& stmt, Scope& scope)
     if (old.is(Kind::Unknown))
         forget(old, stmt.span);
     const auto elements = [](const Value& value) { return value.array ? std::ssize(value.array->elements) : 0; };
-    Value value =
-        afford(elements(old) + elements(operand), stmt.text) ? binary(stmt.text, old, operand) : Value::unknown(kTooCostly);
+    Value value = afford(elements(old) + elements(operand), stmt.text) ? binary(stmt.text, old, operand)
+                                                                       : Value::unknown(kTooCostly);
     if (old.is(Kind::Array))
         storeItem(old, Value::tuple({}), std::exchange(value, old), stmt.span);
     if (!old.is(Kind::Array) || target.kind == Expr::Kind::Subscript)
