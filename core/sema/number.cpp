@@ -64,10 +64,29 @@ std::optional<double> foldReal(std::string_view op, double a, double b)
         return foldField(op, a, b);
     if (b == 0)
         return std::nullopt;
-    double remainder = std::fmod(a, b);
-    if (remainder != 0 && (remainder < 0) != (b < 0))
-        remainder += b;
-    return op == "%" ? remainder : std::round((a - remainder) / b);
+    const double remainder = std::fmod(a, b);
+    const bool wraps = remainder != 0 && (remainder < 0) != (b < 0);
+    if (op == "%")
+        return wraps ? remainder + b : remainder == 0 ? std::copysign(0.0, b) : remainder;
+    const double quotient = std::round((a - remainder) / b) - (wraps ? 1 : 0);
+    return quotient == 0 ? std::copysign(0.0, a / b) : quotient;
+}
+
+std::optional<std::complex<double>> foldComplex(std::string_view op, std::complex<double> a, std::complex<double> b)
+{
+    if (op != "**")
+        return foldField(op, a, b);
+    if (a == 0.0 && (b.real() < 0 || b.imag() != 0))
+        return std::nullopt;
+    if (b != std::trunc(b.real()) || std::fabs(b.real()) >= 100)
+        return std::pow(a, b);
+    // Python and NumPy multiply small whole powers out, so that 1j ** 2 is exactly -1.
+    std::complex<double> power = 1;
+    for (int rest = static_cast<int>(std::fabs(b.real())); rest > 0; rest /= 2, a *= a) {
+        if (rest % 2 != 0)
+            power *= a;
+    }
+    return b.real() < 0 ? 1.0 / power : power;
 }
 
 std::optional<Number> foldPython(std::string_view op, const Number& a, const Number& b)
@@ -79,8 +98,11 @@ std::optional<Number> foldPython(std::string_view op, const Number& a, const Num
         const bool logical = a.dtype == DType::Bool && b.dtype == DType::Bool && (op == "&" || op == "|" || op == "^");
         return logical ? Number::ofBool(*result != 0) : Number::ofInteger(*result);
     }
-    if (isComplex(a.dtype) || isComplex(b.dtype)) {
-        const auto result = foldField(op, a.toComplex(), b.toComplex());
+    // Of a negative number, Python's root is complex and NumPy's is NaN.
+    const bool leavesReals = op == "**" && a.python && a.toDouble() < 0 && std::isfinite(a.real) &&
+                             std::isfinite(b.real) && b.real != std::trunc(b.real);
+    if (isComplex(a.dtype) || isComplex(b.dtype) || leavesReals) {
+        const auto result = foldComplex(op, a.toComplex(), b.toComplex());
         return result ? std::optional(Number::ofComplex(*result)) : std::nullopt;
     }
     const auto result = foldReal(op, a.toDouble(), b.toDouble());
@@ -176,6 +198,8 @@ std::optional<Number> foldBinary(std::string_view op, const Number& a, const Num
     DType dtype = weakPromotion(a, b);
     if (op == "/" && dtype <= DType::U64)
         dtype = DType::F64;
+    if (dtype == DType::Bool && (op == "**" || op == "//" || op == "%" || op == "<<" || op == ">>"))
+        dtype = DType::I8;
     const auto left = convertNumber(a, dtype);
     const auto right = convertNumber(b, dtype);
     const auto result = left && right ? foldPython(op, *left, *right) : std::nullopt;

@@ -67,7 +67,7 @@ Value callOnNumber(std::string_view name, const Number& number)
     if (isComplex(number.dtype))
         return name == "abs" ? Value::of(Number::ofFloat(std::abs(number.toComplex()))) : Value{};
     if (name == "abs")
-        return std::signbit(number.toDouble()) ? unary("-", Value::of(number)) : Value::of(number);
+        return unary(std::signbit(number.toDouble()) ? "-" : "+", Value::of(number));
     if (name == "float")
         return Value::of(Number::ofFloat(number.toDouble()));
     if (name != "int" && name != "round")

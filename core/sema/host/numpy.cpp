@@ -15,7 +15,75 @@ Value filledArray(const Value& extents, const Value& fill, std::optional<DType> 
     if (!shape || !fill.is(Kind::Number))
         return {};
     const auto count = boundedCount(*shape);
+    if (count == 0)
+        dtype = dtype.value_or(fill.number.dtype);
     return count ? finishArray(*shape, std::vector(*count, fill.number), dtype) : tooManyElements();
+}
+
+/// `first + i * step` for each position, rounded as the operands' types round.
+std::optional<std::vector<Number>> progression(const Number& first, const Number& step, std::int64_t count)
+{
+    std::vector<Number> elements;
+    for (std::int64_t i = 0; i < count; ++i) {
+        const auto offset = foldBinary("*", step, Number::ofInteger(i));
+        const auto element = offset ? foldBinary("+", *offset, first) : std::nullopt;
+        if (!element)
+            return std::nullopt;
+        elements.push_back(*element);
+    }
+    return elements;
+}
+
+/// np.linspace works in the type of its ends, and rounds down if integers are asked for.
+Value evenlySpaced(const std::vector<Value>& given, bool closed, std::optional<DType> dtype)
+{
+    const std::int64_t count = given[2].integer().value_or(-1);
+    if (count > kMaxElements)
+        return tooManyElements();
+    const auto span = foldBinary("-", given[1].number, given[0].number);
+    const DType working = span && !span->isWhole() ? span->dtype : DType::F64;
+    const auto first = convertNumber(given[0].number, working);
+    const auto last = convertNumber(given[1].number, working);
+    if (count < 0 || !first || !last)
+        return {};
+    const Value step = binary("/", binary("-", Value::of(*last), Value::of(*first)),
+                              Value::ofInteger(std::max<std::int64_t>(count - (closed ? 1 : 0), 1)));
+    auto elements = step.is(Kind::Number) ? progression(*first, step.number, count) : std::nullopt;
+    if (!elements)
+        return {};
+    if (closed && count > 1)
+        elements->back() = *last;
+    for (Number& element : *elements)
+        element.real = dtype && isInteger(*dtype) ? std::floor(element.real) : element.real;
+    return finishArray({count}, std::move(*elements), dtype.value_or(working));
+}
+
+/// np.arange's real step is the difference of its first two elements, once they have the array's type.
+Value stepped(const std::vector<Value>& given, std::optional<DType> dtype)
+{
+    const Value steps = binary("/", binary("-", given[1], given[0]), given[2]);
+    if (!steps.is(Kind::Number))
+        return {};
+    const double count = std::max(std::ceil(steps.number.toDouble()), 0.0);
+    if (!(count <= kMaxElements))
+        return tooManyElements();
+    DType type = DType::I64;
+    for (const Value& value : given)
+        type = promoteTypes(type, value.number.dtype);
+    type = dtype.value_or(type);
+    const auto typed = [type](const std::optional<Number>& number) {
+        const auto own = number ? convertNumber(*number, type) : std::nullopt;
+        return own && type == DType::F16 ? convertNumber(*own, DType::F32) : own;
+    };
+    const auto first = typed(given[0].number);
+    const auto second = typed(foldBinary("+", given[0].number, given[2].number));
+    const auto step = first && second ? foldBinary("-", *second, *first) : std::nullopt;
+    auto elements = first && step ? progression(*first, *step, static_cast<std::int64_t>(count)) : std::nullopt;
+    if (!elements || !second)
+        return {};
+    if (elements->size() > 1)
+        (*elements)[1] = *second;
+    return finishArray({static_cast<std::int64_t>(count)}, std::move(*elements), type);
 }
 
 Value steppedArray(bool linspace, const Arguments& arguments, std::optional<DType> dtype)
@@ -27,26 +95,12 @@ Value steppedArray(bool linspace, const Arguments& arguments, std::optional<DTyp
         given.insert(given.begin(), Value::ofInteger(0));
     if (given.size() == 2)
         given.push_back(Value::ofInteger(1));
-    if (given.size() != 3 ||
-        !std::all_of(given.begin(), given.end(), [](const Value& v) { return v.is(Kind::Number); }))
+    const auto isReal = [](const Value& value) { return value.is(Kind::Number) && !isComplex(value.number.dtype); };
+    if (given.size() != 3 || !std::all_of(given.begin(), given.end(), isReal))
         return {};
-    const double start = given[0].number.toDouble();
-    const double stop = given[1].number.toDouble();
-    const double third = given[2].number.toDouble();
-    const bool closed =
-        linspace && (arguments.find("endpoint") == nullptr || arguments.find("endpoint")->truth() == true);
-    const double count = std::max(linspace ? third : std::ceil((stop - start) / third), 0.0);
-    if (!(count <= kMaxElements))
-        return tooManyElements();
-    const double step = linspace ? (stop - start) / std::max(count - (closed ? 1 : 0), 1.0) : third;
-    const bool whole = !linspace && given[0].integer() && given[1].integer() && given[2].integer();
-    std::vector<Number> elements(static_cast<std::size_t>(count));
-    for (std::size_t i = 0; i < elements.size(); ++i)
-        elements[i] = whole ? Number::ofInteger(given[0].number.integer + given[2].number.integer * i)
-                            : Number::ofFloat(start + step * static_cast<double>(i));
-    if (closed && elements.size() > 1)
-        elements.back() = Number::ofFloat(stop);
-    return finishArray({static_cast<std::int64_t>(count)}, std::move(elements), dtype);
+    const Value* endpoint = arguments.find("endpoint");
+    return linspace ? evenlySpaced(given, endpoint == nullptr || endpoint->truth() == true, dtype)
+                    : stepped(given, dtype);
 }
 
 Value typeLimits(DType dtype)
@@ -136,6 +190,8 @@ std::optional<Value> callCreating(std::string_view name, const Value& first, con
         return cosineWindow(first, name == "hanning" ? 0.5 : 0.54);
     if (arguments.positional.size() > (full ? 3 : 2))
         return std::nullopt;
+    if (name == "ascontiguousarray" && first.is(Kind::Number))
+        return convertedArray(name, Value::tuple({first}), dtype);
     if (name == "array" || name == "asarray" || name == "ascontiguousarray")
         return convertedArray(name, first, dtype);
     if (name == "frombuffer" && first.isObject("bytes") && dtype && sizeOf(*dtype) == 1)

@@ -60,6 +60,9 @@ std::optional<Number> foldComplex(std::string_view name, const Number& x)
 
 std::optional<Number> foldOne(std::string_view name, const Number& x)
 {
+    // These have no form for booleans, and what NumPy makes of one varies.
+    if (x.dtype == DType::Bool && isOneOf(name, {"square", "conj", "round", "imag"}))
+        return std::nullopt;
     if (name == "square")
         return foldBinary("*", x, x);
     if (name == "negative" || name == "logical_not")
@@ -92,7 +95,10 @@ std::optional<Number> foldTwo(std::string_view name, const Number& a, const Numb
         return extreme(name == "minimum" ? "<" : ">", a, b);
     if (name == "logical_and" || name == "logical_or")
         return Number::ofBool(name == "logical_or" ? a.isTrue() || b.isTrue() : a.isTrue() && b.isTrue());
-    const auto common = inCommonType(a, a, b);
+    const auto asFloat = [](const Number& x) {
+        return x.python ? x : Number{.dtype = promoteTypes(x.dtype, DType::F16), .python = false};
+    };
+    const auto common = a.python == b.python ? inCommonType({}, asFloat(a), asFloat(b)) : inCommonType(a, a, b);
     if (!common || isComplex(common->dtype) || (name != "arctan2" && name != "hypot" && name != "copysign"))
         return std::nullopt;
     return convertNumber(Number::ofFloat(realFunction(name, {a.toDouble(), b.toDouble()}).value_or(0)),
@@ -103,7 +109,10 @@ std::optional<Number> foldThree(std::string_view name, std::span<const Number> x
 {
     if (name == "where")
         return inCommonType(x[x[0].isTrue() ? 1 : 2], x[1], x[2]);
-    const auto raised = extreme(">", x[0], x[1]);
+    // np.clip makes an array of its first argument, and then finds one type for all three.
+    const auto bounded = x[0].python ? convertNumber(x[0], x[0].dtype) : x[0];
+    const auto typed = bounded && !x[2].python ? inCommonType(*bounded, *bounded, x[2]) : bounded;
+    const auto raised = typed ? extreme(">", *typed, x[1]) : std::nullopt;
     return raised ? extreme("<", *raised, x[2]) : std::nullopt;
 }
 

@@ -13,6 +13,15 @@ Value numberOrUnknown(const std::optional<Number>& number)
     return number ? Value::of(*number) : Value::unknown("its arithmetic fails or passes 126 bits");
 }
 
+/// Whether NumPy takes the operation: an array's always, and a NumPy scalar's when it meets a sequence.
+bool broadcasts(const Value& a, const Value& b)
+{
+    const auto spreads = [](const Value& x, const Value& other) {
+        return x.is(Kind::Array) || (x.is(Kind::Number) && !x.number.python && other.is(Kind::Tuple));
+    };
+    return spreads(a, b) || spreads(b, a);
+}
+
 Value repeated(const Value& sequence, std::int64_t times)
 {
     const auto length =
@@ -146,7 +155,7 @@ Value compare(std::string_view op, const Value& a, const Value& b)
 {
     std::optional<bool> result;
     const bool membership = op == "in" || op == "not in";
-    if (!membership && !op.starts_with("is") && (a.is(Kind::Array) || b.is(Kind::Array)))
+    if (!membership && !op.starts_with("is") && broadcasts(a, b))
         return arrayBinary(op, a, b);
     if (op.starts_with("is") && (a.is(Kind::None) ? b : a).is(Kind::Array) && (a.is(Kind::None) || b.is(Kind::None))) {
         result = false;

@@ -182,15 +182,18 @@ std::optional<ConstantArray> flatten(const Value& value)
         return std::nullopt;
     Shape shape;
     std::vector<Number> elements;
+    std::optional<DType> emptyType;
     for (const Value& item : *items) {
         const auto part = flatten(item);
         if (!part || (&item != items->data() && part->shape != shape) || elements.size() > kMaxElements)
             return std::nullopt;
         shape = part->shape;
+        if (part->elements.empty())
+            emptyType = promoteTypes(emptyType.value_or(part->dtype), part->dtype);
         elements.insert(elements.end(), part->elements.begin(), part->elements.end());
     }
     shape.insert(shape.begin(), std::ssize(*items));
-    const Value made = finishArray(std::move(shape), std::move(elements));
+    const Value made = finishArray(std::move(shape), std::move(elements), emptyType);
     return made.is(Kind::Array) ? std::optional(std::move(*made.array)) : std::nullopt;
 }
 
@@ -281,6 +284,14 @@ Value mapElements(std::span<const Value> operands, const ElementFunction& functi
     }
     std::vector<Number> elements(*count);
     std::vector<Number> each(arrays.size());
+    if (elements.empty()) {
+        // With no element to show the result's type, ones stand in.
+        std::ranges::transform(arrays, each.begin(), [](const ConstantArray& array) {
+            return array.elements.empty() ? Number{array.dtype, false, 1, 1} : array.elements[0];
+        });
+        const auto sample = function(each);
+        return sample ? finishArray(shape, {}, sample->dtype) : Value{};
+    }
     for (std::size_t i = 0; i < elements.size(); ++i) {
         for (std::size_t k = 0; k < arrays.size(); ++k)
             each[k] = arrays[k].elements[selections[k].offsets[i]];
