@@ -2,6 +2,7 @@
 
 #include "core/sim/checks/wording.h"
 #include "core/sim/run/block.h"
+#include "core/sim/run/cells.h"
 
 #include <algorithm>
 #include <fmt/core.h>
@@ -39,8 +40,8 @@ bool storesBytes(const Warp& warp, const Access& site, int lane, const std::byte
 {
     const std::size_t size = site.bytes / site.values.size();
     return std::all_of(site.values.begin(), site.values.end(), [&](const Reg& part) {
-        const std::uint64_t bits = warp.bits(part, lane);
-        return std::memcmp(&bits, std::exchange(bytes, bytes + size), size) == 0;
+        const std::uint64_t differing = warp.bits(part, lane) ^ loadBytes(std::exchange(bytes, bytes + size), size);
+        return differing << (64 - 8 * size) == 0;
     });
 }
 

@@ -32,13 +32,13 @@ std::int64_t fixedEndOf(const Access& access)
     constexpr std::int64_t kLimit = std::int64_t{1} << 31;
     const auto isSmall = [](const Reg& reg) { return reg.known && reg.integer() > -kLimit && reg.integer() < kLimit; };
     if (!access.region.known || !isSmall(access.offset) || access.items > 1 ||
-        access.offset.integer() % access.alignment != 0)
+        access.offset.integer() % access.bytes != 0)
         return 0;
     std::int64_t first = access.offset.integer();
     std::int64_t end = first + access.bytes;
     for (const AccessAxis& axis : access.axes) {
         if (!isSmall(axis.extent) || !isSmall(axis.stride) || axis.extent.integer() <= 0 ||
-            axis.stride.integer() % access.alignment != 0)
+            axis.stride.integer() % access.bytes != 0)
             return 0;
         const std::int64_t reach = (axis.extent.integer() - 1) * axis.stride.integer();
         (reach < 0 ? first : end) += reach;

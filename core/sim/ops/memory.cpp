@@ -2,6 +2,7 @@
 #include "core/sim/checks/memory_checks.h"
 #include "core/sim/ops/lanes.h"
 #include "core/sim/run/block.h"
+#include "core/sim/run/cells.h"
 
 namespace ks::sim {
 namespace {
@@ -178,16 +179,17 @@ template <class U, bool stores>
 
     const bool observed = warp.block->launch.observed;
     if constexpr (!std::is_void_v<U>) {
-        if (!observed && warp.mask == kAllLanes && region.threadStride == 0) {
+        if (!observed && warp.mask == kAllLanes && region.threadStride == 0 &&
+            reinterpret_cast<std::uintptr_t>(region.data) % sizeof(U) == 0) {
             U* lanes = warp.lanes<U>(site.values[0].at);
             std::byte* data = region.data;
             warp.effects += stores ? 1 : 0;
 #pragma GCC unroll 32
             for (int lane = 0; lane < kLanes; ++lane) {
                 if constexpr (stores)
-                    std::memcpy(data + offsets[lane], lanes + lane, sizeof(U));
+                    storeCell(data + offsets[lane], lanes[lane]);
                 else
-                    std::memcpy(lanes + lane, data + offsets[lane], sizeof(U));
+                    lanes[lane] = loadCell<U>(data + offsets[lane]);
             }
             return in + 1;
         }
@@ -234,9 +236,7 @@ template <class Stored>
 void loadLanes(Warp& warp, const WarpAccess& access)
 {
     forEachPart<Stored>(warp, access, [](BitsOf<Stored>& lane, const std::byte* address) {
-        Stored value;
-        std::memcpy(&value, address, sizeof value);
-        lane = static_cast<BitsOf<Stored>>(+value);
+        lane = static_cast<BitsOf<Stored>>(+loadAnywhere<Stored>(address));
     });
 }
 
@@ -245,8 +245,7 @@ void storeLanes(Warp& warp, const WarpAccess& access)
 {
     ++warp.effects;
     forEachPart<Stored>(warp, access, [](BitsOf<Stored> lane, std::byte* address) {
-        const auto value = static_cast<Stored>(lane);
-        std::memcpy(address, &value, sizeof value);
+        storeAnywhere(address, static_cast<Stored>(lane));
     });
 }
 } // namespace

@@ -4,6 +4,7 @@
 #include "core/sim/checks/wording.h"
 #include "core/sim/ops/handlers.h"
 #include "core/sim/run/block.h"
+#include "core/sim/run/cells.h"
 
 #include <fmt/core.h>
 
@@ -68,9 +69,9 @@ std::string shownElement(DType dtype, const std::byte* address)
 {
     const int bytes = sizeOf(partType(dtype));
     std::array<std::uint64_t, 2> parts{};
-    std::memcpy(parts.data(), address, bytes);
+    parts[0] = loadBytes(address, bytes);
     if (isComplex(dtype))
-        std::memcpy(&parts[1], address + bytes, bytes);
+        parts[1] = loadBytes(address + bytes, bytes);
     if (const int spare = 64 - 8 * bytes; isSigned(dtype))
         parts[0] = static_cast<std::uint64_t>(static_cast<std::int64_t>(parts[0] << spare) >> spare);
     if (dtype == DType::F16)
