@@ -35,7 +35,8 @@ bool takesSameParameters(const Specialisation& a, const Specialisation& b)
         const auto isRecord = [](const Parameter& p) { return p.element.dtype == DType::Record; };
         return x.name == y.name && x.isArray == y.isArray && (x.isArray || isRecord(x) == isRecord(y));
     };
-    return a.kernel == b.kernel && a.form == b.form && std::ranges::equal(parametersOf(a), parametersOf(b), alike);
+    return a.kernel == b.kernel && a.form == b.form && (a.form != Form::Fold || a.setup.axis == b.setup.axis) &&
+           std::ranges::equal(parametersOf(a), parametersOf(b), alike);
 }
 
 bool isRepeat(const Specialisation& a, const Specialisation& b)
@@ -134,7 +135,7 @@ Bundle assemble(std::string_view name, std::string_view sourcePath, std::vector<
             continue;
         auto home = std::ranges::find_if(bundle.functions, admits);
         if (home == bundle.functions.end()) {
-            const std::string stem = each.kernel + (each.form == Form::Reduction ? "_reduce" : "");
+            const std::string stem = each.kernel + (each.usedToReduce ? "_reduce" : "");
             std::string unique =
                 taken.contains(stem) && !each.setup.name.empty() ? concat(stem, "_", wordOf(each.setup.name)) : stem;
             for (int number = 2; !taken.insert(unique).second; ++number)

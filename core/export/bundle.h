@@ -8,7 +8,8 @@ namespace ks::exporting {
 enum class Form : std::uint8_t {
     Kernel,    ///< The caller chooses the grid.
     Map,       ///< A ufunc or gufunc.
-    Reduction, ///< Of a whole array.
+    Reduction, ///< Of a whole array, by one function of two values.
+    Fold,      ///< Any other reduction; see PortableFold.
 };
 
 struct Specialisation {
@@ -26,9 +27,12 @@ struct Specialisation {
     bool narrowGrid = false;     ///< Threads along an axis must stay within kNarrowLimit.
 
     PortableFunction portable; ///< The other forms.
+    bool usedToReduce = false; ///< The user's function combines two values, and the export folds with it.
 
     std::string launcher; ///< The C function; set by assemble().
 
+    /// Whether the result is one element, which C callers give as a bare pointer.
+    [[nodiscard]] bool foldsAllAxes() const { return form == Form::Reduction || (form == Form::Fold && !setup.axis); }
     [[nodiscard]] const Entry& entry() const { return program.entries.at(launch.entry); }
 };
 

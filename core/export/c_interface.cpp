@@ -31,7 +31,10 @@ std::string describeArray(const Specialisation& each, std::size_t index, const P
         if (!core.empty())
             text += fmt::format(", last axes ({})", fmt::join(core, ", "));
         if (parameter.written)
-            text += each.form == Form::Map ? ", written, with the broadcast shape" : ", one element on the device";
+            text += each.foldsAllAxes()      ? ", one element on the device"
+                    : each.form == Form::Map ? ", written, with the broadcast shape"
+                                             : fmt::format(", written, with the broadcast shape less its axis {}",
+                                                           each.setup.axis.value_or(0));
         return text;
     }
     const ParameterAbi& abi = each.entry().parameters[index];
@@ -48,7 +51,7 @@ std::string describeArray(const Specialisation& each, std::size_t index, const P
 std::string describeLauncher(const Specialisation& each)
 {
     const auto line = [](const std::string& text) { return concat("// ", codegen::safeComment(text), "\n"); };
-    std::string text = line(concat(each.kernel, each.form == Form::Reduction ? ".reduce" : "", ": ", each.signature));
+    std::string text = line(concat(each.kernel, each.usedToReduce ? ".reduce" : "", ": ", each.signature));
     const std::vector<CParameter> parameters = cParameters(each);
     for (std::size_t i = 0; i < parameters.size(); ++i) {
         if (parameters[i].parameter.isArray)
@@ -67,7 +70,8 @@ std::string describeLauncher(const Specialisation& each)
 std::vector<CParameter> cParameters(const Specialisation& specialisation)
 {
     codegen::NameScope names;
-    for (const char* name : {"geometry", "stream", "arguments", "variants", "block", "grid", "complex", "I", "host"})
+    for (const char* name : {"geometry", "stream", "arguments", "variants", "operands", "measured", "fold", "block",
+                             "grid", "complex", "I", "host"})
         names.reserve(name);
     std::vector<CParameter> list;
     for (const Parameter& parameter : parametersOf(specialisation))
@@ -75,9 +79,9 @@ std::vector<CParameter> cParameters(const Specialisation& specialisation)
     for (std::size_t i = 0; i < list.size(); ++i) {
         CParameter& item = list[i];
         const bool kernel = specialisation.form == Form::Kernel;
-        const bool shaped =
-            kernel ? specialisation.entry().parameters[i].passBy == PassBy::Array
-                   : item.parameter.isArray && !(specialisation.form == Form::Reduction && item.parameter.written);
+        const bool shaped = kernel
+                                ? specialisation.entry().parameters[i].passBy == PassBy::Array
+                                : item.parameter.isArray && !(specialisation.foldsAllAxes() && item.parameter.written);
         if (shaped && !kernel)
             item.rank = names.take(item.name + "_rank");
         if (shaped && (!kernel || specialisation.entry().parameters[i].rank > 0)) {

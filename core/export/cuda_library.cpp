@@ -2,6 +2,7 @@
 
 #include "core/codegen/text.h"
 #include "core/export/c_interface.h"
+#include "core/export/launcher_body.h"
 #include "core/prelude/sections.h"
 
 #include <fmt/format.h>
@@ -10,13 +11,14 @@
 
 namespace ks::exporting {
 namespace {
-using codegen::appendItem;
 using codegen::concat;
 
 const prelude::Sections& launchSections()
 {
     static const prelude::Sections sections({
 #include "embedded/launch.cuh.inc"
+        ,
+#include "embedded/reductions.cuh.inc"
     });
     return sections;
 }
@@ -34,194 +36,6 @@ std::vector<std::string> nvccFlags(const Program& program)
     std::erase_if(flags, [](const std::string& flag) { return flag.starts_with("-D") && flag != "-DNDEBUG"; });
     return flags;
 }
-
-/// The body of one launcher.
-class LauncherWriter {
-public:
-    LauncherWriter(const Specialisation& specialisation, std::string scope, std::set<std::string>& helpers)
-        : m_each(specialisation), m_scope(std::move(scope)), m_helpers(helpers),
-          m_parameters(cParameters(specialisation))
-    {
-    }
-
-    std::string write()
-    {
-        if (m_each.form == Form::Kernel)
-            writeKernel();
-        else
-            writeFunction();
-        return m_body;
-    }
-
-private:
-    std::string helper(const std::string& name)
-    {
-        m_helpers.insert(name);
-        return "host::" + name;
-    }
-
-    void line(const std::string& text) { m_body += concat("    ", text, "\n"); }
-
-    void refuseIf(const std::string& condition, std::string_view status)
-    {
-        m_body += fmt::format("    if ({})\n        return {};\n", condition, status);
-    }
-
-    [[nodiscard]] std::string kernelAddress(const Entry& entry) const
-    {
-        return concat("(const void*)&", m_scope, "::", entry.name);
-    }
-
-    /// An lvalue with the scalar as the kernel takes it.
-    std::string scalar(const CParameter& item)
-    {
-        if (item.parameter.element.dtype != DType::F16)
-            return item.name;
-        line(fmt::format("const __half {} = __float2half({});", item.local, item.name));
-        return item.local;
-    }
-
-    void declareArray(const CParameter& item, const std::string& rank, bool columnMajor)
-    {
-        line(fmt::format("const {} {}({}, {}, {}, {}{});", helper("Array"), item.local, item.name,
-                         item.parameter.element.size(), rank,
-                         item.shape.empty() ? "nullptr, nullptr" : concat(item.shape, ", ", item.strides),
-                         columnMajor ? ", 'F'" : ""));
-    }
-
-    void checkArrays()
-    {
-        const std::vector<ParameterAbi>& abi = m_each.entry().parameters;
-        std::vector<std::string> faults;
-        for (std::size_t i = 0; i < abi.size(); ++i) {
-            if (abi[i].passBy != PassBy::Array)
-                continue;
-            const std::string& array = m_parameters[i].local;
-            declareArray(m_parameters[i], std::to_string(abi[i].rank), abi[i].layout == Layout::F);
-            std::string fault = concat("!", array, ".valid");
-            if (abi[i].layout != Layout::Any)
-                fault += fmt::format(" || !{}.has_layout('{}')", array, layoutLetter(abi[i].layout));
-            faults.push_back(abi[i].wide ? fault : concat(fault, " || !", array, ".is_narrow()"));
-            for (std::size_t j = 0; m_each.distinctArrays && j < i; ++j) {
-                if (abi[j].passBy == PassBy::Array && (abi[i].written || abi[j].written))
-                    faults.push_back(concat(array, ".may_overlap(", m_parameters[j].local, ")"));
-            }
-        }
-        if (!faults.empty())
-            refuseIf(fmt::format("{}", fmt::join(faults, " ||\n        ")), "cudaErrorInvalidValue");
-    }
-
-    void chooseGeometry()
-    {
-        const Launch& launch = m_each.launch;
-        const auto dim3 = [](const Dim3& extents) {
-            return fmt::format("dim3({}, {}, {})", extents.x, extents.y, extents.z);
-        };
-        line(fmt::format("const dim3 block = {}(geometry ? geometry->block : nullptr, {});", helper("given_or"),
-                         dim3(launch.block)));
-        std::string grid;
-        if (m_each.launch.cover.empty()) {
-            std::vector<std::string> same{fmt::format("block.x == {} && block.y == {} && block.z == {}", launch.block.x,
-                                                      launch.block.y, launch.block.z)};
-            for (std::size_t i = 0; i < m_parameters.size(); ++i) {
-                if (!m_parameters[i].shape.empty())
-                    same.push_back(fmt::format("{}({}, {{{}}})", helper("has_shape"), m_parameters[i].local,
-                                               joinNumbers(launch.arguments[i].layout.shape)));
-            }
-            grid = fmt::format("{}\n            ? {}\n            : dim3(0)", fmt::join(same, " &&\n        "),
-                               dim3(launch.grid));
-        } else {
-            grid = helper("covering") + "(block";
-            for (const CoveredAxis& covered : m_each.launch.cover) {
-                appendItem(grid, m_parameters[covered.parameter].local +
-                                     (covered.axis < 0 ? ".size()" : fmt::format(".shape[{}]", covered.axis)));
-            }
-            grid += ')';
-        }
-        line(fmt::format("const dim3 grid = {}(geometry ? geometry->grid : nullptr,\n        {});", helper("given_or"),
-                         grid));
-        refuseIf("grid.x == 0 || grid.y == 0 || grid.z == 0",
-                 m_each.launch.cover.empty() ? "cudaErrorInvalidConfiguration" : "cudaSuccess");
-        if (m_each.narrowGrid)
-            refuseIf(concat("!", helper("is_narrow_grid"), "(grid, block)"), "cudaErrorInvalidConfiguration");
-    }
-
-    void writeKernel()
-    {
-        const Entry& entry = m_each.entry();
-        checkArrays();
-        chooseGeometry();
-        m_body += '\n';
-        line(helper("Arguments") + " arguments;");
-        for (std::size_t i = 0; i < m_parameters.size(); ++i) {
-            const ParameterAbi& abi = entry.parameters[i];
-            const CParameter& item = m_parameters[i];
-            if (abi.passBy == PassBy::Array)
-                line(fmt::format("arguments.array({}, '{}', {});", item.local, layoutLetter(abi.layout), abi.wide));
-            else if (abi.passBy == PassBy::Value && abi.element.dtype == DType::Record)
-                line(fmt::format("arguments.value({}, {});", item.name, abi.element.size()));
-            else
-                line(fmt::format("arguments.value({});", abi.passBy == PassBy::Value ? scalar(item) : item.name));
-        }
-        line(fmt::format("return arguments.launch({}, grid, block,\n        geometry && geometry->shared_bytes ? "
-                         "geometry->shared_bytes : {}, stream{});",
-                         kernelAddress(entry), m_each.launch.sharedBytes, entry.cooperative ? ", true" : ""));
-    }
-
-    void writeFunction()
-    {
-        line(fmt::format("static const std::vector<{}> variants = {{", helper("Variant")));
-        for (const PortableKernel& kernel : m_each.portable.kernels) {
-            const Entry& entry = m_each.program.entries.at(kernel.entry);
-            std::string layouts;
-            Shape ranks;
-            for (const ParameterAbi& abi : entry.parameters) {
-                layouts += layoutLetter(abi.layout);
-                ranks.push_back(abi.rank);
-            }
-            std::string tunedFor;
-            for (const ArrayLayout& layout : kernel.tunedFor)
-                tunedFor += fmt::format("{}{{{{{}}}, {{{}}}}}", tunedFor.empty() ? "" : ", ", joinNumbers(layout.shape),
-                                        joinNumbers(layout.strides));
-            line(fmt::format("    {{{}, {}, {}, {}, {}, {}, \"{}\", {{{}}}, {{{}}}}},", kernelAddress(entry),
-                             kernel.rank, kernel.vector, kernel.wide, kernel.threads, kernel.itemsPerBlock, layouts,
-                             joinNumbers(ranks), tunedFor));
-        }
-        line("};");
-        if (m_each.form == Form::Reduction) {
-            declareArray(m_parameters[0], m_parameters[0].rank, false);
-            return line(fmt::format("return {}({}, {}, variants, stream);", helper("reduce"), m_parameters[0].local,
-                                    m_parameters[1].name));
-        }
-        std::vector<std::string> dimensions;
-        std::string operands;
-        for (std::size_t i = 0; i < m_parameters.size(); ++i) {
-            const CParameter& item = m_parameters[i];
-            if (!item.parameter.isArray) {
-                appendItem(operands, fmt::format("{{&{0}, sizeof {0}}}", scalar(item)));
-                continue;
-            }
-            Shape core;
-            for (const std::string& name : m_each.portable.operands[i].core) {
-                core.push_back(std::ranges::find(dimensions, name) - dimensions.begin());
-                if (core.back() == std::ssize(dimensions))
-                    dimensions.push_back(name);
-            }
-            declareArray(item, item.rank, false);
-            const bool plain = core.empty() && !item.parameter.written;
-            appendItem(operands, plain ? item.local
-                                       : fmt::format("{{{}, {{{}}}, {}}}", item.local, joinNumbers(core),
-                                                     item.parameter.written));
-        }
-        line(fmt::format("return {}({{{}}}, variants, stream);", helper("broadcast"), operands));
-    }
-
-    const Specialisation& m_each;
-    std::string m_scope;
-    std::set<std::string>& m_helpers;
-    std::vector<CParameter> m_parameters;
-    std::string m_body;
-};
 
 /// What goes into one .cu file.
 struct TranslationUnit {
@@ -310,7 +124,7 @@ std::string unitText(const Bundle& bundle, const TranslationUnit& unit, const st
             kernels += concat(kernels.empty() ? "" : "\n", scopedText(each->program.cuda, scope));
         usesHalf |= each->program.cuda.starts_with("#include <cuda_fp16.h>");
         launchers += concat("\n", launcherPrototype(bundle, *each), "\n{\n    namespace host = ", stem, "_host;\n",
-                            LauncherWriter(*each, scope, helpers).write(), "}\n");
+                            launcherBody(*each, scope, helpers), "}\n");
     }
     std::vector<std::string> flags = unit.flags;
     flags.insert(flags.begin(), "-std=c++17 -arch=native");

@@ -52,6 +52,56 @@ Json describeKernel(const Specialisation& each, const CompiledImages& images)
               {"cooperative", each.entry().cooperative}}}};
 }
 
+Json describeMeasured(const MeasuredPlan& plan, const CompiledImages& images)
+{
+    static constexpr std::array kinds{"number", "operand", "scratch"};
+    Json result{{"scratch_bytes", plan.scratchBytes}};
+    for (const MeasuredPlan::Placement& each : plan.operands)
+        result["operands"].push_back(
+            {{"shape", each.shape}, {"strides", each.strides}, {"misalignment", each.misalignment}});
+    for (const MeasuredPlan::Pass& pass : plan.passes) {
+        Json slots = Json::array();
+        for (const MeasuredPlan::Slot& slot : pass.arguments) {
+            slots.push_back({{"kind", kinds.at(static_cast<std::size_t>(slot.kind))},
+                             {"size", slot.size},
+                             {"number", slot.number}});
+            if (slot.kind == MeasuredPlan::Slot::Kind::Operand)
+                slots.back()["operand"] = slot.operand;
+        }
+        result["passes"].push_back({{"entry", images.symbols.at(pass.entry)},
+                                    {"blocks", pass.blocks},
+                                    {"threads", pass.threads},
+                                    {"slots", std::move(slots)}});
+    }
+    return result;
+}
+
+Json describeFold(const Program& program, const PortableFold& fold, const CompiledImages& images)
+{
+    const auto describeKernels = [&](const std::vector<FoldKernel>& kernels) {
+        Json list = Json::array();
+        for (const FoldKernel& kernel : kernels) {
+            list.push_back({{"entry", images.symbols.at(kernel.entry)},
+                            {"kept_rank", kernel.keptRank},
+                            {"folded_rank", kernel.foldedRank},
+                            {"lanes", kernel.lanes},
+                            {"vector", kernel.vector},
+                            {"threads", kernel.threads},
+                            {"step", kernel.step},
+                            {"parameters", describeParameters(program.entries.at(kernel.entry))}});
+        }
+        return list;
+    };
+    return {{"axis", fold.axis ? Json(*fold.axis) : Json()},
+            {"has_initial", fold.hasInitial},
+            {"takes_empty", fold.takesEmpty},
+            {"takes_sizes", fold.takesSizes},
+            {"commutative", fold.commutative},
+            {"partial_size", sizeOf(fold.partial)},
+            {"first", describeKernels(fold.first)},
+            {"later", describeKernels(fold.later)}};
+}
+
 Json describeFunction(const Specialisation& each, const CompiledImages& images)
 {
     Json result;
@@ -72,13 +122,17 @@ Json describeFunction(const Specialisation& each, const CompiledImages& images)
         for (const ArrayLayout& layout : kernel.tunedFor)
             result["variants"].back()["tuned_for"].push_back({{"shape", layout.shape}, {"strides", layout.strides}});
     }
+    if (each.portable.fold)
+        result["fold"] = describeFold(each.program, *each.portable.fold, images);
+    if (!each.portable.measured.passes.empty())
+        result["measured"] = describeMeasured(each.portable.measured, images);
     return result;
 }
 } // namespace
 
 File describeImages(const Bundle& bundle, const std::map<std::string, CompiledImages>& images)
 {
-    static constexpr std::array forms{"kernel", "map", "reduction"};
+    static constexpr std::array forms{"kernel", "map", "reduction", "fold"};
     Json kernels = Json::array();
     for (const Function& function : bundle.functions) {
         for (const Specialisation& each : function.specialisations) {

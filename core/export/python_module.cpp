@@ -1,6 +1,7 @@
 #include "core/export/python_module.h"
 
 #include "core/codegen/text.h"
+#include "core/export/python_tables.h"
 #include "core/export/python_text.h"
 
 #include <fmt/format.h>
@@ -22,17 +23,15 @@ constexpr std::string_view kPythonKernels =
 constexpr std::string_view kPythonFunctions =
 #include "embedded/functions.py.in.inc"
     ;
+constexpr std::string_view kPythonFolds =
+#include "embedded/folds.py.in.inc"
+    ;
 constexpr std::string_view kPythonCupy =
 #include "embedded/cupy.py.in.inc"
     ;
 constexpr std::string_view kPythonTorch =
 #include "embedded/torch.py.in.inc"
     ;
-
-std::string pythonTuple(const std::vector<std::string>& items)
-{
-    return fmt::format("({}{})", fmt::join(items, ", "), items.size() == 1 ? "," : "");
-}
 
 std::string tupleOfStrings(std::vector<std::string> items)
 {
@@ -66,10 +65,12 @@ public:
         std::vector<std::string> names;
         bool kernels = false;
         bool functions = false;
+        bool folds = false;
         for (const Function& function : m_bundle.functions) {
             const Specialisation& first = function.specialisations.front();
             names.push_back(m_names.takeGlobal(function.name, !first.handWritten));
             (first.form == Form::Kernel ? kernels : functions) = true;
+            folds |= first.form == Form::Fold;
             writeFunction(function, names.back(), fmt::format("_SPECIALISATIONS_{}", names.size()));
         }
         std::ranges::sort(names);
@@ -108,7 +109,8 @@ __all__ = [{}]
                            m_torch ? "PyTorch" : "CuPy", provenance(m_bundle), kernels ? "import operator\n" : "",
                            m_torch ? "Callable, " : "", m_torch ? "torch" : "cupy", fmt::join(names, ", "), m_functions,
                            m_sources, kPythonRuntime, m_torch ? kPythonTorch : kPythonCupy, kernels ? "\n\n" : "",
-                           kernels ? kPythonKernels : "", functions ? "\n\n" : "", functions ? kPythonFunctions : "",
+                           kernels ? kPythonKernels : "", functions ? "\n\n" : "",
+                           concat(functions ? kPythonFunctions : "", folds ? "\n\n" : "", folds ? kPythonFolds : ""),
                            m_tables);
     }
 
@@ -237,7 +239,7 @@ private:
         }
         if (form == Form::Kernel)
             writeKernel(function, name, table, inputs, declared, passed);
-        else if (form == Form::Map)
+        else if (form != Form::Reduction)
             writeMap(function, name, table, parameters, declared, passed);
         else
             writeReduction(function, name, table, declared[0], passed[0]);
@@ -295,8 +297,12 @@ private:
             body = fmt::format("    if out is None:\n        return {}({})\n{}    return out\n", allocating,
                                fmt::join(passed, ", "), fill);
         }
+        const Specialisation& first = function.specialisations.front();
         define(name, declared, result, function,
-               "Applies the function on the current stream, broadcasting as NumPy does.", body);
+               first.form == Form::Map ? "Applies the function on the current stream, broadcasting as NumPy does."
+               : first.setup.axis      ? fmt::format("Folds along axis {} on the current stream.", *first.setup.axis)
+                                       : "Folds all axes to a 0-d array on the current stream.",
+               body);
     }
 
     void writeReduction(const Function& function, const std::string& name, const std::string& table,
@@ -389,25 +395,9 @@ private:
                     dtypeName(operand.dtype), operand.core.empty() ? "" : ", " + tupleOfStrings(operand.core),
                     operand.byValue ? ", scalar=True" : ""));
         }
-        std::string variants;
-        for (const PortableKernel& kernel : each.portable.kernels) {
-            const Entry& entry = each.program.entries.at(kernel.entry);
-            std::string layouts;
-            Shape ranks;
-            for (const ParameterAbi& abi : entry.parameters) {
-                layouts += layoutLetter(abi.layout);
-                ranks.push_back(abi.rank);
-            }
-            std::string tunedFor;
-            for (const ArrayLayout& layout : kernel.tunedFor)
-                tunedFor += fmt::format("({}, {}), ", formatShape(layout.shape), formatShape(layout.strides));
-            variants +=
-                fmt::format("            _Variant({}, {}, {}, {}, {}, {}, \"{}\", {}, ({})),\n",
-                            pythonString(entry.name), kernel.rank, kernel.vector, kernel.wide ? "True" : "False",
-                            kernel.threads, kernel.itemsPerBlock, layouts, formatShape(ranks), tunedFor);
-        }
-        return fmt::format("    _Function(\n        {},\n        {},\n        {},\n        (\n{}        ),\n    ),\n",
-                           writeProgram(each), pythonTuple(inputs), pythonTuple(outputs), variants);
+        return fmt::format("    {}(\n        {},\n        {},\n        {},\n{}    ),\n",
+                           each.portable.fold ? "_Fold" : "_Function", writeProgram(each), pythonTuple(inputs),
+                           pythonTuple(outputs), pythonKernelTables(each));
     }
 
     const Bundle& m_bundle;

@@ -59,6 +59,11 @@ std::string pythonString(std::string_view text)
     return '"' + escaped(text, false) + '"';
 }
 
+std::string pythonTuple(const std::vector<std::string>& items)
+{
+    return fmt::format("({}{})", fmt::join(items, ", "), items.size() == 1 ? "," : "");
+}
+
 std::string pythonBlock(std::string_view text)
 {
     return "\"\"\"\\\n" + escaped(text, true) + "\"\"\"";

@@ -3,6 +3,7 @@
 #include <set>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace ks::exporting {
 [[nodiscard]] bool isPythonKeyword(std::string_view name);
@@ -13,6 +14,7 @@ namespace ks::exporting {
 
 /// A one-line literal, quotes included.
 [[nodiscard]] std::string pythonString(std::string_view text);
+[[nodiscard]] std::string pythonTuple(const std::vector<std::string>& items);
 /// A triple-quoted literal that keeps the text's lines.
 [[nodiscard]] std::string pythonBlock(std::string_view text);
 

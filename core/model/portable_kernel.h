@@ -10,6 +10,7 @@ struct PortableOperand {
     bool output = false;
     /// A gufunc's core dimensions. An output with none is passed with one last axis of extent 1.
     std::vector<std::string> core;
+    Bytes value; ///< The set-up's, if it is passed by value.
 };
 
 /// Launched with `threads` along x and ceil(items / itemsPerBlock) blocks along x. Its parameters are the operands
@@ -33,10 +34,78 @@ struct PortableKernel {
     std::vector<ArrayLayout> tunedFor;
 };
 
+/// The very launches that the set-up makes, for calls whose arrays lie as the set-up's do.
+struct MeasuredPlan {
+    /// One kernel argument.
+    struct Slot {
+        enum class Kind : std::uint8_t {
+            Number,  ///< The integer `number`.
+            Operand, ///< A scalar operand's value, or an array's address plus `number` bytes.
+            Scratch, ///< The scratch memory's address plus `number` bytes.
+        };
+        Kind kind = Kind::Number;
+        int operand = 0;
+        std::int64_t number = 0;
+        int size = 0; ///< In bytes.
+    };
+    struct Pass {
+        int entry = 0; ///< Index into Program::entries.
+        std::int64_t blocks = 0;
+        int threads = 0;
+        std::vector<Slot> arguments;
+    };
+    /// What a call's array must be like. A stride matters only where the extent is over 1.
+    struct Placement {
+        Shape shape;
+        Shape strides;
+        int misalignment = 0; ///< Its address modulo 16.
+    };
+
+    std::vector<Placement> operands; ///< Empty ones for scalars.
+    std::int64_t scratchBytes = 0;
+    std::vector<Pass> passes; ///< None if there is no such plan.
+};
+
+/// One pass of a PortableFold. It cuts each row of `length` operands into segments of `span`, a multiple of `step`,
+/// and gives `lanes` threads to each segment, or to `vector` neighbouring rows' if it goes by columns (`lanes` is 1).
+///
+/// Its parameters are the initial value and the two sizes, if the fold has them; the inputs; the partial results,
+/// which it writes if there are several segments; the result, which it writes otherwise; and `span`. An input has
+/// `keptRank` kept axes and `foldedRank` folded ones, each group padded in front with 1s. In place of the folded axes
+/// the partial results have one of segments, and the result one of extent 1. The kept axes come last by columns, and
+/// else first. Every array has strides, and all integers have 64 bits.
+struct FoldKernel {
+    int entry = 0; ///< Index into Program::entries.
+    int keptRank = 1;
+    int foldedRank = 1;
+    int lanes = 1;
+    /// Above 1, every input needs a last stride of 1, and its address (in elements), its other strides and, by columns,
+    /// its last extent to be multiples of this.
+    int vector = 1;
+    int threads = 0;
+    std::int64_t step = 0; ///< 0 if a row must stay one segment.
+};
+
+/// A reduction with an axis, an initial value, or steps before and after the fold.
+struct PortableFold {
+    std::optional<int> axis;    ///< Unset to fold all of them.
+    bool hasInitial = false;    ///< The last input is the initial value.
+    bool takesEmpty = false;    ///< A row may have no operands; it then needs a kernel that goes by columns.
+    bool takesSizes = false;    ///< Kernels take the broadcast inputs' number of elements, and the result's.
+    bool commutative = false;   ///< The folded axes may be visited in any order.
+    DType partial = DType::F32; ///< Of partial results.
+    /// For the inputs, fastest first. The last one fits anything of up to its ranks.
+    std::vector<FoldKernel> first;
+    /// For partial results, which are then the only input. Empty if `first` serves these too.
+    std::vector<FoldKernel> later;
+};
+
 struct PortableFunction {
     std::vector<PortableOperand> operands; ///< The inputs, then the outputs.
     /// Fastest first: merge the loop axes that all arrays allow, then take the first kernel that fits.
     /// The last one fits anything of up to its `rank` axes.
     std::vector<PortableKernel> kernels;
+    std::optional<PortableFold> fold; ///< In place of `kernels`.
+    MeasuredPlan measured;            ///< To be tried first.
 };
 } // namespace ks

@@ -56,6 +56,9 @@ class TestCupyKernels : public QObject {
             "ReductionKernel('T x, T w', 'T z', 'x * w', 'a + b', 'z = a / (_in_ind.size() / _out_ind.size())', '0', "
             "'mean', reduce_type='double')",
             "x=f4[100001]:arange w=2", {100000});
+        row("columns summed in a wider type",
+            "ReductionKernel('int8 x', 'int64 z', 'x', 'a + b', 'z = a', '0', 'wide', reduce_type='int64')",
+            "x=i1[5000,32]:ones axis=0", QList<double>(32, 5000));
         row("nothing to reduce", "ReductionKernel('T x', 'T z', 'x', 'a * b', 'z = a', '1', 'product')", "x=i4[0]:ones",
             {1});
         row("a struct",
@@ -74,6 +77,8 @@ private slots:
         if (!hasCompiler())
             QSKIP("there is no NVRTC");
         KS_VERIFY_CLEAN(compileProblems(callOf(definition, arguments).translate()));
+        if (definition.startsWith("ReductionKernel"))
+            KS_VERIFY_CLEAN(compileProblems(callOf(definition, arguments).translate({.portable = true})));
     }
 
     void runs_data() { addDefinitions(); }

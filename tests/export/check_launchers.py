@@ -1,4 +1,4 @@
-"""Check the launch code of the export of tests/data/export/mixed.py, with no GPU and no CuPy.
+"""Check the launch code of the exports of tests/data/export/mixed.py, with no GPU and no CuPy.
 
 Usage: check_launchers.py FOLDER [LIBRARY]
 
@@ -19,7 +19,7 @@ import unittest
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-SIZES = {"float32": 4, "int32": 4, "int64": 8, "float64": 8}
+SIZES = {"float32": 4, "int32": 4, "int64": 8, "float64": 8, "uint8": 1}
 
 
 class Device(contextlib.nullcontext[None]):
@@ -61,14 +61,15 @@ def random_view(dice: random.Random, shape: Sequence[int], region: int) -> Array
 sys.modules["cupy"] = types.SimpleNamespace(ndarray=Array, empty=Array)  # type: ignore[assignment]
 sys.path.insert(0, sys.argv[1])
 mixed: Any = importlib.import_module("mixed")
+weighted: Any = importlib.import_module("weighted")
 library = ctypes.CDLL(sys.argv[2]) if len(sys.argv) > 2 else None
 
 
 class Launchers(unittest.TestCase):
     def setUp(self) -> None:
         self.launches: list[Any] = []
-        mixed._Program.launch = lambda _, entry, device, grid, block, arguments, *rest: self.launches.append(
-            types.SimpleNamespace(entry=entry, grid=grid, block=block, arguments=arguments)
+        mixed._Program.launch = weighted._Program.launch = lambda _, entry, device, grid, block, arguments, *rest: (
+            self.launches.append(types.SimpleNamespace(entry=entry, grid=grid, block=block, arguments=arguments))
         )
 
     def check_c(self, launcher: str, *arguments: Any, status: int = 0) -> None:
@@ -99,6 +100,113 @@ class Launchers(unittest.TestCase):
             numbers = [int.from_bytes(next(rest), "little", signed=True) for _ in range(rank * (1 + (layout == "A")))]
             arrays.append(Array(numbers[:rank], steps=numbers[rank:], at=address))
         return arrays
+
+    def folded_rows(self, fold: Any, leading: int, scalars: int = 0) -> dict[int, list[tuple[int, ...]]]:
+        """Plays a fold's launches: the addresses of the operands that reach each result's address, in their order."""
+        partials: dict[int, list[tuple[int, ...]]] = {}
+        for number, launch in enumerate(self.launches):
+            kernel = next(each for each in fold.first + fold.later if each.entry == launch.entry)
+            kept, rest = kernel.kept_rank, iter(launch.arguments[leading:])
+            arrays = []
+            inputs = len(fold.inputs) - fold.has_initial - scalars if number == 0 else 1
+            for i in range(inputs + 2):
+                for _ in range(scalars if i == inputs and number == 0 else 0):
+                    next(rest)
+                rank = kept + (kernel.folded_rank if i < inputs else 1)
+                address, *numbers = (struct.unpack("q", next(rest))[0] for _ in range(1 + 2 * rank))
+                turn = rank - kept if kernel.lanes == 1 else 0
+                shape, steps = (part[turn:] + part[:turn] for part in (numbers[:rank], numbers[rank:]))
+                is_partial = i == inputs or (number > 0 and i == 0)
+                arrays.append(
+                    Array(shape, "int64" if is_partial and fold.partial_size == 8 else "int32", steps, address)
+                )
+            (span,) = struct.unpack("q", next(rest))
+            self.assertEqual((next(rest, None), span % kernel.step), (None, 0))
+            rows, length, segments = (
+                math.prod(arrays[0].shape[:kept]),
+                math.prod(arrays[0].shape[kept:]),
+                arrays[-2].shape[-1],
+            )
+            self.assertEqual(segments, max(-(-length // span), 1))
+            threads = segments * (rows // kernel.vector if kernel.lanes == 1 else rows * kernel.lanes)
+            self.assertEqual(launch.grid[0], -(-threads // kernel.threads))
+            items = zip(*(array.addresses(array.shape) for array in arrays[:-2]), strict=True)
+            operands = [partials[item[0]] if number > 0 else [item] for item in items]
+            target = arrays[-2 if segments > 1 else -1]
+            partials = {}
+            for i, address in enumerate(target.addresses(target.shape)):
+                row = operands[i // segments * length :][:length]
+                partials[address] = list(itertools.chain(*row[i % segments * span :][:span]))
+            self.assertEqual(segments == 1, launch is self.launches[-1])
+        return partials
+
+    def test_a_fold_along_an_axis_keeps_the_order(self) -> None:
+        dice, entries, passes = random.Random(3), set(), set()
+        (fold,) = mixed._SPECIALISATIONS_7
+        for _ in range(200):
+            shape = [dice.choice([1, 2, 3]) for _ in range(dice.randrange(3))]
+            shape += [dice.choice([0, 1, 5, 40, 300, 2100]), dice.choice([1, 1, 3, 8])]
+            x, out = random_view(dice, shape, 1), random_view(dice, shape[:-2] + shape[-1:], 2)
+            mixed.larger_reduce(x, 7, out=out)
+            order = [*range(len(shape) - 2), -1, -2]
+            turned = Array([shape[i] for i in order], steps=[x.steps[i] for i in order], at=x.data.ptr)
+            operands = ((address,) for address in turned.addresses(turned.shape))
+            expected = {address: list(itertools.islice(operands, shape[-2])) for address in out.addresses(out.shape)}
+            self.assertEqual(self.folded_rows(fold, leading=1), expected)
+            self.assertEqual({launch.arguments[0] for launch in self.launches}, {struct.pack("f", 7)})
+            entries.add(self.launches[0].entry)
+            passes.add(len(self.launches))
+            self.check_c("launch_larger_reduce", *x.for_c(), ctypes.c_float(7), *out.for_c())
+        self.assertEqual((len(entries), passes), (len(fold.first), {1, 2}))
+
+    def test_a_reduction_kernel_broadcasts_its_inputs(self) -> None:
+        dice = random.Random(4)
+        (fold,) = weighted._SPECIALISATIONS_1
+        for _ in range(60):
+            shape = [dice.choice([1, 3]), dice.choice([0, 1, 5, 2100])]
+            x, w = random_view(dice, shape, 1), random_view(dice, shape[dice.randrange(3) :], 2)
+            result = weighted.weighted_mean(x, w, 1)
+            (row,) = self.folded_rows(fold, leading=2, scalars=1).items()
+            self.assertEqual(self.launches[0].arguments[:2], [struct.pack("q", math.prod(shape)), struct.pack("q", 1)])
+            self.assertEqual(row[0], result.data.ptr)
+            self.assertEqual(sorted(row[1]), sorted(zip(x.addresses(shape), w.addresses(shape), strict=True)))
+            self.check_c("launch_weighted_mean", *x.for_c(), *w.for_c(), ctypes.c_float(1), ctypes.c_void_p(row[0]))
+
+    def test_the_measured_kernels_serve_the_measured_arrays_only(self) -> None:
+        def is_measured() -> bool:
+            (verdict,) = {"measured" in launch.entry for launch in self.launches}
+            return verdict
+
+        out = Array((6, 8), at=2 << 36)
+        for x, expected in [
+            (Array((6, 40, 8), at=1 << 36), True),
+            (Array((6, 40, 8), at=(1 << 36) + 4), False),
+            (Array((6, 44, 8), at=1 << 36), False),
+            (Array((6, 40, 8), steps=(1, 6, 240), at=1 << 36), False),
+        ]:
+            mixed.larger_reduce(x, 7, out=out)
+            self.assertEqual(is_measured(), expected)
+            self.check_c("launch_larger_reduce", *x.for_c(), ctypes.c_float(7), *out.for_c())
+        x = Array((5000,), at=1 << 36)
+        mixed.sum_reduce(x)
+        self.assertTrue(is_measured())
+        self.check_c("launch_sum_reduce", *x.for_c(), ctypes.c_void_p(1 << 40))
+        x, out = Array((32, 64), steps=(-1, 32), at=(1 << 36) + 31 * 4), Array((32, 64), at=2 << 36)
+        mixed.scaled_turned(x, 3, out=out)
+        self.assertTrue(is_measured())
+        self.assertLessEqual({struct.pack("Q", x.data.ptr), struct.pack("f", 3)}, {*self.launches[0].arguments})
+        self.check_c("launch_scaled_turned", *x.for_c(), ctypes.c_float(3), *out.for_c())
+
+    def test_a_fold_refuses_what_does_not_fit(self) -> None:
+        x, initial = Array((6, 40, 8), at=1 << 36), ctypes.c_float(0)
+        for array, out, words in [
+            (Array((8,), at=1 << 36), Array(()), "no axis -2"),
+            (x, Array((6, 40)), r"must have the shape \(6, 8\)"),
+            (x, Array((6, 8), at=1 << 36), "overlaps 'x'"),
+            (x, Array((6, 8), steps=(0, 1)), "overlaps itself"),
+        ]:
+            self.assertRaisesRegex(ValueError, words, mixed.larger_reduce, array, 0, out=out)
+            self.check_c("launch_larger_reduce", *array.for_c(), initial, *out.for_c(), status=1)
 
     def test_broadcasting(self) -> None:
         dice, entries = random.Random(1), set()

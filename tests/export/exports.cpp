@@ -25,6 +25,20 @@ api::ExportRequest mixedRequest(api::ExportTarget target)
     add("sum", {"x=float32[5000]:ones"}).reduce = true;
     add("scaled", {"x=float32[9]:arange", "factor=0.5"});
     add("class_", {"row=float32[5,7]:uniform", "weights=float32[7]:ones"});
+    Setup& along = add("larger", {"x=float32[6,40,8]:arange"});
+    along.reduce = true;
+    along.axis = -2;
+    along.initial = "7";
+    add("scaled", {"x=float32[64,32]:arange:view=.T[::-1]", "factor=0.5"}).name = "turned";
+    return request;
+}
+
+api::ExportRequest reductionKernelRequest(api::ExportTarget target)
+{
+    api::ExportRequest request = mixedRequest(target);
+    request.name = "weighted";
+    request.setups = {pythonSample("", {"x=float32[9,4]:arange", "w=float32[4]:ones", "shift=1"}).setup};
+    request.setups[0].kernel = "weighted_mean";
     return request;
 }
 

@@ -43,9 +43,12 @@ private slots:
     {
         if (QStandardPaths::findExecutable("python3").isEmpty())
             QSKIP("there is no python3");
+        if (!ks::test::nvrtcIsInstalled())
+            QSKIP("NVRTC is not installed");
         const QTemporaryDir folder;
         ks::api::ExportRequest request = ks::test::mixedRequest(Target::Cupy);
         write(request, folder);
+        write(ks::test::reductionKernelRequest(Target::Cupy), folder);
         KS_VERIFY_EMPTY(checkLaunchers(folder, {}));
         request.target = Target::Torch;
         request.name = "for_torch";
@@ -61,6 +64,8 @@ private slots:
         const QTemporaryDir folder;
         write(ks::test::mixedRequest(Target::Cmake), folder);
         write(ks::test::mixedRequest(Target::Cupy), folder);
+        for (const Target target : {Target::Cuda, Target::Cupy})
+            write(ks::test::reductionKernelRequest(target), folder);
         const auto run = [&folder](const QString& program, const QStringList& arguments) {
             return ks::test::commandFailure(program, arguments, folder.path());
         };
@@ -72,13 +77,14 @@ private slots:
 
         ks::data::writeFileAtomically(folder.filePath("plain.c").toStdString(), "#include \"mixed.h\"\n");
         KS_VERIFY_EMPTY(run(nvcc(), {"-Xcompiler=-std=c99,-Wall,-Wextra,-Werror", "-c", "plain.c"}));
+        KS_VERIFY_EMPTY(run(nvcc(), strictly({"-c", "weighted.cu"})));
 
         if (QStandardPaths::findExecutable("python3").isEmpty())
             QSKIP("there is no python3");
         KS_VERIFY_EMPTY(
-            run("c++",
-                {"-shared", "-fPIC", QString::fromStdString(ks::test::sourcePath("tests/export/recording_runtime.cc")),
-                 "-Wl,--whole-archive", "build/libmixed.a", "-Wl,--no-whole-archive", "-o", "recorded.so"}));
+            run("c++", {"-shared", "-fPIC",
+                        QString::fromStdString(ks::test::sourcePath("tests/export/recording_runtime.cc")), "weighted.o",
+                        "-Wl,--whole-archive", "build/libmixed.a", "-Wl,--no-whole-archive", "-o", "recorded.so"}));
         KS_VERIFY_EMPTY(checkLaunchers(folder, {folder.filePath("recorded.so")}));
     }
 

@@ -113,11 +113,11 @@ private:
     {
         const std::vector<Buffer>& buffers = m_translation.plan.buffers;
         for (const PortableOperand& operand : m_each.portable.operands) {
-            const std::optional<BoundArgument> argument = bound(operand.name);
             if (operand.byValue) {
-                m_test.arguments.push_back({.value = data::convertScalar(argument.value().scalar, operand.dtype).data});
+                m_test.arguments.push_back({.value = operand.value});
                 continue;
             }
+            const std::optional<BoundArgument> argument = bound(operand.name);
             const auto found = std::find_if(buffers.rbegin(), buffers.rend(),
                                             [&](const Buffer& each) { return each.name == operand.name; });
             const auto index = static_cast<int>(buffers.rend() - found) - 1;

@@ -6,21 +6,6 @@
 
 namespace ks::api::exports {
 namespace {
-void requireExportable(const SourceFile& source, const Setup& setup)
-{
-    const auto refuse = [&source](std::string message, std::string help) {
-        throw Error(Fault::Input, "not-exportable", std::move(message), std::move(help), source.path);
-    };
-    if (!setup.steps.empty())
-        refuse("a chain of launches cannot be exported as one function",
-               "export a set-up for each of its kernels, and call them in turn");
-    if (setup.axis)
-        refuse("an exported reduction folds a whole array, and this set-up has an axis",
-               "remove the axis, or write the reduction as a gufunc with the layout \"(n)->()\"");
-    if (!setup.initial.empty())
-        refuse("an exported reduction takes no initial value", "remove it, and combine it with the result");
-}
-
 void describeKernelLaunch(const Translation& translation, exporting::Specialisation& result)
 {
     const LaunchPlan& plan = translation.plan;
@@ -42,7 +27,9 @@ void describeKernelLaunch(const Translation& translation, exporting::Specialisat
 exporting::Specialisation specialise(const SourceFile& source, const Setup& setup, Engine* compiler,
                                      Diagnostics& diagnostics)
 {
-    requireExportable(source, setup);
+    if (!setup.steps.empty())
+        throw Error(Fault::Input, "not-exportable", "a chain of launches cannot be exported as one function",
+                    "export a set-up for each of its kernels, and call them in turn", source.path);
     const Translation translation = translate(source, setup, {.portable = true});
     if (translation.fault != Fault::None)
         throw Refusal{translation.fault, translation.diagnostics};
@@ -64,9 +51,12 @@ exporting::Specialisation specialise(const SourceFile& source, const Setup& setu
             throw Refusal{report.fault, report.diagnostics};
         result.extras = report.extras;
     }
+    result.usedToReduce = kernel.kind == KernelKind::Reduction || (kernel.kind == KernelKind::Ufunc && setup.reduce);
     if (kernel.kind == KernelKind::Kernel)
         describeKernelLaunch(translation, result);
-    else if (kernel.kind == KernelKind::Reduction || setup.reduce)
+    else if (result.portable.fold)
+        result.form = exporting::Form::Fold;
+    else if (result.usedToReduce)
         result.form = exporting::Form::Reduction;
     else
         result.form = exporting::Form::Map;

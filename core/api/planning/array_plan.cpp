@@ -137,8 +137,9 @@ Shape ArrayPlan::broadcast(const std::vector<NamedShape>& shapes, std::string_vi
     return {reversed.rbegin(), reversed.rend()};
 }
 
-int ArrayPlan::addBuffer(Buffer buffer)
+int ArrayPlan::addBuffer(Buffer buffer, ArrayLayout view)
 {
+    m_views[static_cast<int>(m_translation.plan.buffers.size())] = std::move(view);
     m_translation.plan.buffers.push_back(std::move(buffer));
     return static_cast<int>(m_translation.plan.buffers.size()) - 1;
 }
@@ -170,7 +171,7 @@ array::Operand ArrayPlan::input(const BoundArgument& argument, DType scalarType,
     array::Operand operand = viewOperand(argument.layout, loopShape, coreRank);
     operand.name = argument.name;
     operand.dtype = dtypeOf(argument);
-    operand.buffer = addBuffer(std::move(buffer));
+    operand.buffer = addBuffer(std::move(buffer), argument.layout);
     return operand;
 }
 
@@ -202,7 +203,7 @@ array::Operand ArrayPlan::output(const std::string& name, DType dtype, const Sha
     operand.name = name;
     operand.role = array::Role::Output;
     operand.dtype = buffer.element.dtype;
-    operand.buffer = addBuffer(std::move(buffer));
+    operand.buffer = addBuffer(std::move(buffer), layout);
     return operand;
 }
 
@@ -250,8 +251,16 @@ void ArrayPlan::finish()
 void ArrayPlan::finishPortable(PortableFunction function)
 {
     finish();
-    for (PortableKernel& kernel : function.kernels)
-        kernel.entry = entryOf(m_translation.plan.programs.back(), kernel.entry);
+    const auto renumber = [this](auto& kernels) {
+        for (auto& kernel : kernels)
+            kernel.entry = entryOf(m_translation.plan.programs.back(), kernel.entry);
+    };
+    renumber(function.kernels);
+    renumber(function.measured.passes);
+    if (function.fold) {
+        renumber(function.fold->first);
+        renumber(function.fold->later);
+    }
     m_translation.portable = std::move(function);
 }
 

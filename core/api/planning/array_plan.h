@@ -61,11 +61,15 @@ public:
     void add(array::Lowered lowered);
     /// Prints the module.
     void finish();
+    /// `function`'s entries are indices into the module.
     void finishPortable(PortableFunction function);
+    /// For a portable function: lowers as for the set-up itself. `operands` are the function's, which `lower` must use.
+    [[nodiscard]] MeasuredPlan measure(const std::vector<array::Operand*>& operands,
+                                       const std::function<array::Lowered(const array::Options&)>& lower);
 
 private:
     [[nodiscard]] int chosenBlock();
-    int addBuffer(Buffer buffer);
+    int addBuffer(Buffer buffer, ArrayLayout view = {});
 
     const Request& m_request;
     Translation& m_translation;
@@ -73,7 +77,16 @@ private:
     CompileOptions m_defaults;
     int m_threads = 0;
     std::vector<array::KernelLaunch> m_launches;
+    std::map<int, ArrayLayout> m_views; ///< By buffer: the array as a caller would pass it.
 };
+
+/// A ufunc's portable form. The operands have the dtypes of `body`.
+void finishPortableUfunc(ArrayPlan& plan, int body, array::LoopNest nest);
+/// A reduction's portable form. The operands have the dtypes of the fold's functions.
+void finishPortableFold(ArrayPlan& plan, array::Fold fold, array::LoopNest nest, int foldedAxes);
+[[nodiscard]] PortableOperand portableOperand(const array::Operand& operand);
+/// Those that a caller gives.
+[[nodiscard]] std::vector<array::Operand*> passedOperands(array::LoopNest& nest);
 
 /// Makes the set-up's axis, or all of them, the last of the nest, and gives the output stride 0 along them.
 /// `makeOutput` gets the result's shape. Returns how many axes are folded.

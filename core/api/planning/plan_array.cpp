@@ -62,16 +62,12 @@ std::string resultName(const KernelInfo& kernel)
 }
 
 /// Gives the operands the signature's dtypes, as a portable kernel's arrays have them.
-std::vector<PortableOperand> adoptSignature(array::LoopNest& nest, const ir::Function& body)
+void adoptSignature(array::LoopNest& nest, const ir::Function& body)
 {
-    std::vector<PortableOperand> operands;
     for (std::size_t k = 0; k < nest.operands.size(); ++k) {
         array::Operand& operand = nest.operands[k];
-        const bool output = operand.role == array::Role::Output;
-        operand.dtype = output ? body.result.dtype : body.variables[k].type.dtype;
-        operands.push_back({operand.name, operand.dtype, operand.role == array::Role::Scalar, output});
+        operand.dtype = operand.role == array::Role::Output ? body.result.dtype : body.variables[k].type.dtype;
     }
-    return operands;
 }
 
 /// The first parameter's argument if that is an array, or else the set-up's first array.
@@ -155,9 +151,8 @@ void planUfunc(const Request& request, Translation& translation)
         nest.operands.push_back(plan.input(*inputs[k], signature.parameters[k], nest.shape));
     nest.operands.push_back(plan.output(result, plan.module().functions[body].result.dtype, nest.shape));
     if (request.options.portable) {
-        std::vector<PortableOperand> operands = adoptSignature(nest, plan.module().functions[body]);
-        return plan.finishPortable(
-            {std::move(operands), array::portableUfunc(plan.module(), body, nest, plan.options())});
+        adoptSignature(nest, plan.module().functions[body]);
+        return finishPortableUfunc(plan, body, std::move(nest));
     }
     plan.add(array::lowerUfunc(plan.module(), body, std::move(nest), plan.options()));
     plan.finish();
@@ -180,9 +175,11 @@ void planReduction(const Request& request, Translation& translation)
     const int folded = addFoldedOutput(
         plan, nest, [&](const Shape& shape) { return plan.output(resultName(request.kernel), dtype, shape); });
     if (request.options.portable) {
-        std::vector<PortableOperand> operands = adoptSignature(nest, plan.module().functions[combine]);
-        return plan.finishPortable(
-            {std::move(operands), array::portableReduction(plan.module(), combine, nest, plan.options())});
+        adoptSignature(nest, plan.module().functions[combine]);
+        array::Fold fold{.combine = combine};
+        if (!request.setup.initial.empty())
+            fold.initial = initialValue(plan, request.setup.initial, dtype);
+        return finishPortableFold(plan, std::move(fold), std::move(nest), folded);
     }
     const array::Fold fold{.combine = combine, .initial = foldStart(plan, nest, folded, dtype)};
     plan.add(array::lowerReduction(plan.module(), fold, std::move(nest), folded, plan.options()));

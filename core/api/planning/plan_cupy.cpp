@@ -112,22 +112,22 @@ array::Operand positionOperand(const std::string& name, const Shape& shape, std:
     return {.name = name, .role = array::Role::Position, .dtype = DType::I64, .strides = std::move(strides)};
 }
 
-/// CuPy's `_ind` and its like. The shape is written out, so only a body that asks for it is specialised to it.
-void declareIndexer(CupyCode& code, const std::string& name, const Shape& shape, const std::string& position)
+/// CuPy's `_ind`. The shape is written out, so only a body that asks for it is specialised to it.
+void declareIndexer(CupyCode& code, const Shape& shape)
 {
-    if (!code.mentions(name))
+    if (!code.mentions("_ind"))
         return;
     const Shape strides = denseLayout(shape, Order::C).strides;
     std::string index;
-    for (std::size_t axis = 0; axis < shape.size() && !position.empty(); ++axis)
-        codegen::appendItem(index, fmt::format("{} / {} % {}", position, std::max<std::int64_t>(strides[axis], 1),
+    for (std::size_t axis = 0; axis < shape.size(); ++axis)
+        codegen::appendItem(index, fmt::format("i / {} % {}", std::max<std::int64_t>(strides[axis], 1),
                                                std::max<std::int64_t>(shape[axis], 1)));
     code.line(fmt::format("    struct {{\n"
                           "        long long index[{}];\n"
                           "        __device__ long long size() const {{ return {}; }}\n"
                           "        __device__ const long long* get() const {{ return index; }}\n"
-                          "    }} {}{{{{{}}}}};",
-                          std::max<std::size_t>(shape.size(), 1), elementCount(shape), name, index));
+                          "    }} _ind{{{{{}}}}};",
+                          std::max<std::size_t>(shape.size(), 1), elementCount(shape), index));
 }
 
 void declareInput(CupyCode& code, const CupyParameter& parameter)
@@ -251,7 +251,7 @@ private:
         const int body = m_code.openFunction("cupy_operation", variables, result, written);
         if (indexed)
             m_code.line("    [[maybe_unused]] const long long i = i_in;");
-        declareIndexer(m_code, "_ind", m_nest.shape, "i");
+        declareIndexer(m_code, m_nest.shape);
         for (std::size_t k = 0; k < m_call.parameters.size(); ++k)
             declare(m_call.parameters[k], views[k + (indexed ? 1 : 0)].rank, perItem);
         m_code.userText("loop_prep");
@@ -296,15 +296,9 @@ private:
         if (!obstacle.empty())
             m_plan.fail("not-exportable", "this kernel cannot be made to serve any shape, as " + obstacle,
                         "write it as a RawKernel to export it");
-        PortableFunction function;
-        for (std::size_t k = 0; k < m_nest.operands.size(); ++k) {
-            array::Operand& operand = m_nest.operands[k];
-            operand.dtype = m_call.parameters[k].dtype;
-            function.operands.push_back(
-                {operand.name, operand.dtype, operand.role == array::Role::Scalar, m_call.parameters[k].output});
-        }
-        function.kernels = array::portableUfunc(m_plan.module(), body, m_nest, m_plan.options());
-        m_plan.finishPortable(std::move(function));
+        for (std::size_t k = 0; k < m_nest.operands.size(); ++k)
+            m_nest.operands[k].dtype = m_call.parameters[k].dtype;
+        finishPortableUfunc(m_plan, body, std::move(m_nest));
     }
 
     CupyCall m_call;
@@ -343,6 +337,13 @@ public:
         else if (elementCount(m_inputShape) == 0 && elementCount(m_outputShape) > 0)
             m_plan.fail("empty-reduction", "there are no elements to reduce, and the kernel has no identity",
                         "give it one, which is then the result");
+        if (usesSizes())
+            fold.sizes = {sizeOperand("in_size", m_inputShape), sizeOperand("out_size", m_outputShape)};
+        if (m_plan.request().options.portable) {
+            for (std::size_t k = 0; k + 1 < m_call.parameters.size(); ++k)
+                nest.operands[k].dtype = m_call.parameters[k].dtype;
+            return finishPortableFold(m_plan, std::move(fold), std::move(nest), folded);
+        }
         m_plan.add(array::lowerReduction(m_plan.module(), fold, std::move(nest), folded, m_plan.options()));
         m_plan.finish();
     }
@@ -355,9 +356,6 @@ private:
             std::any_of(parameters.begin(), parameters.end(), [](const auto& other) { return other.raw; }))
             m_plan.fail("bad-signature", "a ReductionKernel needs one output and no raw parameters",
                         "use a kernel for each output");
-        if (m_plan.request().options.portable)
-            m_plan.fail("not-exportable", "a ReductionKernel cannot be exported",
-                        "write the function as a @vectorize ufunc and export its reduction");
         if (!m_plan.request().setup.initial.empty())
             m_plan.remark(Severity::Warning, "bad-initial", "a ReductionKernel starts from its own identity",
                           "leave the initial value out");
@@ -399,12 +397,31 @@ __device__ __forceinline__ To cupy_carry(From from)
         m_code.line(fmt::format("    _type_reduce {0} = cupy_carry<_type_reduce>({0}_in);", name));
     }
 
-    void declareSizes(const std::string& key)
+    [[nodiscard]] bool usesSizes() const { return m_code.mentions("_in_ind") || m_code.mentions("_out_ind"); }
+
+    static array::Operand sizeOperand(std::string name, const Shape& shape)
     {
-        for (const auto& [name, shape] : {std::pair{"_in_ind", m_inputShape}, {"_out_ind", m_outputShape}}) {
-            if (countIdentifier(m_code.text(key), name) > 0)
-                declareIndexer(m_code, name, shape, {});
-        }
+        const std::int64_t count = elementCount(shape);
+        const auto bytes = std::as_bytes(std::span(&count, 1));
+        return {.name = std::move(name),
+                .role = array::Role::Scalar,
+                .dtype = DType::I64,
+                .value = {bytes.begin(), bytes.end()}};
+    }
+
+    /// For the functions that may ask `_in_ind` and `_out_ind` for their sizes.
+    int openWithSizes(const std::string& name, std::vector<ir::Variable> variables, const ir::Type& result)
+    {
+        if (!usesSizes())
+            return m_code.openFunction(name, variables, result);
+        for (const char* indexer : {"_in_ind", "_out_ind"})
+            variables.push_back({indexer, ir::Type::scalar(DType::I64)});
+        const int function = m_code.openFunction(name, variables, result);
+        m_code.line("    [[maybe_unused]] const struct {\n"
+                    "        long long count;\n"
+                    "        __device__ long long size() const { return count; }\n"
+                    "    } _in_ind{_in_ind_in}, _out_ind{_out_ind_in};");
+        return function;
     }
 
     int writeCombine()
@@ -424,21 +441,19 @@ __device__ __forceinline__ To cupy_carry(From from)
             variables.push_back({parameter.name, ir::Type::scalar(parameter.dtype)});
         if (m_code.mentions("_J"))
             variables.push_back({"_J", ir::Type::scalar(DType::I64)});
-        const int function = m_code.openFunction("cupy_map", variables, m_total);
+        const int function = openWithSizes("cupy_map", variables, m_total);
         for (const CupyParameter& parameter : inputs)
             declareInput(m_code, parameter);
         if (m_code.mentions("_J"))
             m_code.line("    const long long _J = _J_in;");
-        declareSizes("map_expr");
         returnTotal("map_expr");
         return function;
     }
 
     int writeFinish()
     {
-        const int function = m_code.openFunction("cupy_post_map", {{"a", m_total}}, ir::Type::scalar(m_output.dtype));
+        const int function = openWithSizes("cupy_post_map", {{"a", m_total}}, ir::Type::scalar(m_output.dtype));
         declareTotal("a");
-        declareSizes("post_map_expr");
         m_code.line(fmt::format("    {} {}{{}};", CupyCode::userType(m_output.dtype), m_output.name));
         m_code.userText("post_map_expr");
         m_code.line(fmt::format("    ; return {};\n}}", CupyCode::toKernel(m_output.name, m_output.dtype)));

@@ -254,26 +254,34 @@ private:
         return operand;
     }
 
-    void finishPortable(int body, const array::LoopNest& nest)
+    void finishPortable(int body, array::LoopNest nest)
     {
+        const auto& symbols = m_layout.parameters;
         PortableFunction function;
         for (std::size_t k = 0; k < nest.operands.size(); ++k) {
-            const array::Operand& operand = nest.operands[k];
-            function.operands.push_back({operand.name, operand.dtype, operand.role == array::Role::Scalar,
-                                         k >= m_layout.inputCount, m_layout.parameters[k]});
+            function.operands.push_back(portableOperand(nest.operands[k]));
+            function.operands.back().core = symbols[k];
         }
-        function.kernels = array::portableGufunc(m_plan.module(), body, nest, m_layout.parameters, m_plan.options());
-        if (array::hasTunedGufunc(nest)) {
-            // Typing the body again repeats its warnings.
-            const std::size_t known = m_translation.diagnostics.size();
-            const int tuned = m_plan.specialise(array::gufuncParameters(nest, false), std::nullopt);
-            m_translation.diagnostics.resize(known);
-            if (tuned >= 0)
-                function.kernels.insert(
-                    function.kernels.begin(),
-                    array::tunedGufunc(m_plan.module(), tuned, nest, m_layout.parameters, m_plan.options()));
+        function.kernels = array::portableGufunc(m_plan.module(), body, nest, symbols, m_plan.options());
+        const int tuned = elementCount(nest.shape) > 0 ? specialiseForOwnArrays(nest) : -1;
+        if (tuned >= 0 && array::hasTunedGufunc(nest)) {
+            function.kernels.insert(function.kernels.begin(),
+                                    array::tunedGufunc(m_plan.module(), tuned, nest, symbols, m_plan.options()));
+        } else if (tuned >= 0) {
+            function.measured = m_plan.measure(passedOperands(nest), [&](const array::Options& options) {
+                return array::lowerGufunc(m_plan.module(), tuned, nest, symbols, options);
+            });
         }
         m_plan.finishPortable(std::move(function));
+    }
+
+    int specialiseForOwnArrays(const array::LoopNest& nest)
+    {
+        // Typing the body again repeats its warnings.
+        const std::size_t known = m_translation.diagnostics.size();
+        const int body = m_plan.specialise(array::gufuncParameters(nest, false), std::nullopt);
+        m_translation.diagnostics.resize(known);
+        return body;
     }
 
     ArrayPlan m_plan;

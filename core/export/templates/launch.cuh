@@ -186,6 +186,32 @@ struct Variant {
     std::vector<Arrangement> tuned_for;
 };
 
+// section Axis
+// One axis of a loop, with every operand's stride along it.
+struct Axis {
+    int64_t extent;
+    std::vector<int64_t> strides;
+
+    // As few axes as will do. Unless `key` is -1, they are first sorted by that operand's strides, largest first.
+    static std::vector<Axis> merged(std::vector<Axis> axes, int key)
+    {
+        const auto reach = [key](const Axis& axis) { return axis.strides[key] ? std::abs(axis.strides[key]) : INT64_MAX; };
+        if (key >= 0)
+            std::stable_sort(axes.begin(), axes.end(), [&](const Axis& a, const Axis& b) { return reach(a) > reach(b); });
+        std::vector<Axis> result;
+        for (const Axis& axis : axes) {
+            bool even = !result.empty();
+            for (size_t i = 0; even && i < axis.strides.size(); ++i)
+                even = result.back().strides[i] == axis.strides[i] * axis.extent;
+            if (axis.extent != 1 && even)
+                result.back() = {result.back().extent * axis.extent, axis.strides};
+            else if (axis.extent != 1)
+                result.push_back(axis);
+        }
+        return result;
+    }
+};
+
 // section Loop
 // The axes over which an array function repeats, with every operand's strides along them.
 class Loop {
@@ -209,15 +235,9 @@ public:
                 m_valid = m_valid && !(operand.output && extent > 1 && next.strides.back() == 0 && last.array.size() > 0);
             }
             m_items *= next.extent;
-            if (next.extent != 1)
-                m_axes.push_back(next);
+            m_axes.push_back(next);
         }
-        if (!ordered) {
-            std::stable_sort(m_axes.begin(), m_axes.end(), [](const Axis& a, const Axis& b) {
-                return std::abs(a.strides.back()) > std::abs(b.strides.back());
-            });
-        }
-        merge();
+        m_axes = Axis::merged(m_axes, ordered ? -1 : static_cast<int>(operands.size()) - 1);
     }
 
     bool valid() const { return m_valid; }
@@ -244,24 +264,6 @@ public:
     }
 
 private:
-    struct Axis {
-        int64_t extent;
-        std::vector<int64_t> strides;
-    };
-
-    void merge()
-    {
-        for (size_t inner = m_axes.size(); inner-- > 1;) {
-            bool even = true;
-            for (size_t i = 0; i < m_operands.size(); ++i)
-                even = even && m_axes[inner - 1].strides[i] == m_axes[inner].strides[i] * m_axes[inner].extent;
-            if (even) {
-                m_axes[inner].extent *= m_axes[inner - 1].extent;
-                m_axes.erase(m_axes.begin() + (inner - 1));
-            }
-        }
-    }
-
     Array view(size_t index, const Variant& variant) const
     {
         const Operand& operand = m_operands[index];
@@ -345,30 +347,64 @@ inline cudaError_t broadcast(const std::vector<Operand>& operands, const std::ve
     return arguments.launch(variant->kernel, blocks, variant->threads, 0, stream);
 }
 
-// section reduce
-// Folds the input to one result a block, and those results in turn, until one is left.
-inline cudaError_t reduce(const Array& input, void* result, const std::vector<Variant>& variants, cudaStream_t stream)
-{
-    const std::vector<Operand> operands{Operand(input)};
-    const Loop loop(operands, true);
-    if (!loop.valid() || loop.items() == 0 || !result)
-        return cudaErrorInvalidValue;
-    Arguments arguments;
-    const Variant* variant = loop.choose(variants, arguments);
-    if (!variant)
-        return cudaErrorNotSupported;
-    const int64_t blocks = (loop.items() - 1) / variant->items_per_block + 1;
-    void* target = result;
-    cudaError_t status = blocks == 1 ? cudaSuccess : cudaMallocAsync(&target, blocks * input.item_size, stream);
-    if (status != cudaSuccess)
-        return status;
-    const Array partial(target, input.item_size, 1, &blocks, nullptr);
-    arguments.array(partial, variant->layouts[1], variant->wide);
-    status = arguments.launch(variant->kernel, static_cast<unsigned>(blocks), variant->threads, 0, stream);
-    if (blocks == 1)
-        return status;
-    if (status == cudaSuccess)
-        status = reduce(partial, result, variants, stream);
-    const cudaError_t freed = cudaFreeAsync(target, stream);
-    return status == cudaSuccess ? freed : status;
-}
+// section Measured
+// The launches that were timed in Kernelsmith, which serve only arrays that lie as the set-up's did.
+struct Measured {
+    static constexpr int number = -1, scratch = -2;
+    struct Placement {
+        std::vector<int64_t> shape;
+        std::vector<int64_t> strides;
+        unsigned misalignment; // The address modulo 16.
+    };
+    // A number, a scalar operand, or the address of an array operand or the scratch memory plus some bytes.
+    struct Slot {
+        int64_t value;
+        int source;
+        Slot(int64_t amount, int from = number) : value(amount), source(from) {}
+    };
+    struct Pass {
+        const void* kernel;
+        unsigned blocks, threads;
+        std::vector<Slot> slots;
+    };
+
+    std::vector<Placement> placements;
+    size_t scratch_bytes;
+    std::vector<Pass> passes;
+
+    bool fits(const std::vector<Operand>& operands) const
+    {
+        bool same = true;
+        for (size_t i = 0; i < operands.size(); ++i) {
+            const Array& array = operands[i].array;
+            const Placement& wanted = placements[i];
+            same = same && array.valid && uintptr_t(array.data) % 16 == wanted.misalignment &&
+                   std::equal(array.shape, array.shape + array.rank, wanted.shape.begin(), wanted.shape.end());
+            for (int axis = 0; same && axis < array.rank; ++axis)
+                same = array.shape[axis] == 1 || array.strides[axis] == wanted.strides[axis];
+            for (size_t j = 0; same && operands[i].output && j < i; ++j)
+                same = operands[j].scalar || !array.may_overlap(operands[j].array);
+        }
+        return same;
+    }
+
+    cudaError_t run(const std::vector<Operand>& operands, cudaStream_t stream) const
+    {
+        void* memory = nullptr;
+        cudaError_t status = scratch_bytes ? cudaMallocAsync(&memory, scratch_bytes, stream) : cudaSuccess;
+        for (size_t i = 0; status == cudaSuccess && i < passes.size(); ++i) {
+            Arguments arguments;
+            for (const Slot& slot : passes[i].slots) {
+                const Operand* operand = slot.source >= 0 ? &operands[slot.source] : nullptr;
+                const void* base = operand ? operand->array.data : slot.source == scratch ? memory : nullptr;
+                if (operand && operand->scalar)
+                    arguments.value(operand->scalar, operand->scalar_size);
+                else // A kernel that wants 32 bits reads the low half.
+                    arguments.value(uintptr_t(base) + slot.value);
+            }
+            status = arguments.launch(passes[i].kernel, passes[i].blocks, passes[i].threads, 0, stream);
+        }
+        const cudaError_t freed = memory ? cudaFreeAsync(memory, stream) : cudaSuccess;
+        return status == cudaSuccess ? freed : status;
+    }
+};

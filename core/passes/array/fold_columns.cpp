@@ -43,13 +43,10 @@ KernelLaunch writeColumnFold(ir::Module& module, const FoldPass& pass, const Fol
     KernelBuilder kernel(module, options, schedule.style);
     Emitter& code = kernel.code();
     FoldCalls calls(kernel, module, pass.fold);
-    std::vector<Port> inputs;
-    for (const Operand& operand : nest.operands)
-        inputs.push_back(kernel.port(nest, operand));
+    const FoldInputs inputs(kernel, nest, pass);
     const Port output = kernel.port(results, results.operands[0]);
-    const Port& shaped =
-        *std::find_if(inputs.begin(), inputs.end(), [](const Port& port) { return port.role == Role::Input; });
-    const Unraveller folded = kernel.fastUnraveller(shaped, nest.shape, 0, nest.rank() - pass.keptRank);
+    const Port result = pass.result ? kernel.port(results, *pass.result) : output;
+    const Unraveller folded = kernel.fastUnraveller(inputs.shaped(), nest.shape, 0, nest.rank() - pass.keptRank);
     const Expr span = kernel.scalar("span", kernel.indexType(), schedule.span);
 
     const Unraveller axes = KernelBuilder::unraveller(output, 0, results.rank());
@@ -61,11 +58,7 @@ KernelLaunch writeColumnFold(ir::Module& module, const FoldPass& pass, const Fol
     const auto readAt = [&](const Expr& position) {
         Exprs index = kernel.unravel(folded, position, "k");
         index.insert(index.end(), place.begin() + 1, place.end());
-        std::vector<Exprs> items;
-        items.reserve(inputs.size());
-        for (const Port& port : inputs)
-            items.push_back(kernel.read(port, index, vector));
-        return items;
+        return inputs.read(index, vector, position, 0);
     };
 
     const std::optional<Expr> leftmost = calls.leftmost();
@@ -73,15 +66,32 @@ KernelLaunch writeColumnFold(ir::Module& module, const FoldPass& pass, const Fol
     Exprs totals;
     for (int k = 0; k < vector; ++k)
         totals.push_back(code.let("total", leftmost ? *leftmost : calls.operand(column(firstItems, k))));
+    const Expr isWhole = atMost(axes.extents[0], kernel.index(1));
+    if (leftmost && pass.result) {
+        code.comment("A partial result starts from its first operand.");
+        code.when(less(kernel.index(1), axes.extents[0]), [&] {
+            const std::vector<Exprs> items = readAt(begin);
+            for (int k = 0; k < vector; ++k)
+                code.set(totals[k], calls.operand(column(items, k)));
+            code.set(begin, begin + 1);
+        });
+    }
     const auto append = [&](const Expr& position) {
         const std::vector<Exprs> items = readAt(position);
         for (int k = 0; k < vector; ++k)
             code.set(totals[k], calls.combine(totals[k], calls.operand(column(items, k))));
     };
     code.loop("k", begin + (leftmost ? 0 : 1), end, 1, append, "unroll " + std::to_string(schedule.unroll));
-    for (Expr& total : totals)
-        total = calls.finish(total);
-    kernel.write(output, place, std::move(totals));
+    const auto finish = [&] {
+        Exprs finished;
+        for (const Expr& total : totals)
+            finished.push_back(calls.finish(total));
+        kernel.write(result, place, std::move(finished));
+    };
+    if (pass.result)
+        code.when(isWhole, finish, [&] { kernel.write(output, place, totals); });
+    else
+        finish();
     return kernel.finish(divideUp(pass.rows() * schedule.segments / vector, schedule.style.threads));
 }
 } // namespace ks::passes::array

@@ -9,23 +9,23 @@ class RowFoldWriter {
 public:
     RowFoldWriter(ir::Module& module, const FoldPass& pass, const FoldSchedule& schedule, const Options& options)
         : m_kernel(module, options, schedule.style), m_code(m_kernel.code()), m_calls(m_kernel, module, pass.fold),
-          m_pass(pass), m_schedule(schedule), m_vector(schedule.style.vector)
+          m_pass(pass), m_schedule(schedule), m_vector(schedule.style.vector), m_inputs(m_kernel, pass.inputs, pass),
+          m_output(m_kernel.port(pass.output, pass.output.operands[0]))
     {
-        for (const Operand& operand : pass.inputs.operands)
-            m_inputs.push_back(m_kernel.port(pass.inputs, operand));
-        m_output = m_kernel.port(pass.output, pass.output.operands[0]);
-        const Port& shaped =
-            *std::find_if(m_inputs.begin(), m_inputs.end(), [](const Port& port) { return port.role == Role::Input; });
-        m_folded = m_kernel.fastUnraveller(shaped, pass.inputs.shape, pass.keptRank, pass.inputs.rank());
-        m_span = schedule.style.portable ? m_kernel.index(schedule.span)
-                                         : m_kernel.scalar("span", m_kernel.indexType(), schedule.span);
+        if (pass.result)
+            m_result = m_kernel.port(pass.output, *pass.result);
+        m_folded = m_kernel.fastUnraveller(m_inputs.shaped(), pass.inputs.shape, pass.keptRank, pass.inputs.rank());
+        m_span = schedule.style.portable && !pass.result ? m_kernel.index(schedule.span)
+                                                         : m_kernel.scalar("span", m_kernel.indexType(), schedule.span);
     }
 
     KernelLaunch write()
     {
         locate();
         m_total = m_code.declare("total", m_calls.type());
-        m_code.loop("offset", m_kernel.index(0), m_span, std::int64_t{m_schedule.lanes} * m_vector * m_schedule.unroll,
+        const bool wholeRow = m_schedule.span == 0 && !m_result;
+        m_code.loop("offset", m_kernel.index(0), wholeRow ? m_length : m_span,
+                    std::int64_t{m_schedule.lanes} * m_vector * m_schedule.unroll,
                     [this](const Expr& offset) { foldRound(offset); });
         if (m_schedule.warps > 1)
             combineWarps();
@@ -42,9 +42,10 @@ private:
         m_length = m_code.let("length", m_kernel.product(m_folded.extents));
         m_lane = m_code.let("lane", remainder(threadIndex(), lanes));
         Unraveller rows = KernelBuilder::unraveller(m_output, 0, m_pass.keptRank);
-        if (m_schedule.warps == 1) {
-            const Expr team = m_code.let("row", m_kernel.blockIndex() * (m_schedule.style.threads / lanes) +
-                                                    quotient(threadIndex(), lanes));
+        const Expr teamIndex =
+            m_kernel.blockIndex() * (m_schedule.style.threads / lanes) + quotient(threadIndex(), lanes);
+        if (m_schedule.warps == 1 && !m_result) {
+            const Expr team = m_code.let("row", teamIndex);
             m_row = m_kernel.unravel(rows, team);
             m_segment = m_begin = m_kernel.index(0);
             m_code.comment("Lanes past the last row stay for the shuffles, with nothing to read.");
@@ -52,11 +53,17 @@ private:
             return;
         }
         rows.extents.insert(rows.extents.begin(), ir::extent(m_output.value, m_pass.keptRank));
-        m_row = m_kernel.unravel(rows, m_kernel.blockIndex(), m_pass.keptRank == 0 ? "segment" : "i");
+        m_row = m_kernel.unravel(rows, m_result ? teamIndex : m_kernel.blockIndex(),
+                                 m_pass.keptRank == 0 ? "segment" : "i");
         m_segment = m_row.front();
         m_row.erase(m_row.begin());
-        m_warp = m_code.let("warp", quotient(threadIndex(), lanes));
-        m_begin = m_code.let("begin", (m_segment * m_schedule.warps + m_warp) * m_span);
+        if (m_result) {
+            m_code.comment("A warp past the last segment begins after its end, and reads nothing.");
+            m_begin = m_code.let("begin", m_segment * m_span);
+        } else {
+            m_warp = m_code.let("warp", quotient(threadIndex(), lanes));
+            m_begin = m_code.let("begin", (m_segment * m_schedule.warps + m_warp) * m_span);
+        }
         m_end = m_code.let("end", ir::binary(ir::Op::Minimum, m_begin + m_span, m_length));
     }
 
@@ -65,10 +72,7 @@ private:
         Exprs index = m_row;
         for (Expr& item : m_kernel.unravel(m_folded, position, "k"))
             index.push_back(std::move(item));
-        std::vector<Exprs> items;
-        for (const Port& port : m_inputs)
-            items.push_back(m_kernel.read(port, index, count));
-        return items;
+        return m_inputs.read(index, count, position, 1);
     }
 
     void foldRound(const Expr& offset)
@@ -148,11 +152,16 @@ private:
 
     void storeResult()
     {
-        if (const std::optional<Expr> leftmost = m_calls.leftmost())
-            m_code.set(m_total, m_calls.combine(*leftmost, m_total));
         Exprs index = m_row;
         index.push_back(m_segment);
-        m_kernel.write(m_output, index, {m_calls.finish(m_total)});
+        const auto finish = [&] {
+            if (const std::optional<Expr> leftmost = m_calls.leftmost())
+                m_code.set(m_total, m_calls.combine(*leftmost, m_total));
+            m_kernel.write(m_result.value_or(m_output), index, {m_calls.finish(m_total)});
+        };
+        if (!m_result)
+            return finish();
+        m_code.when(atMost(m_length, m_span), finish, [&] { m_kernel.write(m_output, index, {m_total}); });
     }
 
     KernelBuilder m_kernel;
@@ -161,8 +170,9 @@ private:
     const FoldPass& m_pass;
     const FoldSchedule& m_schedule;
     int m_vector;
-    std::vector<Port> m_inputs;
+    FoldInputs m_inputs;
     Port m_output;
+    std::optional<Port> m_result;
     Unraveller m_folded;
     Exprs m_row;
     Expr m_span, m_length, m_lane, m_warp, m_segment, m_begin, m_end, m_total;

@@ -10,6 +10,8 @@ struct FoldPass {
     int keptRank = 0;
     /// Over the kept axes, then one axis of segments. Set once the pass is scheduled.
     LoopNest output;
+    /// Set for a FoldKernel, which finishes into this operand, not `output`, when it is launched with one segment.
+    std::optional<Operand> result;
 
     [[nodiscard]] std::int64_t rows() const;
     /// Of each row.
@@ -19,11 +21,14 @@ struct FoldPass {
 struct FoldSchedule {
     KernelStyle style;
     std::int64_t segments = 1;
-    std::int64_t span = 0; ///< The operands that one team of lanes, or one thread, folds.
+    std::int64_t span = 0; ///< The operands that one team of lanes, or one thread, folds; 0 for a whole row.
     int lanes = 1;         ///< That share each run of a row; a power of two up to a warp.
     int warps = 1;         ///< That share a segment: 1 or the whole block.
     int unroll = 1;
 };
+
+/// Whether one thread must fold each row from left to right.
+[[nodiscard]] bool isSequentialFold(const ir::Module& module, const Fold& fold, const Options& options);
 
 /// How many groups of `vector` operands a lane loads before it folds the first.
 [[nodiscard]] int foldUnroll(int vector);
@@ -41,7 +46,7 @@ struct FoldSchedule {
 /// The calls of a Fold's functions in one kernel.
 class FoldCalls {
 public:
-    /// Declares the initial value's parameter, if there is one.
+    /// Declares the parameters for the initial value and the sizes.
     FoldCalls(KernelBuilder& kernel, const ir::Module& module, const Fold& fold);
 
     [[nodiscard]] const ir::Type& type() const { return m_type; }
@@ -57,5 +62,22 @@ private:
     const Fold& m_fold;
     ir::Type m_type;
     std::optional<Expr> m_initial;
+    Exprs m_sizes;
+};
+
+/// The inputs of a pass. A FoldKernel has no parameters for a Role::Position, which is the place in the row.
+class FoldInputs {
+public:
+    FoldInputs(KernelBuilder& kernel, const LoopNest& nest, const FoldPass& pass);
+
+    /// One that is in memory, for its extents.
+    [[nodiscard]] const Port& shaped() const;
+    /// `count` items of each input from `index`. The first is at `position` in its row, and each next `step` further.
+    [[nodiscard]] std::vector<Exprs> read(const Exprs& index, int count, const Expr& position, int step) const;
+
+private:
+    KernelBuilder& m_kernel;
+    bool m_placeInRow;
+    std::vector<Port> m_ports;
 };
 } // namespace ks::passes::array

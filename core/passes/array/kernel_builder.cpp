@@ -7,9 +7,10 @@
 
 namespace ks::passes::array {
 namespace {
-Access accessFor(const ArrayLayout& layout, int vector)
+Access accessFor(const ArrayLayout& layout, DType dtype, int vector)
 {
-    if (vector > 1 && allowsVectors(layout, vector))
+    // A reduction's results may be wider than the inputs that the vector was chosen for.
+    if (vector > 1 && vector * sizeOf(dtype) <= 16 && allowsVectors(layout, vector))
         return Access::Vector;
     return !layout.strides.empty() && layout.strides.back() == 0 ? Access::Repeated : Access::Separate;
 }
@@ -60,7 +61,8 @@ Port KernelBuilder::port(const LoopNest& nest, const Operand& operand)
 {
     Port port{.name = operand.name, .role = operand.role, .loopRank = nest.rank()};
     if (operand.role == Role::Scalar) {
-        port.value = parameter(operand.name, ir::Type::scalar(operand.dtype), {.value = operand.value});
+        port.value = parameter(operand.name, ir::Type::scalar(operand.dtype),
+                               {.buffer = operand.buffer, .value = operand.value});
     } else if (operand.role == Role::Position) {
         for (int axis = 0; axis < nest.rank(); ++axis)
             port.strides.push_back(
@@ -70,7 +72,7 @@ Port KernelBuilder::port(const LoopNest& nest, const Operand& operand)
         const ArrayLayout layout = layoutOf(nest, operand);
         const int rank = static_cast<int>(layout.shape.size());
         const bool dense = m_style.portable ? rank == 1 && m_style.vector > 1 : isDense(layout, Order::C);
-        port.access = accessFor(layout, m_style.vector);
+        port.access = accessFor(layout, operand.dtype, m_style.vector);
         port.value =
             parameter(operand.name, ir::Type::array(operand.dtype, rank, dense ? Layout::C : Layout::Any, m_style.wide),
                       {.buffer = operand.buffer, .layout = layout});

@@ -14,8 +14,8 @@ struct Operand {
     std::string name;
     Role role = Role::Input;
     DType dtype = DType::F32;
-    int buffer = -1;
-    Shape strides; ///< One for each of the nest's axes; 0 where the operand is broadcast.
+    int buffer = -1; ///< A Scalar's is only handed on, to its KernelArgument.
+    Shape strides;   ///< One for each of the nest's axes; 0 where the operand is broadcast.
     std::int64_t offset = 0;
     ArrayLayout core; ///< The axes that the body indexes itself. Its offset is unused.
     Bytes value;      ///< Of a Scalar.

@@ -43,6 +43,7 @@ struct Fold {
     int finish = -1;                ///< From that type to the output.
     int identity = -1;              ///< Gives the leftmost operand, unless `initial` does.
     std::optional<Operand> initial; ///< The leftmost operand, a Role::Scalar.
+    std::vector<Operand> sizes;     ///< Scalars that `map` and `finish` take after their other parameters.
     bool commutative = false;       ///< Known to be so; otherwise `combine` is examined.
 };
 /// Folds the last `foldedAxes` axes of the nest in row-major order, into its one output, whose strides along them
@@ -66,9 +67,14 @@ struct Fold {
                                                         const Options& options);
 [[nodiscard]] std::vector<PortableKernel> portableReduction(ir::Module& module, int combine, const LoopNest& nest,
                                                             const Options& options);
+/// `axis` is the set-up's, and `nest` is as for lowerReduction.
+[[nodiscard]] PortableFold portableFold(ir::Module& module, const Fold& fold, const LoopNest& nest,
+                                        std::optional<int> axis, const Options& options);
 [[nodiscard]] std::vector<PortableKernel> portableGufunc(ir::Module& module, int body, const LoopNest& nest,
                                                          const std::vector<std::vector<std::string>>& symbols,
                                                          const Options& options);
+/// Whether the first of portableUfunc's kernels takes this nest, and is then what lowerUfunc would write.
+[[nodiscard]] bool isFlatUfunc(LoopNest nest);
 /// Whether lowerGufunc's kernel for this nest would serve any number of items that lie as these do.
 [[nodiscard]] bool hasTunedGufunc(const LoopNest& nest);
 /// That kernel. The body is typed as for lowerGufunc.

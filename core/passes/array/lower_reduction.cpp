@@ -69,37 +69,15 @@ std::int64_t FoldPass::length() const
     return elementCount({inputs.shape.begin() + keptRank, inputs.shape.end()});
 }
 
-FoldCalls::FoldCalls(KernelBuilder& kernel, const ir::Module& module, const Fold& fold)
-    : m_kernel(kernel), m_fold(fold), m_type(module.functions[fold.combine].result)
+bool isSequentialFold(const ir::Module& module, const Fold& fold, const Options& options)
 {
-    if (fold.initial)
-        m_initial = ir::cast(kernel.port({}, *fold.initial).value, m_type.dtype);
-}
-
-Expr FoldCalls::operand(Exprs items)
-{
-    return ir::cast(m_fold.map < 0 ? std::move(items[0]) : m_kernel.call(m_fold.map, std::move(items)), m_type.dtype);
-}
-
-Expr FoldCalls::combine(Expr left, Expr right)
-{
-    return m_kernel.call(m_fold.combine, ir::operands(std::move(left), std::move(right)));
-}
-
-std::optional<Expr> FoldCalls::leftmost()
-{
-    return m_initial || m_fold.identity < 0 ? m_initial : m_kernel.call(m_fold.identity, {});
-}
-
-Expr FoldCalls::finish(Expr total)
-{
-    return m_fold.finish < 0 ? total : m_kernel.call(m_fold.finish, ir::operands(std::move(total)));
+    return options.strictOrder && isFloat(partType(module.functions[fold.combine].result.dtype));
 }
 
 Lowered lowerReduction(ir::Module& module, const Fold& fold, LoopNest nest, int foldedAxes, const Options& options)
 {
     const DType dtype = module.functions[fold.combine].result.dtype;
-    const bool sequential = options.strictOrder && isFloat(partType(dtype));
+    const bool sequential = isSequentialFold(module, fold, options);
     const bool commutative = !sequential && (fold.commutative || isCommutative(module.functions[fold.combine]));
     FoldPass pass{.keptRank = simplifyFold(nest, foldedAxes, commutative)};
     pass.inputs = nest;
@@ -123,7 +101,7 @@ Lowered lowerReduction(ir::Module& module, const Fold& fold, LoopNest nest, int 
         schedule.style.wide = wide;
         schedule.style.suffix = number == 1 ? "" : fmt::format("_pass{}", number);
         const bool last = schedule.segments == 1;
-        pass.fold = last ? fold : Fold{.combine = fold.combine};
+        pass.fold = last ? fold : Fold{.combine = fold.combine, .sizes = fold.sizes};
         pass.fold.map = number == 1 ? fold.map : -1;
         pass.output.shape.assign(pass.inputs.shape.begin(), pass.inputs.shape.begin() + pass.keptRank);
         pass.output.shape.push_back(schedule.segments);
@@ -144,29 +122,5 @@ Lowered lowerReduction(ir::Module& module, const Fold& fold, LoopNest nest, int 
     lowered.strategy += commutative ? "; the function is commutative, so operands are taken in the order of memory."
                                     : "; operands keep their order.";
     return lowered;
-}
-
-std::vector<PortableKernel> portableReduction(ir::Module& module, int combine, const LoopNest& nest,
-                                              const Options& options)
-{
-    std::vector<PortableKernel> kernels;
-    for (const int rank : {1, tuning::kPortableRank}) {
-        const LoopNest general = portableNest(nest, rank);
-        const int vector = rank == 1 ? widestVector(general) : 1;
-        const int threads = std::max(options.threads > 0 ? options.threads : tuning::kFoldThreads, 2 * tuning::kWarp);
-        const int unroll = rank == 1 ? foldUnroll(vector) : 1;
-        const FoldSchedule schedule{.style = {rank == 1 ? "_flat" : "_general", threads, true, true, vector},
-                                    .span =
-                                        std::int64_t{tuning::kWarp} * vector * foldUnroll(vector) * tuning::kFoldRounds,
-                                    .lanes = tuning::kWarp,
-                                    .warps = threads / tuning::kWarp,
-                                    .unroll = unroll};
-        const FoldPass pass{.fold = {.combine = combine},
-                            .inputs = {general.shape, {general.operands.front()}},
-                            .output = portableNest({{}, {general.operands.back()}}, 1)};
-        kernels.push_back({writeRowFold(module, pass, schedule, options).function, rank, vector, true, threads,
-                           schedule.span * schedule.warps});
-    }
-    return kernels;
 }
 } // namespace ks::passes::array

@@ -73,7 +73,7 @@ Lowered lowerFlat(ir::Module& module, int body, LoopNest nest, const Options& op
         KernelLaunch launch = lowered.launches[0];
         launch.blocks = 1;
         for (KernelArgument& argument : launch.arguments) {
-            if (argument.buffer >= 0)
+            if (argument.value.empty())
                 argument.layout = {
                     {head}, argument.layout.strides, argument.layout.offset - head * argument.layout.strides[0]};
         }
@@ -115,6 +115,17 @@ Lowered lowerUfunc(ir::Module& module, int body, LoopNest nest, const Options& o
     if (empty)
         lowered.strategy = "The result is empty, so nothing is launched.";
     return lowered;
+}
+
+bool isFlatUfunc(LoopNest nest)
+{
+    sortAxes(nest, 0, nest.rank(), nest.operands.back());
+    const int rank = collapseAxes(nest, 0, nest.rank());
+    const int vector = widestVector(nest);
+    const auto isVectors = [&](const Operand& operand) {
+        return !operand.inMemory() || allowsVectors(layoutOf(nest, operand), vector);
+    };
+    return rank == 0 || (rank == 1 && vector > 1 && std::ranges::all_of(nest.operands, isVectors));
 }
 
 std::vector<PortableKernel> portableUfunc(ir::Module& module, int body, const LoopNest& nest, const Options& options)

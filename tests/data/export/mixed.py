@@ -1,3 +1,4 @@
+import cupy
 from numba import cuda, float32, guvectorize, vectorize
 
 
@@ -32,3 +33,13 @@ def class_(row, weights, products, total):
         products[i] = row[i] * weights[i]
         s += row[i] * weights[i]
     total[0] = s
+
+
+@vectorize(["float32(float32, float32)"], target="cuda")
+def larger(x, y):
+    return x if x > y else y
+
+
+weighted_mean = cupy.ReductionKernel(
+    "T x, T w, T shift", "T mean", "x * w + shift", "a + b", "mean = a / _in_ind.size()", "0", reduce_type="double"
+)

@@ -1,5 +1,6 @@
 import math
 
+import cupy
 from numba import cuda, float32, guvectorize, vectorize
 
 TILE = 16
@@ -52,3 +53,19 @@ def normalize(row, out):
     scale = float32(1) / math.sqrt(squares)
     for i in range(row.shape[0]):
         out[i] = row[i] * scale
+
+
+@vectorize(["float32(float32, float32)"], target="cuda")
+def first_even(x, y):
+    return y if x % 2 != 0 and y % 2 == 0 else x
+
+
+norm = cupy.ReductionKernel("T x", "T y", "x * x", "a + b", "y = sqrt(a)", "0", "norm")
+weighted_mean = cupy.ReductionKernel(
+    "T x, T w, T shift", "T y", "x * w + shift", "a + b", "y = a / (_in_ind.size() / _out_ind.size())", "0",
+    "weighted_mean", reduce_type="double",
+)
+argmax = cupy.ReductionKernel(
+    "T x", "int64 y", "Best{x, int(_J)}", "b.value > a.value || (b.value == a.value && b.at < a.at) ? b : a",
+    "y = a.at", None, "argmax", reduce_type="Best", preamble="struct Best { T value; int at; };",
+)

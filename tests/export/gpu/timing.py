@@ -1,0 +1,76 @@
+"""The time of exported functions beside that of `ksmith profile`."""
+
+import importlib
+import inspect
+import json
+import os
+import statistics
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from exporting import WORKLOADS, exported_function, run
+
+SQUARE = (16384, 16384)
+
+
+class Workload(NamedTuple):
+    kernel: str
+    shapes: dict[str, tuple[int, ...]]
+    flags: tuple[str, ...] = ()
+    scalars: tuple[float, ...] = ()
+    transposed: str = ""  # An argument that is column-major.
+
+
+TIMED = {
+    "matmul": Workload("matmul", dict.fromkeys("abc", (4096, 4096)), ("--grid", "256,256", "--block", "16,16")),
+    "stencil": Workload("stencil", dict.fromkeys(("u", "out"), SQUARE), ("--grid", "512,2048", "--block", "32,8")),
+    "multiply_add": Workload("multiply_add", dict.fromkeys("xy", (1 << 28,))),
+    "add a row": Workload("add", {"x": SQUARE, "y": (16384,)}),
+    "add a transpose": Workload("add", {"x": SQUARE, "y": SQUARE}, transposed="y"),
+    "normalize": Workload("normalize", {"row": (1 << 18, 1024)}),
+    "sum": Workload("total", {"x": (1 << 28,)}, ("--reduce",)),
+    "sum from 5": Workload("total", {"x": (1 << 28,)}, ("--reduce", "--initial=5"), (5,)),
+    "sum of columns": Workload("total", {"x": SQUARE}, ("--reduce", "--axis=0")),
+    "sum of rows": Workload("total", {"x": SQUARE}, ("--reduce", "--axis=1")),
+    "norm of rows": Workload("norm", {"x": (1 << 18, 1024)}, ("--axis=1",)),
+}
+
+
+def median_ms(call: Callable[[], Any]) -> float:
+    cupy, samples = importlib.import_module("cupy"), []
+    for _ in range(25):
+        start, stop = cupy.cuda.Event(), cupy.cuda.Event()
+        for _ in range(5):  # These keep the GPU busy, so that the host's time stays out of the interval.
+            call()
+        start.record()
+        call()
+        stop.record()
+        stop.synchronize()
+        samples.append(cupy.cuda.get_elapsed_time(start, stop))
+    return float(statistics.median(samples))
+
+
+def show_timing(name: str) -> None:
+    cupy, work = importlib.import_module("cupy"), TIMED[name]
+    orders = {argument: "F" if argument == work.transposed else "C" for argument in work.shapes}
+    arrays = [cupy.ones(shape, "float32", orders[argument]) for argument, shape in work.shapes.items()]
+
+    def flags(shapes: dict[str, tuple[int, ...]]) -> list[str]:
+        recipes = (f"{a}=float32[{','.join(map(str, shape))},{orders[a]}]:ones" for a, shape in shapes.items())
+        return ["--kernel", work.kernel, *work.flags, *(f"--arg={recipe}" for recipe in recipes)]
+
+    def exported_ms(shapes: dict[str, tuple[int, ...]]) -> float:
+        function = exported_function(WORKLOADS, flags(shapes), "cupy")
+        allocates = "out" in inspect.signature(function).parameters.keys() - shapes.keys()
+        keywords = {"out": function(*arrays, *work.scalars)} if allocates else {}
+        return median_ms(lambda: function(*arrays, *work.scalars, **keywords))
+
+    hints = [f"--hint={argument}=in" for argument in work.shapes]
+    profile = json.loads(run(os.environ["KSMITH"], "profile", WORKLOADS, *flags(work.shapes), *hints, "--json"))
+    app, own = profile["kernel_ms"]["median"], exported_ms(work.shapes)
+    text = f"{name}: {own:.4f} ms exported, {app:.4f} ms in Kernelsmith, ratio {own / app:.3f}"
+    if "--grid" not in work.flags:
+        other = exported_ms({argument: (48,) * len(shape) for argument, shape in work.shapes.items()})
+        text += f"; exported with other shapes, {other / app:.3f}"
+    print(text, flush=True)
+    assert own <= 1.02 * app
