@@ -28,6 +28,18 @@ struct Provenance {
     bool operator==(const Provenance&) const = default;
 };
 
+/// Counts the Values that this thread makes or copies, which measures the work of evaluation whatever causes it.
+struct ValueMeter {
+    static constinit inline thread_local std::int64_t made = 0;
+
+    ValueMeter() noexcept { ++made; }
+    ValueMeter(const ValueMeter& /*other*/) noexcept { ++made; }
+    ValueMeter(ValueMeter&&) noexcept = default;
+    ValueMeter& operator=(const ValueMeter&) noexcept = default;
+    ValueMeter& operator=(ValueMeter&&) noexcept = default;
+    ~ValueMeter() = default;
+};
+
 struct Value {
     enum class Kind : std::uint8_t {
         Unknown, ///< Only running host code would tell; `text` says why, and it may be a part of one of `items`.
@@ -64,6 +76,7 @@ struct Value {
     Scope* scope = nullptr;
     Provenance provenance;
     SourceSpan span;
+    [[no_unique_address]] ValueMeter meter;
 
     [[nodiscard]] static Value unknown(std::string reason) { return {.text = std::move(reason)}; }
     [[nodiscard]] static Value none() { return {.kind = Kind::None}; }

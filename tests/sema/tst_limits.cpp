@@ -86,6 +86,33 @@ private slots:
             << "out[0] = N"
             << "class C:\n    @property\n    def n(self):\n        return self.n + self.n\nN = C().n"
             << "not-constant";
+        QTest::newRow("endless searches of a range") << "out[0] = N"
+                                                     << "N = 0\nwhile True:\n    N += -1 in range(60000)"
+                                                     << "not-constant";
+        QTest::newRow("endless maxima") << "out[0] = N"
+                                        << "N = 0\nwhile True:\n    N += max(range(60000))"
+                                        << "not-constant";
+        QTest::newRow("endless dicts") << "out[0] = N"
+                                       << "N = 0\nwhile True:\n    N += len({i: i for i in range(1000)})"
+                                       << "not-constant";
+        QTest::newRow("nested repeats") << "out[0] = N"
+                                        << "N = len([(0,) * 60000] * 64)"
+                                        << "not-constant";
+        QTest::newRow("a sum of tuples") << "out[0] = N"
+                                         << "N = len(sum([(i,) for i in range(30000)]))"
+                                         << "not-constant";
+        QTest::newRow("endless calls with large locals")
+            << "out[0] = N"
+            << "def f(n):\n    a = b = c = d = e = [0] * 60000\n    return n + 1\nN = 0\nwhile True:\n    N = f(N)"
+            << "not-constant";
+        QTest::newRow("the largest table from a comprehension")
+            << "out[0] = T[k[0]]"
+            << "T = np.array([math.sin(i / 100) * 2 + 1 for i in range(65536)])"
+            << "";
+        QTest::newRow("the largest table from a loop")
+            << "out[0] = T[k[0]]"
+            << "T = np.zeros(65536)\nfor i in range(65536):\n    T[i] = i * i % 7"
+            << "";
         QTest::newRow("huge table") << "out[0] = T[0]"
                                     << "T = np.zeros(10**12)"
                                     << "not-constant";
@@ -99,7 +126,7 @@ private slots:
         QFETCH(const QString, module);
         const Snippet snippet = Snippet::numba(body, module);
         const std::string outcome =
-            test::underCaps({.memoryBytes = std::int64_t{1} << 30, .cpuSeconds = 60}, [&snippet] {
+            test::underCaps({.memoryBytes = std::int64_t{1} << 30, .cpuSeconds = 30}, [&snippet] {
                 for (const Diagnostic& diagnostic : snippet.translate().diagnostics) {
                     if (diagnostic.severity == Severity::Error)
                         return diagnostic.code;

@@ -69,9 +69,8 @@ std::int64_t workFor(std::span<const Value> values)
 {
     std::int64_t count = 0;
     for (const Value& value : values) {
-        const Value length = value.isObject("range") ? binary("-", value.items[1], value.items[0]) : Value{};
         count += value.array ? std::ssize(value.array->elements) : workFor(value.items);
-        count += std::clamp(length.integer().value_or(0), std::int64_t{0}, kMaxElements);
+        count += 8 * rangeLength(value).value_or(0); // Its items have to be made.
     }
     return count;
 }
@@ -217,6 +216,7 @@ Value Evaluator::invoke(FunctionDef& function, const Arguments& arguments)
         forget(arguments, function.span);
         return Value::unknown(kTooCostly);
     }
+    const std::size_t functions = m_world.functions.size();
     Scope& locals = m_world.newScope(*function.scope->unit, function.scope);
     locals.prefix = function.aliases.front() + ".";
     if (function.owner != nullptr && function.owner->baseClass != nullptr && !arguments.positional.empty())
@@ -231,7 +231,14 @@ Value Evaluator::invoke(FunctionDef& function, const Arguments& arguments)
     else if (run(function.body, locals) == Exit::Return)
         result = std::move(m_returned);
     m_depth -= kCallCost;
+    release(locals, functions);
     const bool certain = std::exchange(m_uncertainJumps, jumps) == jumps;
     return certain || result.is(Kind::Function) ? result : Value::unknown("it comes from calling " + function.name);
+}
+
+void Evaluator::release(const Scope& scope, std::size_t functions)
+{
+    if (&scope == &m_world.scopes.back() && m_world.functions.size() == functions)
+        m_world.scopes.pop_back();
 }
 } // namespace ks::sema::host

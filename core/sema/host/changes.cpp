@@ -15,14 +15,6 @@ Value changedOnLine(const SourceSpan& span)
 {
     return Value::unknown(fmt::format("line {} changes it", span.line));
 }
-
-std::int64_t partsIn(const Value& value)
-{
-    std::int64_t count = std::ssize(value.items);
-    for (const Value& item : value.items)
-        count += partsIn(item);
-    return count;
-}
 } // namespace
 
 void Evaluator::track(Value& value, int nesting)

@@ -6,6 +6,8 @@
 namespace ks::sema::host {
 /// The most elements in a constant array, tuple or range, and the most bytes in a string.
 inline constexpr std::int64_t kMaxElements = 65536;
+/// Of a list or a tuple, counting what its items hold.
+inline constexpr std::int64_t kMaxParts = 500'000;
 inline constexpr std::size_t kMaxText = std::size_t{1} << 22;
 inline constexpr const char* kTooCostly = "working it out passes the limit on constant evaluation";
 
@@ -21,6 +23,10 @@ inline constexpr const char* kTooCostly = "working it out passes the limit on co
 [[nodiscard]] Value call(const Value& callee, const Arguments& arguments);
 /// What a `for` over it would yield.
 [[nodiscard]] std::optional<std::vector<Value>> iterate(const Value& iterable);
+/// Nothing if it is not a range of at most kMaxElements known integers.
+[[nodiscard]] std::optional<std::int64_t> rangeLength(const Value& value);
+/// Its items, theirs in turn, and one more for each 64 bytes of their text.
+[[nodiscard]] std::int64_t partsIn(const Value& value);
 /// The positions that a slice picks from a sequence of that length.
 [[nodiscard]] std::optional<std::vector<std::int64_t>> slicePositions(const Value& slice, std::int64_t length);
 /// The extents in an integer or a tuple of integers.

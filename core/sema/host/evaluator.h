@@ -8,6 +8,8 @@
 namespace ks::sema::host {
 /// How much evaluation one file may ask for, in expressions and array elements.
 inline constexpr std::int64_t kMaxSteps = 4'000'000;
+/// Making this many Values uses up the steps too, so that no operation can do much work without paying for it.
+inline constexpr std::int64_t kMaxValuesMade = 12'000'000;
 
 inline constexpr int kMaxEvaluationDepth = 600;
 inline constexpr int kMaxValueNesting = 32;
@@ -46,6 +48,8 @@ private:
                                            Scope& scope);
     void bindParameters(const FunctionDef& function, const Arguments& arguments, Scope& locals);
     Value invoke(FunctionDef& function, const Arguments& arguments);
+    /// Frees a finished scope, unless a later one or any function since the first `functions` may refer to it.
+    void release(const Scope& scope, std::size_t functions);
 
     // classes.cpp
     void defineClass(const syntax::Stmt& stmt, Scope& scope);
@@ -83,6 +87,7 @@ private:
     bool comprehend(const syntax::Expr& expr, std::size_t clause, Scope& scope, std::vector<Value>& items);
 
     World& m_world;
+    std::int64_t m_lastValue = ValueMeter::made + kMaxValuesMade;
     std::set<const syntax::Stmt*> m_invoked; ///< The bodies that have been looked into for kernels.
     std::set<std::string> m_defined;
     Value m_returned;

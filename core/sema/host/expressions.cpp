@@ -36,8 +36,10 @@ Value Evaluator::evaluate(const Expr& expr, Scope& scope)
     const bool made = expr.kind != Expr::Kind::Name && value.array.use_count() == 1;
     const std::int64_t cost = weight(value) + (made ? elementsIn(value) : 0);
     m_world.stepsLeft -= cost;
+    if (ValueMeter::made > m_lastValue)
+        m_world.stepsLeft = std::min<std::int64_t>(m_world.stepsLeft, -1);
     // Plain numbers and names stay affordable, so that costly host code does not hide the kernels after it.
-    if (cost > (m_world.stepsLeft < 0 ? 256 : kMaxSteps / 8)) {
+    if (m_world.stepsLeft < 0 ? cost + rangeLength(value).value_or(0) > 256 : cost > kMaxParts) {
         if (!value.is(Kind::Array))
             forget(value, expr.span);
         value = value.is(Kind::Array) ? unknownPartOf(value, kTooCostly) : Value::unknown(kTooCostly);
@@ -135,9 +137,14 @@ Value Evaluator::evaluateItems(const Expr& expr, Scope& scope)
 Value Evaluator::evaluateComprehension(const Expr& expr, Scope& scope)
 {
     Value list = listOf({});
-    if (expr.text == "set" || m_world.stepsLeft <= 0 ||
-        !comprehend(expr, 1, m_world.newScope(*scope.unit, &scope), list.items))
+    if (expr.text == "set")
         return {};
+    const std::size_t functions = m_world.functions.size();
+    Scope& own = m_world.newScope(*scope.unit, &scope);
+    const bool complete = m_world.stepsLeft > 0 && comprehend(expr, 1, own, list.items);
+    release(own, functions);
+    if (!complete)
+        return m_world.stepsLeft <= 0 ? Value::unknown(kTooCostly) : Value{};
     return expr.text == "dict" ? makeDict({{list}}) : list;
 }
 
@@ -146,7 +153,7 @@ Value Evaluator::evaluateComparison(const Expr& expr, Scope& scope)
     Value left = evaluate(expr.items[0], scope);
     for (std::size_t i = 0; i < expr.operators.size(); ++i) {
         Value right = evaluate(expr.items[i + 1], scope);
-        if (!afford(elementsIn(left) + elementsIn(right), expr.text))
+        if (!afford(elementsIn(left) + elementsIn(right) + 8 * rangeLength(right).value_or(0), expr.text))
             return Value::unknown(kTooCostly);
         if (Value result = compare(expr.operators[i], left, right); result.truth() != true)
             return result;

@@ -133,6 +133,8 @@ Value foldItems(std::string_view name, const std::vector<Value>& items)
     if (items.empty())
         return name == "sum" ? Value::ofInteger(0) : Value{};
     Value result = items[0];
+    if (name == "sum" && (result.is(Kind::Tuple) || result.is(Kind::Text)))
+        return {}; // Python starts from 0, to which these cannot be added.
     for (std::size_t i = 1; i < items.size(); ++i) {
         if (name == "sum" || name == "math.prod") {
             result = binary(name == "sum" ? "+" : "*", result, items[i]);
@@ -151,6 +153,8 @@ Value callOnIterables(std::string_view name, const std::vector<Value>& given)
 {
     if (name == "len" && given[0].is(Kind::Array))
         return Value::ofInteger(given[0].array->shape[0]);
+    if (const auto length = rangeLength(given[0]); name == "len" && length)
+        return Value::ofInteger(*length);
     auto items = iterate(given[0]);
     if (!items)
         return {};
@@ -406,8 +410,9 @@ Value call(const Value& callee, const Arguments& arguments)
     else if (arguments.keywords.empty())
         result = path.starts_with("math.") && path != "math.prod" ? callMath(path.substr(5), given)
                                                                   : callBuiltin(path, given);
+    const auto isTooCostly = [](const Value& value) { return value.is(Kind::Unknown) && value.text == kTooCostly; };
     if (result.is(Kind::Unknown) && result.text.empty())
-        result.text = "it comes from calling " + callee.text;
+        result.text = std::ranges::any_of(given, isTooCostly) ? kTooCostly : "it comes from calling " + callee.text;
     return result;
 }
 } // namespace ks::sema::host

@@ -26,9 +26,8 @@ Value repeated(const Value& sequence, std::int64_t times)
 {
     const auto length =
         static_cast<std::int64_t>(sequence.is(Kind::Text) ? sequence.text.size() : sequence.items.size());
-    const bool flat = std::all_of(sequence.items.begin(), sequence.items.end(),
-                                  [](const Value& item) { return item.items.empty() && item.text.size() < 256; });
-    if (times > kMaxElements || length * std::max<std::int64_t>(times, 0) > kMaxElements || (!flat && times > 64))
+    times = std::max<std::int64_t>(times, 0);
+    if (times > kMaxElements || length * times > kMaxElements || partsIn(sequence) * times > kMaxParts)
         return Value::unknown("it is too long to be a constant");
     Value result{.kind = sequence.kind, .text = sequence.is(Kind::Text) ? "" : sequence.text};
     for (; times > 0; --times) {
@@ -97,14 +96,15 @@ Value tupleSubscript(const Value& tuple, const Value& index)
 
 std::optional<std::vector<Value>> rangeItems(const Value& range)
 {
-    const auto start = range.items[0].integer();
-    const auto stop = range.items[1].integer();
-    const auto step = range.items[2].integer();
-    if (!start || !stop || !step || *step == 0 || (BigInt{*stop} - *start) / *step > kMaxElements)
+    const std::optional<std::int64_t> length = rangeLength(range);
+    if (!length)
         return std::nullopt;
     std::vector<Value> items;
-    for (BigInt i = *start; *step > 0 ? i < *stop : i > *stop; i += *step)
-        items.push_back(Value::ofInteger(i));
+    items.reserve(static_cast<std::size_t>(*length));
+    const BigInt start = range.items[0].integer().value_or(0);
+    const BigInt step = range.items[2].integer().value_or(0);
+    for (std::int64_t i = 0; i < *length; ++i)
+        items.push_back(Value::ofInteger(start + i * step));
     return items;
 }
 } // namespace
@@ -112,6 +112,27 @@ std::optional<std::vector<Value>> rangeItems(const Value& range)
 bool isOneOf(std::string_view name, std::initializer_list<std::string_view> names)
 {
     return std::find(names.begin(), names.end(), name) != names.end();
+}
+
+std::optional<std::int64_t> rangeLength(const Value& value)
+{
+    if (!value.isObject("range"))
+        return std::nullopt;
+    const auto start = value.items[0].integer();
+    const auto stop = value.items[1].integer();
+    const auto step = value.items[2].integer();
+    if (!start || !stop || !step || *step == 0 || (BigInt{*stop} - *start) / *step > kMaxElements)
+        return std::nullopt;
+    return static_cast<std::int64_t>(
+        std::max<BigInt>((BigInt{*stop} - *start + *step - (*step > 0 ? 1 : -1)) / *step, 0));
+}
+
+std::int64_t partsIn(const Value& value)
+{
+    std::int64_t count = std::ssize(value.items);
+    for (const Value& item : value.items)
+        count += partsIn(item) + std::ssize(item.text) / 64;
+    return count;
 }
 
 Number pythonNumber(Number number)
@@ -154,6 +175,10 @@ Value unary(std::string_view op, const Value& a)
 Value compare(std::string_view op, const Value& a, const Value& b)
 {
     std::optional<bool> result;
+    for (const Value* side : {&a, &b}) {
+        if (side->is(Kind::Unknown) && side->text == kTooCostly)
+            return Value::unknown(kTooCostly);
+    }
     const bool membership = op == "in" || op == "not in";
     if (!membership && !op.starts_with("is") && broadcasts(a, b))
         return arrayBinary(op, a, b);
