@@ -148,9 +148,7 @@ Setup makeSetup(const SourceFile& source, const LaunchFlags& flags)
     setup.pinnedMemory = setup.pinnedMemory || flags.pinned;
     if (!flags.saveSetup.empty()) {
         setup.name = flags.saveSetup;
-        store::SetupFile file = store::loadSetups(source.path);
-        file.put(setup);
-        store::saveSetups(source.path, file);
+        store::saveSetupChanges(source.path, {}, {{setup}, setup.name});
     }
     return setup;
 }

@@ -1,21 +1,19 @@
 #include "core/store/kernel_cache.h"
 
 #include "core/base/hash.h"
+#include "core/store/folder_lock.h"
 
 #include <SQLiteCpp/SQLiteCpp.h>
 #include <algorithm>
 #include <array>
 #include <chrono>
 #include <cstdlib>
-#include <fcntl.h>
 #include <filesystem>
 #include <fmt/core.h>
 #include <mutex>
 #include <sqlite3.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <sys/vfs.h>
-#include <thread>
 #include <unistd.h>
 #include <utility>
 
@@ -56,26 +54,6 @@ ino_t inodeOf(const std::string& path)
     struct stat status {};
     return ::stat(path.c_str(), &status) == 0 ? status.st_ino : 0;
 }
-
-/// Keeps other processes from creating or replacing the file at the same moment. It gives up on a stuck holder.
-class CacheFolderLock {
-public:
-    explicit CacheFolderLock(const std::string& folder) : m_fd(::open(folder.c_str(), O_RDONLY | O_CLOEXEC))
-    {
-        for (int tries = 0; tries < 2500 && ::flock(m_fd, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK; ++tries)
-            std::this_thread::sleep_for(std::chrono::milliseconds(2));
-    }
-    ~CacheFolderLock()
-    {
-        if (m_fd >= 0)
-            ::close(m_fd);
-    }
-    CacheFolderLock(const CacheFolderLock&) = delete;
-    CacheFolderLock& operator=(const CacheFolderLock&) = delete;
-
-private:
-    int m_fd;
-};
 
 void evictFromCache(SQLite::Database& db, std::int64_t capacity)
 {
@@ -165,7 +143,7 @@ struct KernelCache::State {
     {
         std::error_code ignored;
         std::filesystem::create_directories(folder, ignored);
-        const CacheFolderLock lock(folder);
+        const FolderLock lock(folder);
         struct statfs system {};
         const bool network =
             ::statfs(folder.c_str(), &system) == 0 && isNetworkFileSystem(static_cast<std::uint32_t>(system.f_type));
@@ -190,7 +168,7 @@ struct KernelCache::State {
 
     void setAside()
     {
-        const CacheFolderLock lock(folder);
+        const FolderLock lock(folder);
         // Another process may have replaced the file already.
         if (inodeOf(path) == inode && ::rename(path.c_str(), (path + ".damaged").c_str()) == 0) {
             for (const char* suffix : {"-wal", "-shm", "-journal"})

@@ -3,6 +3,7 @@
 #include "core/base/diagnostic.h"
 #include "core/data/file_io.h"
 #include "core/data/text.h"
+#include "core/store/folder_lock.h"
 #include "core/store/setup_json.h"
 
 #include <algorithm>
@@ -176,5 +177,32 @@ void saveSetups(const std::string& kernelPath, const SetupFile& file)
         }
     }
     data::writeFileAtomically(path, encodeSetups(file));
+}
+
+void saveSetupChanges(const std::string& kernelPath, const SetupFile& before, const SetupFile& after)
+{
+    const FolderLock lock(std::filesystem::path(kernelPath).parent_path());
+    SetupFile merged;
+    try {
+        merged = loadSetups(kernelPath);
+    } catch (const Error& error) {
+        if (error.diagnostic().code != kBadSetupCode)
+            throw;
+    }
+    if (merged.setups.empty() || merged == before)
+        return saveSetups(kernelPath, after);
+    const auto wasThere = [&before](const Setup& setup) {
+        const Setup* old = before.find(setup.name);
+        return old != nullptr && *old == setup;
+    };
+    std::erase_if(merged.setups,
+                  [&](const Setup& setup) { return wasThere(setup) && after.find(setup.name) == nullptr; });
+    for (const Setup& setup : after.setups) {
+        // The one in use stays, even if the other program removed it.
+        if (!wasThere(setup) || (setup.name == after.current && merged.find(setup.name) == nullptr))
+            merged.put(setup);
+    }
+    merged.current = after.current;
+    saveSetups(kernelPath, merged);
 }
 } // namespace ks::store

@@ -24,6 +24,8 @@ struct SetupFile {
 [[nodiscard]] SetupFile loadSetups(const std::string& kernelPath);
 /// Writes atomically. A file from a newer release is refused; a damaged one is first kept as NAME.ksmith.json.bak.
 void saveSetups(const std::string& kernelPath, const SetupFile& file);
+/// Likewise, but saves only what differs between `before` and `after`, so that other programs' changes are kept.
+void saveSetupChanges(const std::string& kernelPath, const SetupFile& before, const SetupFile& after);
 
 /// `name` is the file to blame in messages.
 [[nodiscard]] SetupFile decodeSetups(std::string_view json, const std::string& name = {});

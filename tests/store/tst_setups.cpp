@@ -21,6 +21,24 @@ private slots:
         QVERIFY(store::loadSetups(sourcePath("tests/data/formats/version1.py")) == sampleSetups());
     }
 
+    void twoWritersKeepEachOthersChanges()
+    {
+        const Scratch scratch;
+        const std::string kernel = scratch.path("k.py");
+        const auto file = [](const QString& words) {
+            store::SetupFile result;
+            for (const QString& word : words.split(' '))
+                result.put({.name = word.left(1).toStdString(), .kernel = word.toStdString()});
+            return result;
+        };
+        const store::SetupFile first = file("a1 b1 c1 d1 e1");
+        store::saveSetupChanges(kernel, {}, first);
+        store::saveSetupChanges(kernel, first, file("a2 b1 c2 e1 f2"));
+        // This writer changes b, removes c and e, and adds g. The other's change to c outlives the removal.
+        store::saveSetupChanges(kernel, first, file("a1 b3 d1 g3"));
+        QVERIFY(store::loadSetups(kernel) == file("a2 b3 c2 f2 g3"));
+    }
+
     void whatIsSavedLoadsBack()
     {
         const Scratch scratch;

@@ -78,6 +78,7 @@ private slots:
         user.pick("Set-ups", "New set-up from this one…");
         user.fill("New set-up", "large");
         user.click("OK");
+        store::saveSetupChanges(path.toStdString(), {}, {{{.name = "from ksmith"}}, "from ksmith"});
         user.fill("x shape", "5000");
         user.choose("Set-up", "default");
         QCOMPARE(user.read("x shape"), "11");
@@ -85,6 +86,7 @@ private slots:
         const store::SetupFile saved = store::loadSetups(path.toStdString());
         QCOMPARE(saved.find("large")->arguments[0].shape, Shape{5000});
         QCOMPARE(saved.current, std::string("default"));
+        QVERIFY(saved.find("from ksmith") != nullptr);
     }
 
     void takesDroppedFiles()

@@ -87,8 +87,9 @@ void Files::open(const QString& path, const std::function<void()>& then)
             if (Document* already = find(absolute)) {
                 m_bench.setCurrent(*already);
             } else {
-                m_bench.add(file.decoded.source, std::move(file.setups))
-                    .markSaved(file.decoded.source, file.decoded.format);
+                Document& document = m_bench.add(file.decoded.source, file.setups);
+                m_storedSetups[&document] = std::make_shared<store::SetupFile>(std::move(file.setups));
+                document.markSaved(file.decoded.source, file.decoded.format);
                 m_watcher.addPath(absolute);
                 if (file.setupFailure)
                     emit m_bench.notice(*file.setupFailure);
@@ -123,6 +124,7 @@ void Files::save(Document& document, const QString& path, const std::function<vo
         if (before != document.path()) {
             if (!before.isEmpty())
                 m_watcher.removePath(before);
+            m_storedSetups.erase(&document);
             writePending(document, Aspect::SetupEdit);
         }
         m_watcher.addPath(document.path());
@@ -149,6 +151,7 @@ void Files::release(Document& document)
 {
     if (const auto pending = m_pending.extract(&document))
         writePending(document, pending.mapped());
+    m_storedSetups.erase(&document);
     if (!document.path().isEmpty())
         m_watcher.removePath(document.path());
     m_bench.disk().post(
@@ -164,10 +167,14 @@ void Files::flush()
 void Files::writePending(Document& document, Aspects pending)
 {
     const bool onDisk = !document.path().isEmpty();
-    if (onDisk && pending.testFlag(Aspect::SetupEdit))
-        m_bench.disk().post(
-            this, {}, [path = document.source().path, setups = document.setups()] { store::saveSetups(path, setups); },
-            [] {});
+    if (onDisk && pending.testFlag(Aspect::SetupEdit)) {
+        const auto stored = m_storedSetups.try_emplace(&document, std::make_shared<store::SetupFile>()).first->second;
+        const auto write = [path = document.source().path, stored, setups = document.setups()] {
+            store::saveSetupChanges(path, *stored, setups);
+            *stored = setups;
+        };
+        m_bench.disk().post(this, {}, write, [] {});
+    }
     std::optional<Draft> draft;
     if (document.isModified())
         draft = {document.source(), onDisk, document.setups()};

@@ -37,6 +37,8 @@ private:
     QFileSystemWatcher m_watcher;
     QTimer m_delay;
     std::map<Document*, Aspects> m_pending;
+    /// Each document's set-ups as it last read or wrote them. Once shared, one is used on the disk queue alone.
+    std::map<Document*, std::shared_ptr<store::SetupFile>> m_storedSetups;
     std::shared_ptr<Recovery> m_recovery; ///< Used on the disk queue alone.
 };
 } // namespace ks::ui
