@@ -70,6 +70,7 @@ SshServer::SshServer()
     write("sshd_config",
           fmt::format("ListenAddress 127.0.0.1:{1}\nHostKey {0}host\nAuthorizedKeysFile {0}user.pub\nPidFile {0}pid\n"
                       "Banner {0}banner\nStrictModes no\nUsePAM no\nAuthenticationMethods publickey\nPermitUserRC no\n"
+                      "Subsystem sftp internal-sftp\n"
                       "SetEnv HOME={0}home XDG_DATA_HOME={0}data KSMITH_CACHE_DIR={0}cache\n",
                       path(""), port));
     write("ssh_config",
@@ -107,6 +108,23 @@ std::vector<int> SshServer::sessionProcesses() const
         all.insert(all.end(), children.begin(), children.end());
     }
     return all;
+}
+
+NetworkFolder::NetworkFolder()
+{
+    std::filesystem::create_directory(served());
+    std::filesystem::create_directory(mounted());
+    write("served/.ready", "");
+    start({"sshfs", "-f", "-F", path("ssh_config"), "gpu-box:" + served(), mounted()}, [this] {
+        std::error_code ignored;
+        return std::filesystem::exists(mounted() + "/.ready", ignored);
+    });
+}
+
+NetworkFolder::~NetworkFolder()
+{
+    if (m_problem.empty())
+        (void)device::runCommand({"fusermount3", "-u", "-z", mounted()}, 30);
 }
 
 SlurmNode::SlurmNode()

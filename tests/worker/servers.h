@@ -31,6 +31,16 @@ public:
     [[nodiscard]] std::vector<int> sessionProcesses() const;
 };
 
+/// A folder of the server's, mounted with SSHFS.
+class NetworkFolder : public SshServer {
+public:
+    NetworkFolder();
+    ~NetworkFolder();
+    [[nodiscard]] std::string mounted() const { return path("mounted"); }
+    /// The same files, as the server has them.
+    [[nodiscard]] std::string served() const { return path("served"); }
+};
+
 class SlurmNode : public LoopbackServer {
 public:
     SlurmNode();
