@@ -151,21 +151,25 @@ private slots:
         }
     }
 
-    void repeatedRunsLeaveMemoryFlat()
+    void editAndRunCyclesLeaveMemoryFlat()
     {
-        const ks::api::Translation translation = test::saxpy(100000);
         const int runs = test::repetitions(200, 10000);
         std::int64_t host = 0;
         std::int64_t device = 0;
         for (int run = 0; run <= runs; ++run) {
-            const ks::RunReport report = m_engine.run(translation, {});
+            ks::SourceFile source = test::sampleKernels();
+            source.text.replace(source.text.find("= x[i]"), 6, fmt::format("= x[i] + {}", run));
+            const ks::Setup setup =
+                test::setupOf("copy", {"x=int32[100000]:ones", "y=int32[100000]:ones"}, {"1", "32"});
+            const ks::RunReport report = m_engine.run(ks::api::translate(source, setup), {});
             KS_VERIFY_WORKED(report);
+            QCOMPARE(result(1)[0], run + 1);
             if (run == runs / 10 || run == runs) {
                 host = test::residentBytes(test::childProcesses().back()) - host;
                 device = -report.memory.freeDeviceBytes - device;
             }
         }
-        qInfo("%d runs: the worker grew by %lld KiB on the host and %lld KiB on the GPU", runs,
+        qInfo("%d cycles: the worker grew by %lld KiB on the host and %lld KiB on the GPU", runs,
               static_cast<long long>(host >> 10), static_cast<long long>(device >> 10));
         QVERIFY(host < 16 << 20 && device < 16 << 20);
     }
