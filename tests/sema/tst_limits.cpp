@@ -135,6 +135,15 @@ private slots:
             });
         QTEST(QString::fromStdString(outcome), "error");
     }
+
+    void theLimitIsNamed()
+    {
+        for (const char* module :
+             {"N = 0\nwhile True:\n    N += 1", "N = len([i for i in range(60000) for j in range(60000) if i < 0])"}) {
+            const Diagnostics diagnostics = Snippet::numba("out[0] = N", module).translate().diagnostics;
+            QVERIFY(diagnostics.at(0).message.find("limit on constant evaluation") != std::string::npos);
+        }
+    }
 };
 
 KS_TEST_SUITE(TestLimits)

@@ -206,7 +206,8 @@ Evaluator::Exit Evaluator::runLoop(const Stmt& stmt, Scope& scope)
 {
     const bool isFor = stmt.kind == Stmt::Kind::For;
     const Value iterable = isFor ? evaluate(stmt.exprs[1], scope) : Value::tuple({});
-    if (m_uncertain == 0 && m_world.stepsLeft > 0 && updatesConstant(stmt.body, scope)) {
+    const bool followed = m_uncertain == 0 && m_world.stepsLeft > 0 && updatesConstant(stmt.body, scope);
+    if (followed) {
         const auto items = iterate(iterable);
         m_world.stepsLeft -= items ? std::ssize(*items) : 0;
         const int jumps = m_uncertainJumps;
@@ -223,7 +224,9 @@ Evaluator::Exit Evaluator::runLoop(const Stmt& stmt, Scope& scope)
                 return exit == Exit::Return ? exit : Exit::Next;
         }
     }
-    const std::string reason = fmt::format("the loop on line {} sets it", stmt.span.line);
+    const std::string reason =
+        fmt::format("the loop on line {} {}", stmt.span.line,
+                    followed && m_world.stepsLeft <= 0 ? "passes the limit on constant evaluation" : "sets it");
     if (isFor)
         assign(stmt.exprs[0],
                iterable.array && iterable.array->shape.size() == 1 ? Value::unknown(reason)
