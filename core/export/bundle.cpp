@@ -173,6 +173,22 @@ char layoutLetter(Layout layout)
     return layout == Layout::C ? 'C' : layout == Layout::F ? 'F' : 'A';
 }
 
+std::string layoutLetters(const Entry& entry)
+{
+    std::string letters;
+    for (const ParameterAbi& abi : entry.parameters)
+        letters += layoutLetter(abi.layout);
+    return letters;
+}
+
+Shape ranksOf(const Entry& entry)
+{
+    Shape ranks;
+    for (const ParameterAbi& abi : entry.parameters)
+        ranks.push_back(abi.rank);
+    return ranks;
+}
+
 std::string joinNumbers(const std::vector<std::int64_t>& numbers)
 {
     std::string text;

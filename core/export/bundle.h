@@ -71,6 +71,9 @@ struct File {
 [[nodiscard]] std::vector<std::string> compilerFlags(const Program& program);
 /// 'C', 'F' or 'A', as the launchers spell it.
 [[nodiscard]] char layoutLetter(Layout layout);
+/// Of each of the entry's parameters.
+[[nodiscard]] std::string layoutLetters(const Entry& entry);
+[[nodiscard]] Shape ranksOf(const Entry& entry);
 /// "2, 3".
 [[nodiscard]] std::string joinNumbers(const std::vector<std::int64_t>& numbers);
 /// One line that says where the files came from, for a comment.

@@ -205,19 +205,13 @@ private:
         line(fmt::format("static const std::vector<{}> variants = {{", helper("Variant")));
         for (const PortableKernel& kernel : m_each.portable.kernels) {
             const Entry& entry = m_each.program.entries.at(kernel.entry);
-            std::string layouts;
-            Shape ranks;
-            for (const ParameterAbi& abi : entry.parameters) {
-                layouts += layoutLetter(abi.layout);
-                ranks.push_back(abi.rank);
-            }
             std::string tunedFor;
             for (const ArrayLayout& layout : kernel.tunedFor)
                 tunedFor += fmt::format("{}{{{{{}}}, {{{}}}}}", tunedFor.empty() ? "" : ", ", joinNumbers(layout.shape),
                                         joinNumbers(layout.strides));
             line(fmt::format("    {{{}, {}, {}, {}, {}, {}, \"{}\", {{{}}}, {{{}}}}},", kernelAddress(entry),
-                             kernel.rank, kernel.vector, kernel.wide, kernel.threads, kernel.itemsPerBlock, layouts,
-                             joinNumbers(ranks), tunedFor));
+                             kernel.rank, kernel.vector, kernel.wide, kernel.threads, kernel.itemsPerBlock,
+                             layoutLetters(entry), joinNumbers(ranksOf(entry)), tunedFor));
         }
         line("};");
     }

@@ -21,18 +21,12 @@ std::string variantTable(const Specialisation& each)
     std::vector<std::string> rows;
     for (const PortableKernel& kernel : each.portable.kernels) {
         const Entry& entry = each.program.entries.at(kernel.entry);
-        std::string layouts;
-        Shape ranks;
-        for (const ParameterAbi& abi : entry.parameters) {
-            layouts += layoutLetter(abi.layout);
-            ranks.push_back(abi.rank);
-        }
         std::string tunedFor;
         for (const ArrayLayout& layout : kernel.tunedFor)
             tunedFor += fmt::format("({}, {}), ", formatShape(layout.shape), formatShape(layout.strides));
         rows.push_back(fmt::format("_Variant({}, {}, {}, {}, {}, {}, \"{}\", {}, ({}))", pythonString(entry.name),
                                    kernel.rank, kernel.vector, pythonBool(kernel.wide), kernel.threads,
-                                   kernel.itemsPerBlock, layouts, formatShape(ranks), tunedFor));
+                                   kernel.itemsPerBlock, layoutLetters(entry), formatShape(ranksOf(entry)), tunedFor));
     }
     return tableLines(rows);
 }

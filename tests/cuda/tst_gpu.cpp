@@ -157,11 +157,7 @@ private slots:
         std::int64_t host = 0;
         std::int64_t device = 0;
         for (int run = 0; run <= runs; ++run) {
-            ks::SourceFile source = test::sampleKernels();
-            source.text.replace(source.text.find("= x[i]"), 6, fmt::format("= x[i] + {}", run));
-            const ks::Setup setup =
-                test::setupOf("copy", {"x=int32[100000]:ones", "y=int32[100000]:ones"}, {"1", "32"});
-            const ks::RunReport report = m_engine.run(ks::api::translate(source, setup), {});
+            const ks::RunReport report = m_engine.run(test::editedCopy(run), {});
             KS_VERIFY_WORKED(report);
             QCOMPARE(result(1)[0], run + 1);
             if (run == runs / 10 || run == runs) {

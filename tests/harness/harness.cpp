@@ -101,6 +101,13 @@ api::Translation saxpy(int count)
                                                              fmt::format("y=float32[{}]:ones", count)}));
 }
 
+api::Translation editedCopy(int number)
+{
+    SourceFile source = sampleKernels();
+    source.text.replace(source.text.find("= x[i]"), 6, "= x[i] + " + std::to_string(number));
+    return api::translate(source, setupOf("copy", {"x=int32[100000]:ones", "y=int32[100000]:ones"}, {"1", "32"}));
+}
+
 api::Translation endless()
 {
     return api::translate(sampleKernels(), setupOf("spin", {"x=int32[2]:zeros"}, {"1", "1"}));

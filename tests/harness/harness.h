@@ -46,6 +46,8 @@ template <class T>
 /// Of saxpy, with a = 2 and both arrays ones, x hinted In.
 [[nodiscard]] api::Translation saxpy(int count = 64);
 [[nodiscard]] api::Translation endless();
+/// Of copy, with its source edited so that buffer 1 starts with `number` + 1.
+[[nodiscard]] api::Translation editedCopy(int number);
 
 [[nodiscard]] bool hasNvrtc();
 [[nodiscard]] bool hasGpu();

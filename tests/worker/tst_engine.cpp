@@ -152,12 +152,7 @@ private slots:
         const int cycles = test::repetitions(60, 10000);
         std::int64_t settled = 0;
         for (int cycle = 0; cycle < cycles; ++cycle) {
-            ks::SourceFile source = test::sampleKernels();
-            source.text.replace(source.text.find("= x[i]"), 6, fmt::format("= x[i] + {}", cycle));
-            KS_VERIFY_WORKED(engine.run(
-                ks::api::translate(
-                    source, test::setupOf("copy", {"x=int32[100000]:ones", "y=int32[100000]:ones"}, {"1", "32"})),
-                m_sim));
+            KS_VERIFY_WORKED(engine.run(test::editedCopy(cycle), m_sim));
             QCOMPARE(test::valuesOf<int>(engine.fetch(1, ks::Stage::After))[0], cycle + 1);
             if (cycle == cycles / 5)
                 settled = test::residentBytes(test::childProcesses().at(0));

@@ -99,13 +99,10 @@ private:
     [[nodiscard]] std::optional<BoundArgument> bound(const std::string& name) const
     {
         const std::vector<Argument>& arguments = m_each.setup.arguments;
-        auto given = std::ranges::find(arguments, name, &Argument::name);
-        if (given != arguments.end())
-            return data::bindArgument(*given, std::filesystem::path(m_request.source.path).parent_path());
-        const auto declared = std::ranges::find(m_translation.kernel.parameters, name, &ParameterInfo::name);
-        if (declared != m_translation.kernel.parameters.end() && !declared->defaultValue.empty())
-            return data::bindArgument(data::parseArgument(name, declared->defaultValue), {});
-        return std::nullopt;
+        const auto given = std::ranges::find(arguments, name, &Argument::name);
+        if (given == arguments.end())
+            return std::nullopt;
+        return data::bindArgument(*given, std::filesystem::path(m_request.source.path).parent_path());
     }
 
     // The launcher takes only the signature's dtypes, so arrays that the run converted on the fly are converted here.

@@ -117,7 +117,8 @@ PortableFold portableFold(ir::Module& module, const Fold& fold, const LoopNest& 
         if (form.vectors && widestVector(pass.inputs) == 1)
             continue;
         result.first.push_back(writeFoldKernel(module, pass, form, options));
-        result.first.back().step *= sequential ? 0 : 1;
+        if (sequential)
+            result.first.back().step = 0;
     }
     if (fold.map < 0 || sequential)
         return result;

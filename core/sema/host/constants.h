@@ -10,6 +10,10 @@ inline constexpr std::int64_t kMaxElements = 65536;
 inline constexpr std::int64_t kMaxParts = 500'000;
 inline constexpr std::size_t kMaxText = std::size_t{1} << 22;
 inline constexpr const char* kTooCostly = "working it out passes the limit on constant evaluation";
+[[nodiscard]] inline bool isTooCostly(const Value& value)
+{
+    return value.is(Value::Kind::Unknown) && value.text == kTooCostly;
+}
 
 [[nodiscard]] Value binary(std::string_view op, const Value& a, const Value& b);
 [[nodiscard]] Value unary(std::string_view op, const Value& a);
@@ -25,6 +29,8 @@ inline constexpr const char* kTooCostly = "working it out passes the limit on co
 [[nodiscard]] std::optional<std::vector<Value>> iterate(const Value& iterable);
 /// Nothing if it is not a range of at most kMaxElements known integers.
 [[nodiscard]] std::optional<std::int64_t> rangeLength(const Value& value);
+/// What making a range's items costs, in array elements; 0 for anything else.
+[[nodiscard]] std::int64_t rangeWork(const Value& value);
 /// Its items, theirs in turn, and one more for each 64 bytes of their text.
 [[nodiscard]] std::int64_t partsIn(const Value& value);
 /// The positions that a slice picks from a sequence of that length.

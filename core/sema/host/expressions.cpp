@@ -153,7 +153,7 @@ Value Evaluator::evaluateComparison(const Expr& expr, Scope& scope)
     Value left = evaluate(expr.items[0], scope);
     for (std::size_t i = 0; i < expr.operators.size(); ++i) {
         Value right = evaluate(expr.items[i + 1], scope);
-        if (!afford(elementsIn(left) + elementsIn(right) + 8 * rangeLength(right).value_or(0), expr.text))
+        if (!afford(elementsIn(left) + elementsIn(right) + rangeWork(right), expr.text))
             return Value::unknown(kTooCostly);
         if (Value result = compare(expr.operators[i], left, right); result.truth() != true)
             return result;

@@ -410,7 +410,6 @@ Value call(const Value& callee, const Arguments& arguments)
     else if (arguments.keywords.empty())
         result = path.starts_with("math.") && path != "math.prod" ? callMath(path.substr(5), given)
                                                                   : callBuiltin(path, given);
-    const auto isTooCostly = [](const Value& value) { return value.is(Kind::Unknown) && value.text == kTooCostly; };
     if (result.is(Kind::Unknown) && result.text.empty())
         result.text = std::ranges::any_of(given, isTooCostly) ? kTooCostly : "it comes from calling " + callee.text;
     return result;

@@ -127,6 +127,11 @@ std::optional<std::int64_t> rangeLength(const Value& value)
         std::max<BigInt>((BigInt{*stop} - *start + *step - (*step > 0 ? 1 : -1)) / *step, 0));
 }
 
+std::int64_t rangeWork(const Value& value)
+{
+    return 8 * rangeLength(value).value_or(0);
+}
+
 std::int64_t partsIn(const Value& value)
 {
     std::int64_t count = std::ssize(value.items);
@@ -174,11 +179,9 @@ Value unary(std::string_view op, const Value& a)
 
 Value compare(std::string_view op, const Value& a, const Value& b)
 {
+    if (isTooCostly(a) || isTooCostly(b))
+        return Value::unknown(kTooCostly);
     std::optional<bool> result;
-    for (const Value* side : {&a, &b}) {
-        if (side->is(Kind::Unknown) && side->text == kTooCostly)
-            return Value::unknown(kTooCostly);
-    }
     const bool membership = op == "in" || op == "not in";
     if (!membership && !op.starts_with("is") && broadcasts(a, b))
         return arrayBinary(op, a, b);

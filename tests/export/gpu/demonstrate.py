@@ -18,7 +18,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import numpy
-from exporting import DATA, WORKLOADS, Case, export, exported_function, random_view, run
+from exporting import DATA, WORKLOADS, Case, export, exported_function, pass_self_test, random_view
 from folds import FOLDS, show_fold
 from images import show_cubin, show_ptx
 from timing import TIMED, show_timing
@@ -65,9 +65,7 @@ def show_cmake(name: str) -> None:
     case = Case(name)
     tolerance = ["--rtol", str(case.json.get("rtol", 0)), "--atol", str(case.json.get("atol", 0))]
     folder = export(case.source, case.flags + tolerance, "cmake")
-    run("cmake", "-S", ".", "-B", "build", "-G", "Ninja", folder=folder)
-    run("cmake", "--build", "build", folder=folder)
-    assert "passed" in run("build/self_test", folder=folder)
+    pass_self_test(folder)
     # The self-test's own references are the conformance case's, and it notices when they are not met.
     recorded = sorted(folder.glob("data/*.expected.npy"))
     expected = numpy.load(case.folder / next(iter(case.json["expect"].values())))

@@ -41,6 +41,12 @@ def export(source: Path, flags: list[str], target: str) -> Path:
     return folder
 
 
+def pass_self_test(folder: Path) -> None:
+    run("cmake", "-S", ".", "-B", "build", "-G", "Ninja", folder=folder)
+    run("cmake", "--build", "build", folder=folder)
+    assert "passed" in run("build/self_test", folder=folder)
+
+
 def exported_function(source: Path, flags: list[str], target: str) -> Any:
     (path,) = export(source, flags, target).glob("*.py")
     spec = importlib.util.spec_from_file_location(path.stem, path)

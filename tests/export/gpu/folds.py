@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy
-from exporting import WORKLOADS, export, exported_function, random_view, run
+from exporting import WORKLOADS, export, exported_function, pass_self_test, random_view
 from images import Image
 
 
@@ -93,7 +93,4 @@ def show_fold(name: str) -> None:
         launch([*as_exported, *fold.scalars, result])
         check(result.get(), as_exported)
 
-    folder = export(WORKLOADS, flags, "cmake")
-    run("cmake", "-S", ".", "-B", "build", "-G", "Ninja", folder=folder)
-    run("cmake", "--build", "build", folder=folder)
-    assert "passed" in run("build/self_test", folder=folder)
+    pass_self_test(export(WORKLOADS, flags, "cmake"))
