@@ -234,4 +234,13 @@ std::optional<bool> foldComparison(std::string_view op, const Number& a, const N
     const Number& high = op[0] == '<' ? b : a;
     return (whole ? low.integer < high.integer : low.toDouble() < high.toDouble()) || (op.size() == 2 && equal);
 }
+
+std::optional<bool> foldWeakComparison(std::string_view op, const Number& a, const Number& b)
+{
+    const auto rounded = [](const Number& x, const Number& other) {
+        return x.python && !other.python && !other.isWhole() ? convertNumber(x, weakPromotion(x, other)).value_or(x)
+                                                             : x;
+    };
+    return foldComparison(op, rounded(a, b), rounded(b, a));
+}
 } // namespace ks::sema

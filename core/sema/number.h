@@ -42,4 +42,6 @@ struct Number {
 [[nodiscard]] std::optional<Number> foldBinary(std::string_view op, const Number& a, const Number& b);
 [[nodiscard]] std::optional<Number> foldUnary(std::string_view op, const Number& a);
 [[nodiscard]] std::optional<bool> foldComparison(std::string_view op, const Number& a, const Number& b);
+/// First rounds a Python number to the type of a NumPy float that it meets, as NumPy does and compiled code does not.
+[[nodiscard]] std::optional<bool> foldWeakComparison(std::string_view op, const Number& a, const Number& b);
 } // namespace ks::sema

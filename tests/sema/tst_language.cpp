@@ -12,6 +12,10 @@ private slots:
         QTest::addColumn<QString>("expected");
         QTest::newRow("reversed") << "for v in reversed(range(1, 8, 3)):\n    out[0] = out[0] * 10 + v"
                                   << "741 0 0 0";
+        QTest::newRow("a literal stays float64 beside a constant")
+            << "out[0] = np.float32(0.1) == 0.1\nout[1] = np.float32(0.1) > 0.1\nout[2] = 0.1 in (np.float32(0.1), "
+               "np.float32(1))"
+            << "0 1 0 0";
         QTest::newRow("list of constants") << "for d in [-1, 0, 4]:\n    out[0] += d\nout[1] = k[2] in [2, 3]"
                                            << "3 1 0 0";
         QTest::newRow("computed shape") << "n = 3\ns = cuda.shared.array((n + 1, 2), float32)\nout[0] = s.size"

@@ -89,6 +89,9 @@ private slots:
         QTest::newRow("endless searches of a range") << "out[0] = N"
                                                      << "N = 0\nwhile True:\n    N += -1 in range(60000)"
                                                      << "not-constant";
+        QTest::newRow("endless searches of a range for a tuple") << "out[0] = N"
+                                                                 << "N = 0\nwhile True:\n    N += (1,) in range(60000)"
+                                                                 << "not-constant";
         QTest::newRow("endless maxima") << "out[0] = N"
                                         << "N = 0\nwhile True:\n    N += max(range(60000))"
                                         << "not-constant";
@@ -113,6 +116,10 @@ private slots:
             << "out[0] = T[k[0]]"
             << "T = np.zeros(65536)\nfor i in range(65536):\n    T[i] = i * i % 7"
             << "";
+        for (const char* work : {"sum(range(2000))", "max(range(2000))", "all(range(1, 2000))", "i in range(60000)",
+                                 "int(np.array(range(500)).sum())", "int(sum(T))", "i in T"})
+            QTest::newRow(work) << "out[0] = N"
+                                << "T = np.arange(2000)\nN = 0\nfor i in range(3500):\n    N += " + QString(work) << "";
         QTest::newRow("huge table") << "out[0] = T[0]"
                                     << "T = np.zeros(10**12)"
                                     << "not-constant";

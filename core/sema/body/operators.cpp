@@ -341,7 +341,7 @@ Value comparison(Emitter& out, std::string_view op, Value a, Value b)
                !x.number.python;
     };
     if (a.isConstant() && b.isConstant() && !isMixedPrecision(a, b)) {
-        if (Value folded = host::compare(op, a, b); folded.is(Value::Kind::Number))
+        if (Value folded = host::compare(op, a, b, foldComparison); folded.is(Value::Kind::Number))
             return folded;
     }
     if (op == "in" || op == "not in") {

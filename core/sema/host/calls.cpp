@@ -70,7 +70,7 @@ std::int64_t workFor(std::span<const Value> values)
     std::int64_t count = 0;
     for (const Value& value : values) {
         count += value.array ? std::ssize(value.array->elements) : workFor(value.items);
-        count += rangeWork(value);
+        count += rangeLength(value).value_or(0);
     }
     return count;
 }

@@ -9,6 +9,7 @@ inline constexpr std::int64_t kMaxElements = 65536;
 /// Of a list or a tuple, counting what its items hold.
 inline constexpr std::int64_t kMaxParts = 500'000;
 inline constexpr std::size_t kMaxText = std::size_t{1} << 22;
+inline constexpr const char* kArithmeticFails = "its arithmetic fails or passes 126 bits";
 inline constexpr const char* kTooCostly = "working it out passes the limit on constant evaluation";
 [[nodiscard]] inline bool isTooCostly(const Value& value)
 {
@@ -17,7 +18,9 @@ inline constexpr const char* kTooCostly = "working it out passes the limit on co
 
 [[nodiscard]] Value binary(std::string_view op, const Value& a, const Value& b);
 [[nodiscard]] Value unary(std::string_view op, const Value& a);
-[[nodiscard]] Value compare(std::string_view op, const Value& a, const Value& b);
+using NumberComparison = decltype(&foldComparison);
+[[nodiscard]] Value compare(std::string_view op, const Value& a, const Value& b,
+                            NumberComparison numbers = foldWeakComparison);
 [[nodiscard]] Value attribute(const Value& base, const std::string& name);
 /// A class's or an instance's member as it is stored, inherited or not; null if it has none.
 [[nodiscard]] const Value* findMember(const Scope& scope, std::string_view name);
@@ -25,12 +28,6 @@ inline constexpr const char* kTooCostly = "working it out passes the limit on co
 [[nodiscard]] Value subscript(const Value& base, const Value& index);
 /// Calls a Symbol, a Type or a named tuple's class.
 [[nodiscard]] Value call(const Value& callee, const Arguments& arguments);
-/// What a `for` over it would yield.
-[[nodiscard]] std::optional<std::vector<Value>> iterate(const Value& iterable);
-/// Nothing if it is not a range of at most kMaxElements known integers.
-[[nodiscard]] std::optional<std::int64_t> rangeLength(const Value& value);
-/// What making a range's items costs, in array elements; 0 for anything else.
-[[nodiscard]] std::int64_t rangeWork(const Value& value);
 /// Its items, theirs in turn, and one more for each 64 bytes of their text.
 [[nodiscard]] std::int64_t partsIn(const Value& value);
 /// The positions that a slice picks from a sequence of that length.
@@ -40,6 +37,21 @@ inline constexpr const char* kTooCostly = "working it out passes the limit on co
 [[nodiscard]] bool isOneOf(std::string_view name, std::initializer_list<std::string_view> names);
 /// The Python number that a NumPy scalar stands for.
 [[nodiscard]] Number pythonNumber(Number number);
+
+// Iterables.
+/// What a `for` over it would yield.
+[[nodiscard]] std::optional<std::vector<Value>> iterate(const Value& iterable);
+/// Nothing if it is not a range of at most kMaxElements known integers.
+[[nodiscard]] std::optional<std::int64_t> rangeLength(const Value& value);
+/// The items of such a range, or of an array with one axis.
+[[nodiscard]] std::optional<std::vector<Number>> numbersOf(const Value& value);
+/// `number in range`.
+[[nodiscard]] std::optional<bool> rangeHolds(const Value& range, const Number& number);
+[[nodiscard]] Value sortedItems(const Arguments& arguments);
+/// min, max, sum or math.prod.
+[[nodiscard]] Value foldItems(std::string_view name, const std::vector<Value>& items);
+/// Those, and len, zip, any, list and their like.
+[[nodiscard]] Value callOnIterables(std::string_view name, const std::vector<Value>& given);
 
 // Lists and dicts.
 [[nodiscard]] Value listOf(std::vector<Value> items);

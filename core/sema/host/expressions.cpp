@@ -151,15 +151,21 @@ Value Evaluator::evaluateComprehension(const Expr& expr, Scope& scope)
 Value Evaluator::evaluateComparison(const Expr& expr, Scope& scope)
 {
     Value left = evaluate(expr.items[0], scope);
+    Value result;
     for (std::size_t i = 0; i < expr.operators.size(); ++i) {
         Value right = evaluate(expr.items[i + 1], scope);
-        if (!afford(elementsIn(left) + elementsIn(right) + rangeWork(right), expr.text))
+        if (!afford(elementsIn(left) + elementsIn(right), expr.text))
             return Value::unknown(kTooCostly);
-        if (Value result = compare(expr.operators[i], left, right); result.truth() != true)
-            return result;
+        result = compare(expr.operators[i], left, right);
+        // A NumPy scalar gives NumPy's bool, for which `~` and `+` are logical.
+        if (result.is(Kind::Number) && left.is(Kind::Number) && right.is(Kind::Number) &&
+            !expr.operators[i].starts_with("is"))
+            result.number.python = left.number.python && right.number.python;
+        if (result.truth() != true)
+            break;
         left = std::move(right);
     }
-    return Value::ofBool(true);
+    return result;
 }
 
 Value Evaluator::evaluateFString(const Expr& expr, Scope& scope)

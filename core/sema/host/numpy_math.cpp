@@ -15,11 +15,7 @@ constexpr std::int64_t kMaxMultiplications = std::int64_t{1} << 18;
 std::optional<Number> foldOperator(std::string_view op, const Number& a, const Number& b)
 {
     if (op == "<" || op == ">" || op == "<=" || op == ">=" || op == "==" || op == "!=") {
-        // A Python float is first rounded to the array's type.
-        const auto rounded = [](const Number& x, const Number& other) {
-            return x.python && !other.python && isFloat(other.dtype) ? convertNumber(x, other.dtype).value_or(x) : x;
-        };
-        const auto result = foldComparison(op, rounded(a, b), rounded(b, a));
+        const auto result = foldWeakComparison(op, a, b);
         return result ? std::optional(Number::ofBool(*result)) : std::nullopt;
     }
     if (op != "/" || b.isTrue() || isComplex(a.dtype) || isComplex(b.dtype))

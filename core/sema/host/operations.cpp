@@ -10,7 +10,7 @@ using Kind = Value::Kind;
 
 Value numberOrUnknown(const std::optional<Number>& number)
 {
-    return number ? Value::of(*number) : Value::unknown("its arithmetic fails or passes 126 bits");
+    return number ? Value::of(*number) : Value::unknown(kArithmeticFails);
 }
 
 /// Whether NumPy takes the operation: an array's always, and a NumPy scalar's when it meets a sequence.
@@ -50,20 +50,40 @@ Value joined(Value a, const Value& b)
     return a;
 }
 
-std::optional<bool> equalConstants(const Value& a, const Value& b)
+std::optional<bool> equalConstants(const Value& a, const Value& b, NumberComparison numbers)
 {
     if (!a.isConstant() || !b.isConstant() || a.is(Kind::Array) || b.is(Kind::Array))
         return std::nullopt;
     if (a.is(Kind::Number) && b.is(Kind::Number))
-        return foldComparison("==", a.number, b.number);
+        return numbers("==", a.number, b.number);
     if (a.is(Kind::Type) || b.is(Kind::Type))
         return a.elementType() && b.elementType() ? a.elementType() == b.elementType() : sameConstant(a, b);
     if (a.is(Kind::Symbol) || b.is(Kind::Symbol))
         return sameConstant(a, b) ? std::optional(true) : std::nullopt;
     if (a.is(Kind::Tuple) && b.is(Kind::Tuple))
         return std::equal(a.items.begin(), a.items.end(), b.items.begin(), b.items.end(),
-                          [](const Value& x, const Value& y) { return equalConstants(x, y) == true; });
+                          [numbers](const Value& x, const Value& y) { return equalConstants(x, y, numbers) == true; });
     return sameConstant(a, b);
+}
+
+/// `item in whole`.
+std::optional<bool> holds(const Value& whole, const Value& item, NumberComparison numbers)
+{
+    if (!whole.isConstant() || !item.isConstant() || whole.is(Kind::Text) || item.is(Kind::Array))
+        return std::nullopt;
+    if (whole.isObject("range") && rangeLength(whole))
+        return item.is(Kind::Number) && rangeHolds(whole, item.number) == true;
+    if (whole.is(Kind::Array)) {
+        const auto equals = [&](const Number& element) { return numbers("==", item.number, element) == true; };
+        return item.is(Kind::Number) && !whole.array->lost
+                   ? std::optional(std::ranges::any_of(whole.array->elements, equals))
+                   : std::nullopt;
+    }
+    const auto choices = iterate(whole);
+    if (!choices || std::ranges::any_of(*choices, [](const Value& choice) { return choice.is(Kind::Array); }))
+        return std::nullopt;
+    return std::ranges::any_of(*choices,
+                               [&](const Value& choice) { return equalConstants(item, choice, numbers) == true; });
 }
 
 /// `float32[:, ::1]`.
@@ -93,43 +113,11 @@ Value tupleSubscript(const Value& tuple, const Value& index)
         part.items.push_back(tuple.items[position]);
     return part;
 }
-
-std::optional<std::vector<Value>> rangeItems(const Value& range)
-{
-    const std::optional<std::int64_t> length = rangeLength(range);
-    if (!length)
-        return std::nullopt;
-    std::vector<Value> items;
-    items.reserve(static_cast<std::size_t>(*length));
-    const BigInt start = range.items[0].integer().value_or(0);
-    const BigInt step = range.items[2].integer().value_or(0);
-    for (std::int64_t i = 0; i < *length; ++i)
-        items.push_back(Value::ofInteger(start + i * step));
-    return items;
-}
 } // namespace
 
 bool isOneOf(std::string_view name, std::initializer_list<std::string_view> names)
 {
     return std::find(names.begin(), names.end(), name) != names.end();
-}
-
-std::optional<std::int64_t> rangeLength(const Value& value)
-{
-    if (!value.isObject("range"))
-        return std::nullopt;
-    const auto start = value.items[0].integer();
-    const auto stop = value.items[1].integer();
-    const auto step = value.items[2].integer();
-    if (!start || !stop || !step || *step == 0 || (BigInt{*stop} - *start) / *step > kMaxElements)
-        return std::nullopt;
-    return static_cast<std::int64_t>(
-        std::max<BigInt>((BigInt{*stop} - *start + *step - (*step > 0 ? 1 : -1)) / *step, 0));
-}
-
-std::int64_t rangeWork(const Value& value)
-{
-    return 8 * rangeLength(value).value_or(0);
 }
 
 std::int64_t partsIn(const Value& value)
@@ -177,7 +165,7 @@ Value unary(std::string_view op, const Value& a)
     return Value::unknown(a.is(Kind::Unknown) ? a.text : "");
 }
 
-Value compare(std::string_view op, const Value& a, const Value& b)
+Value compare(std::string_view op, const Value& a, const Value& b, NumberComparison numbers)
 {
     if (isTooCostly(a) || isTooCostly(b))
         return Value::unknown(kTooCostly);
@@ -188,14 +176,11 @@ Value compare(std::string_view op, const Value& a, const Value& b)
     if (op.starts_with("is") && (a.is(Kind::None) ? b : a).is(Kind::Array) && (a.is(Kind::None) || b.is(Kind::None))) {
         result = false;
     } else if (membership) {
-        const auto items = b.isConstant() && a.isConstant() && !b.is(Kind::Text) ? iterate(b) : std::nullopt;
-        if (items)
-            result =
-                std::any_of(items->begin(), items->end(), [&](const Value& x) { return equalConstants(a, x) == true; });
+        result = holds(b, a, numbers);
     } else if (op == "==" || op == "!=" || op == "is" || op == "is not") {
-        result = equalConstants(a, b);
+        result = equalConstants(a, b, numbers);
     } else if (a.is(Kind::Number) && b.is(Kind::Number)) {
-        result = foldComparison(op, a.number, b.number);
+        result = numbers(op, a.number, b.number);
     }
     const bool negated = op == "not in" || op == "!=" || op == "is not";
     return result ? Value::ofBool(*result != negated) : Value{};
@@ -289,29 +274,6 @@ Value subscript(const Value& base, const Value& index)
     case Kind::Dict: return callContainerMethod(base, "get", {{index, Value{}}});
     default: return {};
     }
-}
-
-std::optional<std::vector<Value>> iterate(const Value& iterable)
-{
-    if (iterable.is(Kind::Tuple) || iterable.isObject("bytes"))
-        return iterable.items;
-    if (iterable.is(Kind::Text))
-        return charactersOf(iterable.text);
-    if (const Value* members = iterable.is(Kind::Namespace) ? findMember(*iterable.scope, "<members>") : nullptr)
-        return members->items;
-    if (iterable.isObject("range"))
-        return rangeItems(iterable);
-    std::vector<Value> items;
-    if (iterable.is(Kind::Dict)) {
-        for (std::size_t i = 0; i < iterable.items.size(); i += 2)
-            items.push_back(iterable.items[i]);
-        return items;
-    }
-    if (!iterable.is(Kind::Array) || iterable.array->lost || iterable.array->shape.empty())
-        return std::nullopt;
-    for (std::int64_t i = 0; i < iterable.array->shape[0]; ++i)
-        items.push_back(arraySubscript(iterable, Value::ofInteger(i)));
-    return items;
 }
 
 std::optional<Shape> shapeOf(const Value& value)

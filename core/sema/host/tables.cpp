@@ -177,24 +177,28 @@ std::optional<ConstantArray> flatten(const Value& value)
         const ConstantArray& array = *value.array;
         return array.lost ? std::nullopt : std::optional(ConstantArray{array.dtype, array.shape, array.elements});
     }
-    const auto items = value.is(Kind::Tuple) || value.isObject("range") ? iterate(value) : std::nullopt;
-    if (!items)
+    const auto finish = [](Shape shape, std::vector<Number> elements, std::optional<DType> dtype) {
+        const Value made = finishArray(std::move(shape), std::move(elements), dtype);
+        return made.is(Kind::Array) ? std::optional(std::move(*made.array)) : std::nullopt;
+    };
+    if (const auto numbers = numbersOf(value))
+        return finish({std::ssize(*numbers)}, *numbers, std::nullopt);
+    if (!value.is(Kind::Tuple))
         return std::nullopt;
     Shape shape;
     std::vector<Number> elements;
     std::optional<DType> emptyType;
-    for (const Value& item : *items) {
+    for (const Value& item : value.items) {
         const auto part = flatten(item);
-        if (!part || (&item != items->data() && part->shape != shape) || elements.size() > kMaxElements)
+        if (!part || (&item != value.items.data() && part->shape != shape) || elements.size() > kMaxElements)
             return std::nullopt;
         shape = part->shape;
         if (part->elements.empty())
             emptyType = promoteTypes(emptyType.value_or(part->dtype), part->dtype);
         elements.insert(elements.end(), part->elements.begin(), part->elements.end());
     }
-    shape.insert(shape.begin(), std::ssize(*items));
-    const Value made = finishArray(std::move(shape), std::move(elements), emptyType);
-    return made.is(Kind::Array) ? std::optional(std::move(*made.array)) : std::nullopt;
+    shape.insert(shape.begin(), std::ssize(value.items));
+    return finish(std::move(shape), std::move(elements), emptyType);
 }
 
 std::optional<std::size_t> axisOf(const Value& axis, std::size_t rank)
