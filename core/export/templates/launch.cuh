@@ -65,6 +65,16 @@ struct Array {
     // Whether 32-bit indices are enough.
     bool is_narrow() const { return size() <= narrow_limit && reach(1) + reach(-1) < narrow_limit; }
 
+    // Whether `count` neighbours along the last axis can move together. With `whole`, no row may end inside a group.
+    bool allows_vectors(int count, bool whole) const
+    {
+        if (count == 1)
+            return true;
+        const int last = rank - 1;
+        return strides[last] == 1 && uintptr_t(data) % (count * item_size) == 0 && (!whole || shape[last] % count == 0) &&
+               std::all_of(strides, strides + last, [count](int64_t stride) { return stride % count == 0; });
+    }
+
     bool may_overlap(const Array& other) const
     {
         const auto starts_after = [](const Array& a, const Array& b) {
@@ -292,13 +302,8 @@ private:
                 (array.shape[axis] > 1 && array.strides[axis] != tuned.strides[axis]))
                 return false;
         }
-        const char layout = variant.layouts[index];
-        const int last = array.rank - 1;
-        bool aligned = array.strides[last] == 1 && uintptr_t(array.data) % (variant.vector * array.item_size) == 0 &&
-                       (variant.rank == 1 || array.shape[last] % variant.vector == 0);
-        for (int axis = 0; axis < last; ++axis)
-            aligned = aligned && array.strides[axis] % variant.vector == 0;
-        return (variant.vector == 1 || aligned) && array.has_layout(layout) && (variant.wide || array.is_narrow());
+        return array.allows_vectors(variant.vector, variant.rank > 1) && array.has_layout(variant.layouts[index]) &&
+               (variant.wide || array.is_narrow());
     }
 
     const std::vector<Operand>& m_operands;

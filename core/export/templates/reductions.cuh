@@ -59,14 +59,8 @@ struct FoldKernel {
     bool takes(const std::vector<Operand>& inputs, const std::vector<Axis>& kept, const std::vector<Axis>& folded) const
     {
         bool fits = kept.size() <= kept_rank && folded.size() <= folded_rank;
-        for (size_t i = 0; fits && vector > 1 && i < inputs.size(); ++i) {
-            const Array seen = view(inputs[i].array, kept, folded, folded_rank, i);
-            const int last = seen.rank - 1;
-            fits = inputs[i].scalar || (seen.strides[last] == 1 && uintptr_t(seen.data) % (vector * seen.item_size) == 0 &&
-                                        (lanes > 1 || seen.shape[last] % vector == 0));
-            for (int axis = 0; axis < last; ++axis)
-                fits = fits && seen.strides[axis] % vector == 0;
-        }
+        for (size_t i = 0; fits && vector > 1 && i < inputs.size(); ++i)
+            fits = inputs[i].scalar || view(inputs[i].array, kept, folded, folded_rank, i).allows_vectors(vector, lanes == 1);
         return fits;
     }
 };
