@@ -17,13 +17,19 @@ import sys
 import types
 import unittest
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, NamedTuple
+from unittest import mock
 
 SIZES = {"float32": 4, "int32": 4, "int64": 8, "float64": 8, "uint8": 1}
 
 
 class Device(contextlib.nullcontext[None]):
     id = 0
+
+
+class DType(NamedTuple):
+    name: str
+    kind: str
 
 
 class Array:
@@ -35,7 +41,7 @@ class Array:
         self.shape, self.itemsize = tuple(shape), SIZES[dtype]
         self.steps = tuple(steps or (math.prod(shape[axis + 1 :]) for axis in range(len(shape))))
         self.strides = tuple(step * self.itemsize for step in self.steps)
-        self.dtype = types.SimpleNamespace(name=dtype, kind=dtype[0])
+        self.dtype = DType(dtype, dtype[0])
         self.data, self.device = types.SimpleNamespace(ptr=at), Device()
 
     def addresses(self, shape: Sequence[int]) -> Iterator[int]:
@@ -63,13 +69,15 @@ sys.path.insert(0, sys.argv[1])
 mixed: Any = importlib.import_module("mixed")
 weighted: Any = importlib.import_module("weighted")
 library = ctypes.CDLL(sys.argv[2]) if len(sys.argv) > 2 else None
+real_launch = mixed._Program.launch
 
 
 class Launchers(unittest.TestCase):
     def setUp(self) -> None:
         self.launches: list[Any] = []
-        mixed._Program.launch = weighted._Program.launch = lambda _, entry, device, grid, block, arguments, *rest: (
-            self.launches.append(types.SimpleNamespace(entry=entry, grid=grid, block=block, arguments=arguments))
+        mixed._Program.launch = weighted._Program.launch = lambda _, device, launches, *rest: self.launches.extend(
+            types.SimpleNamespace(entry=entry, grid=grid, block=block, arguments=arguments)
+            for entry, grid, block, arguments in launches
         )
 
     def check_c(self, launcher: str, *arguments: Any, status: int = 0) -> None:
@@ -196,6 +204,58 @@ class Launchers(unittest.TestCase):
         self.assertTrue(is_measured())
         self.assertLessEqual({struct.pack("Q", x.data.ptr), struct.pack("f", 3)}, {*self.launches[0].arguments})
         self.check_c("launch_scaled_turned", *x.for_c(), ctypes.c_float(3), *out.for_c())
+
+    def test_a_repeated_call_gets_its_own_addresses_scalars_and_checks(self) -> None:
+        for shape in [(6, 40, 8), (2, 2100, 8)]:
+            planned = []
+            for region in (1, 3, 5):
+                x, out = Array(shape, at=region << 36), Array(shape[::2], at=(region + 1) << 36)
+                mixed.larger_reduce(x, region, out=out)
+                self.check_c("launch_larger_reduce", *x.for_c(), ctypes.c_float(region), *out.for_c())
+                planned.append(mixed._Function.plan.cache_info().misses)
+            self.assertEqual(len({*planned}), 1)
+            inside = Array(out.shape, at=x.data.ptr)
+            self.assertRaisesRegex(ValueError, "overlaps 'x'", mixed.larger_reduce, x, 0, out=inside)
+
+    def test_each_pass_reads_the_scratch_memory_that_the_last_one_wrote(self) -> None:
+        made: list[Array] = []
+
+        def empty(shape: Sequence[int], dtype: str) -> Array:
+            made.append(Array(shape, dtype, at=(len(made) + 1) << 44))
+            return made[-1]
+
+        x = Array((1 << 32,), at=1 << 36)
+        with mock.patch.object(sys.modules["cupy"], "empty", empty):
+            for call in [lambda: mixed.sum_reduce(x), lambda: weighted.weighted_mean(x, x, 1)] * 2:
+                made.clear()
+                self.launches.clear()
+                call()
+                result, *scratch = made
+                self.assertGreater(len(scratch), 1)
+                chain = [struct.pack("Q", array.data.ptr) for array in [x, *scratch, result]]
+                used = [[*dict.fromkeys(a for a in launch.arguments if a in chain[:-1])] for launch in self.launches]
+                self.assertEqual(used, [chain[:-1][i : i + 2] for i in range(len(scratch) + 1)])
+                self.assertIn(chain[-1], self.launches[-1].arguments)
+
+    def test_the_driver_gets_every_pass_on_the_current_stream(self) -> None:
+        x, calls = Array((1 << 29,), at=1 << 36), []
+        mixed.sum_reduce(x)
+        program = mixed._SPECIALISATIONS_4[0].program
+        with (
+            mock.patch.object(mixed._Program, "launch", real_launch),
+            mock.patch.multiple(
+                mixed, _cuda=lambda *call: calls.append(call), _context=str, _current_stream=lambda _: 77
+            ),
+            mock.patch.dict(program.loaded, {0: {entry: entry for entry in program.entries}}),
+        ):
+            mixed.sum_reduce(x)
+        self.assertEqual((calls[0], calls[-1][0]), (("cuCtxPushCurrent_v2", "0"), "cuCtxPopCurrent_v2"))
+        for (*head, stream, pointers, extra), launch in zip(calls[1:-1], self.launches, strict=True):
+            self.assertEqual(head, ["cuLaunchKernel", launch.entry, *launch.grid, *launch.block, 0])
+            self.assertEqual((stream.value, extra), (77, None))
+            addresses = ctypes.cast(pointers, ctypes.POINTER(ctypes.c_void_p))
+            passed = [ctypes.string_at(addresses[i], len(each)) for i, each in enumerate(launch.arguments)]
+            self.assertEqual(passed, launch.arguments)
 
     def test_a_fold_refuses_what_does_not_fit(self) -> None:
         x, initial = Array((6, 40, 8), at=1 << 36), ctypes.c_float(0)
