@@ -23,7 +23,7 @@ Value evaluateText(std::string_view text, World& world, Scope& scope)
 void leaveWorld(Value& value)
 {
     value.identity = 0;
-    std::ranges::for_each(value.items, leaveWorld);
+    std::ranges::for_each(value.items.editEach(), leaveWorld);
 }
 
 Value readDefine(const std::string& text)

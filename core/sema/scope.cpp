@@ -45,6 +45,12 @@ std::optional<Value> Scope::lookup(const std::string& name) const
     return impliedName(name);
 }
 
+const Value& World::present(const Value& value) const
+{
+    const auto found = value.identity != 0 ? changed.find(value.identity) : changed.end();
+    return found != changed.end() ? found->second : value;
+}
+
 FunctionDef functionOf(const syntax::Stmt& definition, Scope& scope)
 {
     return {.name = definition.text,

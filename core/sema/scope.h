@@ -80,6 +80,8 @@ struct World {
     std::uint32_t lastIdentity = 0;
     std::map<std::uint32_t, Value> changed; ///< What each list or dict holds since it was last changed.
 
+    /// A list or a dict as it is now, though its items may be out of date in turn; any other value as it is.
+    [[nodiscard]] const Value& present(const Value& value) const;
     Scope& newScope(Unit& unit, Scope* parent) { return scopes.emplace_back(Scope{.unit = &unit, .parent = parent}); }
 };
 

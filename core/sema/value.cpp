@@ -5,6 +5,57 @@
 #include <algorithm>
 
 namespace ks::sema {
+Items::Items(std::vector<Value> values)
+{
+    if (!values.empty())
+        edit() = std::move(values);
+}
+
+Items::Items(std::initializer_list<Value> values) : Items(std::vector(values)) {}
+
+const std::vector<Value>& Items::all() const
+{
+    static const std::vector<Value> none;
+    return m_storage ? m_storage->values : none;
+}
+
+bool Items::areConstant() const
+{
+    using Answer = Storage::Answer;
+    if (m_storage && m_storage->constant == Answer::NotAsked)
+        m_storage->constant = std::ranges::all_of(*this, &Value::isConstant) ? Answer::Yes : Answer::No;
+    return !m_storage || m_storage->constant == Answer::Yes;
+}
+
+std::vector<Value>& Items::edit()
+{
+    if (m_storage.use_count() != 1) {
+        auto own = std::make_shared<Storage>();
+        own->values = all();
+        m_storage = std::move(own);
+    }
+    m_storage->constant.store(Storage::Answer::NotAsked, std::memory_order_relaxed);
+    return m_storage->values;
+}
+
+std::span<Value> Items::editEach()
+{
+    return empty() ? std::span<Value>() : edit();
+}
+
+void Items::add(Value value)
+{
+    edit().push_back(std::move(value));
+}
+
+void Items::addAll(const std::vector<Value>& values)
+{
+    if (values.empty())
+        return;
+    std::vector<Value>& own = edit();
+    own.insert(own.end(), values.begin(), values.end());
+}
+
 Value Value::ofType(DeclaredType type)
 {
     return {.kind = Kind::Type, .type = std::make_shared<DeclaredType>(std::move(type))};
@@ -28,8 +79,7 @@ Value Value::runtime(ir::Expr expr)
 
 bool Value::isConstant() const
 {
-    return kind != Kind::Unknown && kind != Kind::Runtime &&
-           std::all_of(items.begin(), items.end(), [](const Value& item) { return item.isConstant(); });
+    return kind != Kind::Unknown && kind != Kind::Runtime && items.areConstant();
 }
 
 std::optional<std::int64_t> Value::integer() const

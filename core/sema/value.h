@@ -3,11 +3,15 @@
 #include "core/model/kernel_info.h"
 #include "core/sema/number.h"
 
+#include <atomic>
+#include <map>
 #include <memory>
+#include <span>
 
 namespace ks::sema {
 struct FunctionDef;
 struct Scope;
+struct Value;
 
 /// A NumPy array built by the module, in row-major order.
 struct ConstantArray {
@@ -40,6 +44,34 @@ struct ValueMeter {
     ~ValueMeter() = default;
 };
 
+/// The Values within a Value. Copies share them until one is edited, so a copy costs the same whatever they hold.
+class Items {
+public:
+    Items() = default;
+    Items(std::vector<Value> values);
+    Items(std::initializer_list<Value> values);
+
+    [[nodiscard]] const std::vector<Value>& all() const;
+    [[nodiscard]] const Value* begin() const;
+    [[nodiscard]] const Value* end() const;
+    [[nodiscard]] std::size_t size() const;
+    [[nodiscard]] bool empty() const { return size() == 0; }
+    [[nodiscard]] const Value& operator[](std::size_t index) const;
+    [[nodiscard]] bool areShared() const { return m_storage.use_count() > 1; }
+    [[nodiscard]] bool areConstant() const;
+
+    /// Copies them first if they are shared. Finish the edit before these Items are next copied or asked anything.
+    [[nodiscard]] std::vector<Value>& edit();
+    /// The same, for changing each in its place.
+    [[nodiscard]] std::span<Value> editEach();
+    void add(Value value);
+    void addAll(const std::vector<Value>& values);
+
+private:
+    struct Storage;
+    std::shared_ptr<Storage> m_storage;
+};
+
 struct Value {
     enum class Kind : std::uint8_t {
         Unknown, ///< Only running host code would tell; `text` says why, and it may be a part of one of `items`.
@@ -66,7 +98,9 @@ struct Value {
     std::uint32_t identity = 0;
     Number number;
     std::string text;
-    std::vector<Value> items;
+    Items items;
+    /// Of a Dict: where in `items` the value of each number, string or tuple of them is, by the key's spelling.
+    std::shared_ptr<std::map<std::string, std::size_t>> places;
     std::optional<ir::Expr> expr;
     std::shared_ptr<const DeclaredType> type;
     std::shared_ptr<const std::vector<std::string>> fieldNames;
@@ -86,10 +120,7 @@ struct Value {
     [[nodiscard]] static Value ofText(std::string text) { return {.kind = Kind::Text, .text = std::move(text)}; }
     [[nodiscard]] static Value ofType(DeclaredType type);
     [[nodiscard]] static Value ofType(DType dtype) { return ofType(DeclaredType{.element = {dtype}}); }
-    [[nodiscard]] static Value tuple(std::vector<Value> items)
-    {
-        return {.kind = Kind::Tuple, .items = std::move(items)};
-    }
+    [[nodiscard]] static Value tuple(Items items) { return {.kind = Kind::Tuple, .items = std::move(items)}; }
     [[nodiscard]] static Value symbol(std::string path, std::vector<Value> bound = {});
     [[nodiscard]] static Value object(std::string name, std::vector<Value> items = {});
     [[nodiscard]] static Value runtime(ir::Expr expr);
@@ -110,6 +141,33 @@ struct Value {
     /// The element type that it names when used as a dtype: a type, `float`, or "f4".
     [[nodiscard]] std::optional<ElementType> elementType() const;
 };
+
+struct Items::Storage {
+    enum class Answer : std::uint8_t { NotAsked, No, Yes };
+
+    std::vector<Value> values;
+    std::atomic<Answer> constant = Answer::NotAsked;
+};
+
+inline const Value* Items::begin() const
+{
+    return m_storage ? m_storage->values.data() : nullptr;
+}
+
+inline const Value* Items::end() const
+{
+    return begin() + size();
+}
+
+inline std::size_t Items::size() const
+{
+    return m_storage ? m_storage->values.size() : 0;
+}
+
+inline const Value& Items::operator[](std::size_t index) const
+{
+    return m_storage->values[index];
+}
 
 /// Whether two constants are the same thing.
 [[nodiscard]] bool sameConstant(const Value& a, const Value& b);

@@ -93,6 +93,19 @@ private slots:
         QTest::newRow("deleted item") << "T = [[0], [1]]\ndel T[0]" + first;
         QTest::newRow("popped item") << "row = [0]\nT = [row]\n[row].pop().append(1)" + first;
         QTest::newRow("list that holds itself") << "T = []\nT.append(T)\nT.append(T)" + first;
+        const QString row = "row = [0]\nT = [row]\n";
+        QTest::newRow("inserted item") << row + "L = []\nL.insert(0, row)\nL[0][0] = 1" + first;
+        QTest::newRow("item added to an unknown list")
+            << row + "L = []\nopaque(L)\nL.append(row)\nL[-1][0] = 1" + first;
+        QTest::newRow("name that may keep its list") << row + "if input():\n    row = load()\nrow[0] = 1" + first;
+        QTest::newRow("either of two lists") << row + "(row if input() else [1])[0] = 1" + first;
+        QTest::newRow("list after an unknown or") << row + "(load() or row)[0] = 1" + first;
+        QTest::newRow("changed list that may be reset") << "T = []\nT.append(1)\nif input():\n    T = []\nN = len(T)";
+        QTest::newRow("list that its loop may change")
+            << "T = [1, 2]\nN = 0\nfor x in T:\n    N += x\n    if input():\n        T[1] = 5";
+        QTest::newRow("instance under a condition")
+            << "class C:\n    def __init__(self, n):\n        self.n = n\nc = C(1)\nfor i in range(2):\n    i += 1\n"
+               "    if input():\n        c = C(2)\nN = c.n";
         QTest::newRow("nonlocal")
             << "def g():\n    n = 1\n    def h():\n        nonlocal n\n        n = 2\n    h()\n    return n\nN = g()";
         const QString config = "class C:\n    n = 1\nc = C()\n";

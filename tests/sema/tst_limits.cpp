@@ -1,4 +1,5 @@
 // Past a limit, the refusal is quick and clear. Each file is translated under caps on time and memory.
+#include "core/sema/host/evaluator.h"
 #include "tests/sema/snippet.h"
 
 using namespace ks;
@@ -120,6 +121,18 @@ private slots:
                                  "int(np.array(range(500)).sum())", "int(sum(T))", "i in T"})
             QTest::newRow(work) << "out[0] = N"
                                 << "T = np.arange(2000)\nN = 0\nfor i in range(3500):\n    N += " + QString(work) << "";
+        for (const char* work :
+             {"K.append(K)", "K.append(L[:])", "K = [K, K]", "t = spread(t, t)", "K.append(1); x = closure(K)",
+              "x = closure(R)", "L[0] = N; K.append(L)", "L.reverse()", "x = R[input()]", "opaque(R)", "D[1j * N] = N",
+              "D[N] = N; K.append(D)", "K.insert(0, [N])", "if input(): t = [N]", "for a, *b in enumerate([R]): N += 1",
+              "for row in np.zeros((1, 60000)): N += 1", "x = list(map(lambda i: R, range(60000)))",
+              "x = zip(*['a' * 60000] * 100)", "x = [*range(60000), *range(60000), *range(60000)]"})
+            QTest::addRow("endless %s", work)
+                << "out[0] = N"
+                << "L = [0] * 60000\nR = [(0,) * 400] * 1000\nK = []\nD = {}\nt = (0,)\ndef spread(*a):\n    return a\n"
+                   "def closure(a):\n    return lambda: a\nN = 0\nwhile True:\n    N += 1\n    " +
+                       QString(work)
+                << "not-constant";
         QTest::newRow("huge table") << "out[0] = T[0]"
                                     << "T = np.zeros(10**12)"
                                     << "not-constant";
@@ -143,10 +156,56 @@ private slots:
         QTEST(QString::fromStdString(outcome), "error");
     }
 
+    void stepsGrowLinearly_data()
+    {
+        QTest::addColumn<QString>("program");
+        QTest::newRow("append") << "L = [1]\nfor i in range(1, n):\n    L.append((L[-1] + L[i // 2]) % 97)\nN = len(L)";
+        QTest::newRow("+=") << "L = []\nwhile len(L) < n:\n    L += [1]\nN = len(L)";
+        QTest::newRow("store") << "L = [0] * n\nfor i, x in enumerate(L):\n    L[i] += 1\nN = sum(L)";
+        QTest::newRow("tuple") << "T = (1,) * n\nN = 0\nfor i in range(n):\n    N += T[i] * len(T[i:i + 1])";
+        QTest::newRow("dict") << "D = {}\nfor i in range(n):\n    if (i, 'a') not in D:\n"
+                                 "        D[i, 'a'] = D.get(i, 1)\nN = len(D)";
+        QTest::newRow("dict comprehension") << "D = {i: 1 for i in range(n)}\nN = sum(D[i] for i in D)";
+        QTest::newRow("rows")
+            << "M = [[0] * (n // 4) for _ in range(4)]\nfor i in range(n):\n    M[i % 4][i // 4] = 1\n"
+               "N = int(np.array(M).sum())";
+        QTest::newRow("early exit") << "L = [1] * n\nN = 0\nfor i in range(n):\n    for x in L:\n        N += x\n"
+                                       "        break";
+        QTest::newRow("helper") << "def push(items=None):\n    if items is not None:\n        items.append(1)\n"
+                                   "    return items\nL = []\nfor i in range(n // 4):\n    L = push(L)\nN = 4 * len(L)";
+        QTest::newRow("member")
+            << "class C:\n    def __init__(self):\n        self.t = []\n        for i in range(n):\n"
+               "            self.t.append(i)\nN = len(C().t)";
+    }
+    void stepsGrowLinearly()
+    {
+        QFETCH(const QString, program);
+        std::vector<std::int64_t> steps;
+        for (const int size : {6000, 60000}) {
+            sema::World world{.stepsLeft = sema::host::kMaxSteps};
+            const QString text = QString("import numpy as np\nn = %1\n").arg(size) + program + "\n";
+            const sema::Value result =
+                sema::host::Evaluator(world).load({"host.py", text.toStdString()}).globals->names.at("N");
+            QVERIFY2(result.integer() == size, result.text.c_str());
+            steps.push_back(sema::host::kMaxSteps - world.stepsLeft);
+        }
+        QCOMPARE_LE(steps[1], 11 * steps[0]);
+    }
+
+    void aListThatOutgrowsTheLimitSaysSo()
+    {
+        const Diagnostics diagnostics =
+            Snippet::numba("out[0] = T[0]", "T = []\nfor i in range(40000):\n    T += [i, i]\nT = np.array(T)")
+                .translate()
+                .diagnostics;
+        QVERIFY(diagnostics.at(0).message.find("the limit of 65536 items") != std::string::npos);
+    }
+
     void theLimitIsNamed()
     {
         for (const char* module :
-             {"N = 0\nwhile True:\n    N += 1", "N = len([i for i in range(60000) for j in range(60000) if i < 0])"}) {
+             {"N = 0\nwhile True:\n    N += 1", "N = len([i for i in range(60000) for j in range(60000) if i < 0])",
+              "L = [0]\nwhile True:\n    L[0] += 1\nN = sum(L)"}) {
             const Diagnostics diagnostics = Snippet::numba("out[0] = N", module).translate().diagnostics;
             QVERIFY(diagnostics.at(0).message.find("limit on constant evaluation") != std::string::npos);
         }

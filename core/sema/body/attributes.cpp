@@ -66,8 +66,8 @@ std::optional<Value> arrayAttribute(Emitter& out, ir::Expr array, const std::str
                               : binaryOperator(out, "*", sizeOfArray(out, array), countValue(element.size()));
     Value items = Value::tuple({});
     for (int axis = 0; axis < array.type.rank; ++axis)
-        items.items.push_back(
-            name == "shape" ? extentOf(out, array, axis)
+        items.items.add(name == "shape"
+                            ? extentOf(out, array, axis)
                             : binaryOperator(out, "*", Value::runtime(ir::cast(ir::stride(array, axis), DType::I64)),
                                              countValue(element.size())));
     return items;
@@ -121,7 +121,7 @@ Value attribute(Emitter& out, Value base, const std::string& name)
     if (const std::string method = methodOwner(base) + "." + name; findIntrinsic(method) != nullptr)
         return Value::symbol(method, {std::move(base)});
     if (base.is(Value::Kind::Symbol) && base.text.starts_with("jit.cub.") && !base.items.empty())
-        return onDevice(out, Value::symbol(base.text + "." + name, base.items), name);
+        return onDevice(out, Value::symbol(base.text + "." + name, base.items.all()), name);
     const bool hostSide = base.is(Value::Kind::Symbol) || base.is(Value::Kind::Namespace);
     Value member = hostSide || base.isConstant() ? host::attribute(base, name) : Value{};
     if (!hostSide && member.is(Value::Kind::Unknown))

@@ -23,8 +23,8 @@ std::vector<Value> bindArguments(Emitter& out, const FunctionDef& function, Argu
         const auto keyword = std::find_if(arguments.keywords.begin(), arguments.keywords.end(),
                                           [&name](const auto& given) { return given.first == name; });
         if (name.starts_with('*')) {
-            values.push_back(Value::tuple(
-                {arguments.positional.begin() + static_cast<std::ptrdiff_t>(position), arguments.positional.end()}));
+            values.push_back(Value::tuple(std::vector(
+                arguments.positional.begin() + static_cast<std::ptrdiff_t>(position), arguments.positional.end())));
             position = arguments.positional.size();
         } else if (position < arguments.positional.size()) {
             values.push_back(std::move(arguments.positional[position++]));
@@ -112,7 +112,8 @@ std::optional<ir::Type> applySignature(Emitter& out, const FunctionDef& function
     for (const Value& value : values)
         types.items.push_back(out.typeOf(value).value_or(ir::Type{}));
     for (const Value& signature : function.decoration.signatures) {
-        const auto total = costOfPassing(types, Value::tuple({signature.items.begin() + 1, signature.items.end()}));
+        const auto total =
+            costOfPassing(types, Value::tuple(std::vector(signature.items.begin() + 1, signature.items.end())));
         if (total && (best == nullptr || *total < bestCost)) {
             best = &signature;
             bestCost = *total;

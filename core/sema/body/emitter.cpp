@@ -128,7 +128,7 @@ ir::Expr Emitter::lower(Value value)
         refuseValue(value, "a number, an array or a tuple of those");
     std::vector<ir::Expr> items;
     items.reserve(value.items.size());
-    for (Value& item : value.items)
+    for (Value& item : value.items.editEach())
         items.push_back(lower(std::move(item)));
     return ir::tuple(std::move(items));
 }
@@ -226,7 +226,7 @@ ir::Expr Emitter::convert(ir::Expr expr, const ir::Type& type)
 std::optional<std::vector<Value>> Emitter::tupleItems(const Value& value)
 {
     if (value.is(Value::Kind::Tuple))
-        return value.items;
+        return value.items.all();
     if (!value.is(Value::Kind::Runtime) || !value.expr->type.isTuple())
         return std::nullopt;
     const bool simple = value.expr->op == ir::Op::MakeTuple || value.expr->op == ir::Op::Variable;
@@ -236,7 +236,7 @@ std::optional<std::vector<Value>> Emitter::tupleItems(const Value& value)
         Value& item = items.emplace_back(Value::runtime(ir::tupleItem(whole, static_cast<int>(i))));
         item.span = value.span;
         if (value.known)
-            item.known = std::make_shared<Value>(value.known->items.at(i));
+            item.known = std::make_shared<Value>(value.known->items.all().at(i));
     }
     return items;
 }
@@ -298,7 +298,7 @@ void Emitter::share(Value& value)
 {
     if (value.is(Value::Kind::Runtime))
         value.expr = share(std::move(*value.expr));
-    for (Value& item : value.items)
+    for (Value& item : value.items.editEach())
         share(item);
 }
 
@@ -314,7 +314,7 @@ void Emitter::pin(Value& value)
 {
     if (value.is(Value::Kind::Runtime) && canChange(*value.expr))
         value.expr = temporary(std::move(*value.expr), "held");
-    for (Value& item : value.items)
+    for (Value& item : value.items.editEach())
         pin(item);
 }
 
@@ -336,7 +336,7 @@ void Emitter::keepBefore(Value& value, const Mark& point)
 {
     if (m_effects == point.effects)
         return;
-    for (Value& item : value.items)
+    for (Value& item : value.items.editEach())
         keepBefore(item, point);
     if (!value.is(Value::Kind::Runtime))
         return;

@@ -93,7 +93,7 @@ Value Body::flattenParameter(const std::string& name, const ir::Type& type)
         return Value::runtime(m_out.variable(ir::addVariable(m_out.function, name, type)));
     Value items = Value::tuple({});
     for (const ir::Type& item : type.items)
-        items.items.push_back(flattenParameter(fmt::format("{}_{}", name, items.items.size()), item));
+        items.items.add(flattenParameter(fmt::format("{}_{}", name, items.items.size()), item));
     return items;
 }
 

@@ -213,7 +213,7 @@ void Body::whileLoop(const syntax::Stmt& stmt)
 
 void Body::keepThroughLoop(const Loop& loop, Value& value)
 {
-    for (Value& item : value.items)
+    for (Value& item : value.items.editEach())
         keepThroughLoop(loop, item);
     if (!value.is(Value::Kind::Runtime))
         return;

@@ -35,7 +35,7 @@ Sequence zipSequence(Emitter& out, const Value& zip, const Keep& keep)
     return {std::move(length), [parts](const ir::Expr& at) {
                 Value row = Value::tuple({});
                 for (const Sequence& part : parts)
-                    row.items.push_back(part.item(at));
+                    row.items.add(part.item(at));
                 return row;
             }};
 }
@@ -79,7 +79,7 @@ Sequence objectSequence(Emitter& out, Value object, const Keep& keep)
         return {inner.length,
                 [inner, last](const ir::Expr& at) { return inner.item(ir::binary(ir::Op::Subtract, last, at)); }};
     }
-    keep(object.items[1]);
+    keep(object.items.edit()[1]);
     const ir::Expr first = ir::cast(out.lowerInteger(object.items[1]), DType::I64);
     return {inner.length, [inner, first](const ir::Expr& at) {
                 return Value::tuple(

@@ -56,6 +56,14 @@ bool isChangingMethod(std::string_view name)
                           "update", "fill", "put", "resize", "partition", "setdefault"});
 }
 
+/// Whether it only passes its arguments on, or counts their items.
+bool takesReferences(const Value& callee)
+{
+    const Value& function = callee.isObject("partial") ? callee.items[0] : callee;
+    return (function.is(Kind::Function) && function.function->decoration.role == Decoration::Role::Plain) ||
+           function.is(Kind::Namespace) || (callee.is(Kind::Symbol) && callee.text == "len");
+}
+
 void addKeywords(const Value& dict, Arguments& arguments)
 {
     for (std::size_t i = 0; i + 1 < dict.items.size(); i += 2) {
@@ -80,38 +88,61 @@ Value Evaluator::evaluateCall(const Expr& expr, Scope& scope)
 {
     const Expr& function = expr.items[0];
     const bool isMethod = function.kind == Expr::Kind::Attribute;
-    const Value holder = isMethod ? evaluate(function.items[0], scope) : Value{};
+    const Value holder = isMethod ? refer(function.items[0], scope) : Value{};
     const Value callee = isMethod ? member(holder, function.text) : evaluate(function, scope);
     Arguments arguments;
-    bool complete = true;
+    bool allKnown = true;
     for (const Expr& item : std::span(expr.items).subspan(1)) {
         const bool keyword = item.kind == Expr::Kind::Keyword;
         const bool starred = item.kind == Expr::Kind::Starred;
-        Value value = evaluate(keyword || starred ? item.items[0] : item, scope);
+        Value value = evaluateFor(starred || (keyword && item.text.empty()) ? Use::Whole : Use::Reference,
+                                  keyword || starred ? item.items[0] : item, scope);
         if (keyword && item.text == "out" && callee.is(Kind::Symbol))
             forget(value, expr.span);
-        if (starred && value.is(Kind::Tuple) && complete) {
+        if (starred && value.is(Kind::Tuple) && allKnown) {
             arguments.positional.insert(arguments.positional.end(), value.items.begin(), value.items.end());
         } else if (keyword && item.text.empty() && value.is(Kind::Dict)) {
             addKeywords(value, arguments);
         } else if (keyword && !item.text.empty()) {
             arguments.keywords.emplace_back(item.text, std::move(value));
-        } else if (starred || keyword || !complete) {
-            complete = false;
+        } else if (starred || keyword || !allKnown) {
+            allKnown = false;
             arguments.keywords.emplace_back(kUnknownRest, std::move(value));
         } else {
             arguments.positional.push_back(std::move(value));
         }
     }
+    if (!takesReferences(callee)) {
+        for (Value& value : arguments.positional)
+            complete(value, expr.span);
+        for (auto& keyword : arguments.keywords)
+            complete(keyword.second, expr.span);
+    }
     if (isMethod && isChangingMethod(function.text) &&
         (isContainer(holder) || holder.is(Kind::Array) || holder.is(Kind::Unknown))) {
-        callChangingMethod(holder, complete ? function.text : "", arguments, expr.span);
-        return unknownPartOf(holder);
+        callChangingMethod(holder, allKnown ? function.text : "", arguments, expr.span);
+        return isContainer(holder) && !isOneOf(function.text, {"pop", "popitem", "setdefault"})
+                   ? Value::none()
+                   : unknownPartOf(m_world.present(holder));
     }
-    if (complete || callee.is(Kind::Function) || callee.is(Kind::Namespace) || callee.isObject("partial"))
+    if (allKnown && storedLength(holder) && callee.is(Kind::Symbol) && callee.text == "." + function.text)
+        return callMethodOf(holder, expr, arguments, scope);
+    if (allKnown || callee.is(Kind::Function) || callee.is(Kind::Namespace) || callee.isObject("partial"))
         return call(callee, arguments, expr.span, scope);
     forget(arguments, expr.span);
     return {};
+}
+
+Value Evaluator::callMethodOf(Value holder, const Expr& expr, const Arguments& arguments, Scope& scope)
+{
+    const std::string& method = expr.items[0].text;
+    if (method == "get" && holder.is(Kind::Dict) && !arguments.positional.empty()) {
+        completeFor(holder, arguments.positional[0], expr.span);
+        if (holder.is(Kind::Dict))
+            return callContainerMethod(holder, method, arguments);
+    }
+    complete(holder, expr.span);
+    return call(member(holder, method), arguments, expr.span, scope);
 }
 
 Value Evaluator::call(const Value& callee, const Arguments& arguments, const SourceSpan& span, Scope& scope)
@@ -130,21 +161,22 @@ Value Evaluator::call(const Value& callee, const Arguments& arguments, const Sou
         return instantiate(*callee.scope, arguments, span);
     if (callee.is(Kind::Function) && callee.function->decoration.role == Decoration::Role::Plain)
         return invoke(*callee.function, arguments);
+    if (callee.is(Kind::Symbol) && callee.text == "len" && !arguments.positional.empty())
+        return host::call(callee, {{m_world.present(arguments.positional[0])}});
     if (mayChangeArguments(callee))
         forget(arguments, span);
     if (const std::size_t inputs = ufuncInputs(callee); inputs > 0 && arguments.positional.size() > inputs)
         forget(arguments.positional[inputs], span);
     if (auto result = callee.is(Kind::Symbol) ? callWithFunctions(callee.text, arguments, span, scope) : std::nullopt)
         return std::move(*result);
-    const bool costly =
-        callee.text != "len" && !afford(workFor(arguments.positional) + workFor(callee.items), callee.text);
+    const bool costly = !afford(workFor(arguments.positional) + workFor(callee.items), callee.text);
     if (costly || (m_world.stepsLeft < 0 && callee.text.starts_with("np.")))
         return Value::unknown(kTooCostly);
     Value result = host::call(callee, arguments);
     // What is not followed may be a view, as that of np.squeeze or a.view is.
     if (result.is(Kind::Unknown) && callee.is(Kind::Symbol) &&
         (callee.text.starts_with('.') || callee.text.starts_with("np."))) {
-        const std::vector<Value>& operands = callee.items.empty() ? arguments.positional : callee.items;
+        const std::vector<Value>& operands = callee.items.empty() ? arguments.positional : callee.items.all();
         if (isOneOf(callee.text.substr(callee.text.rfind('.') + 1),
                     {"view", "squeeze", "reshape", "swapaxes", "moveaxis", "expand_dims", "asarray"}))
             return unknownPartOf(Value::tuple(operands), result.text);
@@ -157,8 +189,8 @@ std::optional<Value> Evaluator::callWithFunctions(const std::string& path, const
 {
     const std::vector<Value>& given = arguments.positional;
     if (path == "functools.partial" && !given.empty())
-        return Value::object(
-            "partial", {given[0], Value::tuple({given.begin() + 1, given.end()}), makeDict({{}, arguments.keywords})});
+        return Value::object("partial", {given[0], Value::tuple(std::vector(given.begin() + 1, given.end())),
+                                         makeDict({{}, arguments.keywords})});
     if (path == "dataclasses.field")
         return Value::object("field", {makeDict({{}, arguments.keywords})});
     if (path == "types.SimpleNamespace" && given.empty()) {
@@ -173,13 +205,14 @@ std::optional<Value> Evaluator::callWithFunctions(const std::string& path, const
         if ((m_world.stepsLeft -= 4) < 0)
             return Value::unknown(kTooCostly);
         item = call(given[0], {{item}}, span, scope);
+        complete(item, span);
     }
     return Value::tuple(std::move(*items));
 }
 
 void Evaluator::bindParameters(const FunctionDef& function, const Arguments& arguments, Scope& locals)
 {
-    const bool complete = arguments.find(kUnknownRest) == nullptr;
+    const bool allKnown = arguments.find(kUnknownRest) == nullptr;
     const std::vector<Value>& positional = arguments.positional;
     Arguments unused{{}, arguments.keywords};
     std::size_t position = 0;
@@ -191,20 +224,21 @@ void Evaluator::bindParameters(const FunctionDef& function, const Arguments& arg
         if (parameter.text.starts_with("**")) {
             value = makeDict(unused);
         } else if (parameter.text.starts_with('*')) {
-            value =
-                Value::tuple({positional.begin() + static_cast<std::ptrdiff_t>(std::min(position, positional.size())),
-                              positional.end()});
+            value = Value::tuple(
+                std::vector(positional.begin() + static_cast<std::ptrdiff_t>(std::min(position, positional.size())),
+                            positional.end()));
             position = positional.size();
         } else if (const Value* given = arguments.find(position++, name)) {
             value = *given;
-        } else if (complete && fallback != function.defaults.end()) {
+        } else if (allKnown && fallback != function.defaults.end()) {
             value = fallback->second;
         }
-        if (value.is(Kind::Unknown) || (!complete && parameter.text.starts_with('*')))
+        if (parameter.text.starts_with('*'))
+            settle(value, parameter.span);
+        if (value.is(Kind::Unknown) || (!allKnown && parameter.text.starts_with('*')))
             value = unknownPartOf(
                 value, fmt::format("it is a parameter of {}(), which is not called with a constant", function.name));
         std::erase_if(unused.keywords, [&name](const auto& keyword) { return keyword.first == name; });
-        track(value);
         assignName(name, std::move(value), locals, parameter.span);
     }
 }
@@ -227,7 +261,7 @@ Value Evaluator::invoke(FunctionDef& function, const Arguments& arguments)
     m_depth += kCallCost;
     Value result = Value::none();
     if (function.lambdaBody != nullptr)
-        result = evaluate(*function.lambdaBody, locals);
+        result = refer(*function.lambdaBody, locals);
     else if (run(function.body, locals) == Exit::Return)
         result = std::move(m_returned);
     m_depth -= kCallCost;

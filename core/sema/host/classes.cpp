@@ -22,7 +22,7 @@ void addField(Value& fields, const Stmt& stmt)
     const std::string& name = stmt.exprs[0].text;
     if (!mentionsClassVar(stmt.exprs[1]) &&
         std::ranges::none_of(fields.items, [&name](const Value& field) { return field.text == name; }))
-        fields.items.push_back(Value::ofText(name));
+        fields.items.add(Value::ofText(name));
 }
 
 void addEnumMember(Value& constant, bool flag, std::vector<Value>& members)
@@ -39,7 +39,7 @@ Value namedTupleOf(const Stmt& stmt, const Value& fields, const Scope& members)
     Value defaults = Value::tuple({});
     for (const Value& field : fields.items) {
         if (const Value* value = findMember(members, field.text))
-            defaults.items.push_back(*value);
+            defaults.items.add(*value);
     }
     return call(Value::symbol("collections.namedtuple"),
                 {{Value::ofText(stmt.text), fields}, {{"defaults", defaults}}});
@@ -127,7 +127,7 @@ void Evaluator::fillFields(const Value& instance, const Arguments& arguments, co
     Scope& members = *instance.scope;
     std::size_t position = 0;
     ++m_depth;
-    for (const Value& field : std::vector(attribute(instance, "<fields>").items)) {
+    for (const Value& field : Items(attribute(instance, "<fields>").items)) {
         Value value = attribute(instance, field.text);
         const Value options = value.isObject("field") ? value.items[0] : makeDict({{}, {{"default", value}}});
         const auto option = [&options](const char* name) { return subscript(options, Value::ofText(name)); };
@@ -140,7 +140,8 @@ void Evaluator::fillFields(const Value& instance, const Arguments& arguments, co
             value = call(factory, {}, span, members);
         else
             value = option("default");
-        track(value);
+        if (isContainer(value) && value.identity == 0)
+            track(value);
         members.names[field.text] = std::move(value);
     }
     if (findMember(members, "__post_init__") != nullptr)
@@ -189,7 +190,11 @@ void Evaluator::storeMember(const Value& holder, const std::string& name, Value 
     if (value.is(Kind::Number) || value.is(Kind::Array))
         value.text = name;
     Value& stored = holder.scope->names[name];
-    stored = isCertainFor(holder) ? std::move(value)
-                                  : unknownPartOf(Value::tuple({stored, value}), "it is set in code that may not run");
+    if (!isCertainFor(holder)) {
+        Value either = Value::tuple({stored, std::move(value)});
+        settle(either, span);
+        value = unknownPartOf(either, "it is set in code that may not run");
+    }
+    stored = std::move(value);
 }
 } // namespace ks::sema::host

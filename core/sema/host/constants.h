@@ -1,5 +1,5 @@
-// Python's operations on constants. Each gives an Unknown value for whatever it does not follow; only
-// storeInArray and loseArray change anything.
+// Python's operations on constants. Each gives an Unknown value for whatever it does not follow; only those that
+// take a reference to a container or an array change anything.
 #pragma once
 #include "core/sema/value.h"
 
@@ -10,10 +10,13 @@ inline constexpr std::int64_t kMaxElements = 65536;
 inline constexpr std::int64_t kMaxParts = 500'000;
 inline constexpr std::size_t kMaxText = std::size_t{1} << 22;
 inline constexpr const char* kArithmeticFails = "its arithmetic fails or passes 126 bits";
+inline constexpr const char* kTooLong = "it is too long to be a constant";
+inline constexpr const char* kTooManyItems = "a list or dict grows past the limit of 65536 items";
 inline constexpr const char* kTooCostly = "working it out passes the limit on constant evaluation";
-[[nodiscard]] inline bool isTooCostly(const Value& value)
+/// Whether it is unknown for passing a limit, which is then the reason to give for what is made from it.
+[[nodiscard]] inline bool passesLimit(const Value& value)
 {
-    return value.is(Value::Kind::Unknown) && value.text == kTooCostly;
+    return value.is(Value::Kind::Unknown) && (value.text == kTooCostly || value.text == kTooManyItems);
 }
 
 [[nodiscard]] Value binary(std::string_view op, const Value& a, const Value& b);
@@ -41,12 +44,16 @@ using NumberComparison = decltype(&foldComparison);
 // Iterables.
 /// What a `for` over it would yield.
 [[nodiscard]] std::optional<std::vector<Value>> iterate(const Value& iterable);
+/// The length of a tuple, a list, a dict or bytes.
+[[nodiscard]] std::optional<std::int64_t> storedLength(const Value& value);
 /// Nothing if it is not a range of at most kMaxElements known integers.
 [[nodiscard]] std::optional<std::int64_t> rangeLength(const Value& value);
+/// The item at that position of such a range.
+[[nodiscard]] Number rangeItem(const Value& range, std::int64_t position);
 /// The items of such a range, or of an array with one axis.
 [[nodiscard]] std::optional<std::vector<Number>> numbersOf(const Value& value);
-/// `number in range`.
-[[nodiscard]] std::optional<bool> rangeHolds(const Value& range, const Number& number);
+/// `item in range`.
+[[nodiscard]] std::optional<bool> rangeHolds(const Value& range, const Value& item);
 [[nodiscard]] Value sortedItems(const Arguments& arguments);
 /// min, max, sum or math.prod.
 [[nodiscard]] Value foldItems(std::string_view name, const std::vector<Value>& items);
@@ -56,18 +63,27 @@ using NumberComparison = decltype(&foldComparison);
 // Lists and dicts.
 [[nodiscard]] Value listOf(std::vector<Value> items);
 [[nodiscard]] bool isContainer(const Value& value);
+/// A list or a dict, even one whose contents are unknown.
+[[nodiscard]] bool isChangeable(const Value& value);
 /// An Unknown value that may be one of the parts of `whole`, so that changing it may change those.
 [[nodiscard]] Value unknownPartOf(const Value& whole, std::string reason = {});
 /// dict(source, **keywords), where the source is a dict or pairs.
 [[nodiscard]] Value makeDict(const Arguments& arguments);
 [[nodiscard]] Value callContainerMethod(const Value& container, std::string_view method, const Arguments& arguments);
-/// The container after `container[index] = value`.
-[[nodiscard]] Value withItem(Value container, const Value& index, Value value);
-/// The container after a method that changes it, such as `append`.
-[[nodiscard]] Value afterMethod(Value container, std::string_view method, const Arguments& arguments);
+/// `{key: value, ...}`.
+[[nodiscard]] Value dictOf(const std::vector<Value>& keysAndValues);
+/// `key in dict`, where that takes no search.
+[[nodiscard]] std::optional<bool> dictHolds(const Value& dict, const Value& key);
+/// Whether `whole[index]` takes no work in proportion to the whole.
+[[nodiscard]] bool picksDirectly(const Value& whole, const Value& index);
+// Each changes a container, and gives false for a change that it does not follow.
+[[nodiscard]] bool setItem(Value& container, const Value& index, Value value);
+[[nodiscard]] bool applyMethod(Value& container, std::string_view method, const Arguments& arguments);
+[[nodiscard]] bool replaceItems(Value& list, const Value& other);
 
 // Strings. A bytes object is the Object "bytes", with an integer item for each.
 [[nodiscard]] Value bytesOf(std::string_view text);
+[[nodiscard]] bool isAscii(std::string_view text);
 /// The characters of a string, if it is ASCII.
 [[nodiscard]] std::optional<std::vector<Value>> charactersOf(const std::string& text);
 /// `specification` is what follows the expression in an f-string's field: "", "!r" or ":.3f".

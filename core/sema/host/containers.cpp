@@ -2,14 +2,53 @@
 #include "core/sema/host/constants.h"
 
 #include <algorithm>
+#include <cmath>
+#include <fmt/format.h>
+#include <unordered_set>
 
 namespace ks::sema::host {
 namespace {
 using Kind = Value::Kind;
 
+/// How many comparisons one update may take for keys that have to be searched for.
+constexpr std::size_t kMaxKeyComparisons = std::size_t{1} << 22;
+
+/// The same for equal keys, such as 1, 1.0 and True. Nothing for a key that only `compare` can judge.
+std::optional<std::string> spellingOfKey(const Value& key)
+{
+    const Number& number = key.number;
+    if (key.is(Kind::Number) && number.isWhole())
+        return fmt::format("{};", number.integer);
+    if (key.is(Kind::Number) && !isComplex(number.dtype) && !std::isnan(number.real))
+        return std::fabs(number.real) < 0x1p127 && number.real == std::trunc(number.real)
+                   ? fmt::format("{};", static_cast<BigInt>(number.real))
+                   : fmt::format("{:a};", number.real);
+    if (key.is(Kind::Text) || key.is(Kind::None))
+        return key.is(Kind::None) ? "None;" : fmt::format("{}'{}", key.text.size(), key.text);
+    if (!key.is(Kind::Tuple) || isContainer(key))
+        return std::nullopt;
+    std::string spelling = "(";
+    for (const Value& item : key.items) {
+        const auto part = spellingOfKey(item);
+        if (!part)
+            return std::nullopt;
+        spelling += *part;
+    }
+    return spelling + ")";
+}
+
+bool isIndexed(const Value& dict)
+{
+    return dict.items.size() == (dict.places ? 2 * dict.places->size() : 0);
+}
+
 /// The position among the dict's items of the value for that key, or their number if it has none.
 std::optional<std::size_t> placeOfKey(const Value& dict, const Value& key)
 {
+    if (const auto spelling = dict.places && isIndexed(dict) ? spellingOfKey(key) : std::nullopt) {
+        const auto found = dict.places->find(*spelling);
+        return found != dict.places->end() ? found->second : dict.items.size();
+    }
     for (std::size_t i = dict.items.size(); i >= 2; i -= 2) {
         const auto same = compare("==", dict.items[i - 2], key).truth();
         if (same != false)
@@ -18,23 +57,37 @@ std::optional<std::size_t> placeOfKey(const Value& dict, const Value& key)
     return key.isConstant() ? std::optional(dict.items.size()) : std::nullopt;
 }
 
-Value updatedDict(Value dict, const Arguments& arguments)
+void addPair(Value& dict, const Value& key, Value value)
+{
+    if (auto spelling = isIndexed(dict) ? spellingOfKey(key) : std::nullopt) {
+        using Places = decltype(dict.places)::element_type;
+        if (dict.places.use_count() != 1)
+            dict.places = std::make_shared<Places>(dict.places ? *dict.places : Places{});
+        dict.places->emplace(std::move(*spelling), dict.items.size() + 1);
+    }
+    dict.items.add(key);
+    dict.items.add(std::move(value));
+}
+
+bool updateDict(Value& dict, const Arguments& arguments)
 {
     const std::vector<Value>& given = arguments.positional;
     if (given.size() > 1)
-        return {};
+        return false;
     if (!given.empty()) {
         const auto pairs = iterate(given[0].is(Kind::Dict) ? callContainerMethod(given[0], "items", {}) : given[0]);
-        if (!pairs || pairs->size() > 1024) // Each key is compared with all before it.
-            return {};
-        for (const Value& pair : *pairs)
-            dict = pair.is(Kind::Tuple) && pair.items.size() == 2
-                       ? withItem(std::move(dict), pair.items[0], pair.items[1])
-                       : Value{};
+        const auto store = [&dict, &pairs](const Value& pair) {
+            return pair.is(Kind::Tuple) && pair.items.size() == 2 &&
+                   (pairs->size() * dict.items.size() / 2 <= kMaxKeyComparisons ||
+                    picksDirectly(dict, pair.items[0])) &&
+                   setItem(dict, pair.items[0], pair.items[1]);
+        };
+        if (!pairs || !std::ranges::all_of(*pairs, store))
+            return false;
     }
-    for (const auto& [name, value] : arguments.keywords)
-        dict = withItem(std::move(dict), Value::ofText(name), value);
-    return dict;
+    return std::ranges::all_of(arguments.keywords, [&dict](const auto& keyword) {
+        return setItem(dict, Value::ofText(keyword.first), keyword.second);
+    });
 }
 
 Value callDictMethod(const Value& dict, std::string_view method, const std::vector<Value>& given)
@@ -49,20 +102,28 @@ Value callDictMethod(const Value& dict, std::string_view method, const std::vect
         return {};
     Value result = Value::tuple({});
     for (std::size_t i = 0; i < dict.items.size(); i += 2)
-        result.items.push_back(method == "items" ? Value::tuple({dict.items[i], dict.items[i + 1]})
-                                                 : dict.items[method == "keys" ? i : i + 1]);
+        result.items.add(method == "items" ? Value::tuple({dict.items[i], dict.items[i + 1]})
+                                           : dict.items[method == "keys" ? i : i + 1]);
     return result;
 }
 
-void collectChangeable(const Value& value, std::vector<Value>& parts)
-{
-    for (const Value& item : value.items) {
-        if (item.is(Kind::Array) || isContainer(item) || item.identity != 0)
-            parts.push_back(item);
-        else
-            collectChangeable(item, parts);
+/// The lists, dicts, instances and arrays in a value, each once.
+struct Changeables {
+    std::vector<Value> parts;
+    std::unordered_set<std::uint32_t> identities;
+    std::unordered_set<const ConstantArray*> arrays;
+
+    void collect(const Value& value)
+    {
+        for (const Value& item : value.items) {
+            if (!item.is(Kind::Array) && !isContainer(item) && item.identity == 0)
+                collect(item);
+            else if (item.array ? arrays.insert(item.array.get()).second
+                                : item.identity == 0 || identities.insert(item.identity).second)
+                parts.push_back(item);
+        }
     }
-}
+};
 } // namespace
 
 Value listOf(std::vector<Value> items)
@@ -75,25 +136,56 @@ bool isContainer(const Value& value)
     return value.is(Kind::Dict) || (value.is(Kind::Tuple) && value.text == "list");
 }
 
+bool isChangeable(const Value& value)
+{
+    return isContainer(value) || (value.is(Kind::Unknown) && value.identity != 0);
+}
+
 Value unknownPartOf(const Value& whole, std::string reason)
 {
-    Value part = Value::unknown(std::move(reason));
+    Changeables found;
     if (whole.is(Kind::Array))
-        part.items.push_back(whole);
-    collectChangeable(whole, part.items);
-    return part;
+        found.parts.push_back(whole);
+    found.collect(whole);
+    return {.text = std::move(reason), .items = std::move(found.parts)};
 }
 
 Value makeDict(const Arguments& arguments)
 {
-    return updatedDict({.kind = Kind::Dict}, arguments);
+    Value dict{.kind = Kind::Dict};
+    return updateDict(dict, arguments) ? dict : Value{};
+}
+
+Value dictOf(const std::vector<Value>& keysAndValues)
+{
+    Value dict{.kind = Kind::Dict};
+    for (std::size_t i = 0; i + 1 < keysAndValues.size(); i += 2) {
+        if (!isIndexed(dict) || !setItem(dict, keysAndValues[i], keysAndValues[i + 1]))
+            addPair(dict, keysAndValues[i], keysAndValues[i + 1]);
+    }
+    return dict;
+}
+
+bool picksDirectly(const Value& whole, const Value& index)
+{
+    if (whole.is(Kind::Dict))
+        return isIndexed(whole) && spellingOfKey(index);
+    const auto at = index.integer();
+    return at ? *at >= -std::ssize(whole.items) && *at < std::ssize(whole.items) : slicePositions(index, 0).has_value();
+}
+
+std::optional<bool> dictHolds(const Value& dict, const Value& key)
+{
+    if (!dict.is(Kind::Dict) || !picksDirectly(dict, key))
+        return std::nullopt;
+    return placeOfKey(dict, key) != dict.items.size();
 }
 
 Value callContainerMethod(const Value& container, std::string_view method, const Arguments& arguments)
 {
     const std::vector<Value>& given = arguments.positional;
     if (method == "copy")
-        return {.kind = container.kind, .text = container.text, .items = container.items};
+        return {.kind = container.kind, .text = container.text, .items = container.items, .places = container.places};
     if (container.is(Kind::Dict))
         return callDictMethod(container, method, given);
     if (given.size() != 1 || (method != "index" && method != "count"))
@@ -110,43 +202,48 @@ Value callContainerMethod(const Value& container, std::string_view method, const
     return method == "count" ? Value::ofInteger(count) : Value{};
 }
 
-Value withItem(Value container, const Value& index, Value value)
+bool setItem(Value& container, const Value& index, Value value)
 {
-    std::vector<Value>& items = container.items;
+    const std::int64_t length = std::ssize(container.items);
     if (container.is(Kind::Dict)) {
         const auto place = placeOfKey(container, index);
-        if (!place)
-            return {};
-        if (*place == items.size())
-            items.insert(items.end(), {index, std::move(value)});
-        else
-            items[*place] = std::move(value);
-        return container;
+        if (place == container.items.size())
+            addPair(container, index, std::move(value));
+        else if (place)
+            container.items.edit()[*place] = std::move(value);
+        return place.has_value();
     }
     const auto at = index.integer();
-    if (!isContainer(container) || !at || *at < -std::ssize(items) || *at >= std::ssize(items))
-        return {};
-    items[*at < 0 ? *at + std::ssize(items) : *at] = std::move(value);
-    return container;
+    if (!at || *at < -length || *at >= length)
+        return false;
+    container.items.edit()[*at < 0 ? *at + length : *at] = std::move(value);
+    return true;
 }
 
-Value afterMethod(Value container, std::string_view method, const Arguments& arguments)
+bool applyMethod(Value& container, std::string_view method, const Arguments& arguments)
 {
     const std::vector<Value>& given = arguments.positional;
-    std::vector<Value>& items = container.items;
+    Items& items = container.items;
     if (container.is(Kind::Dict))
-        return method == "update" ? updatedDict(std::move(container), arguments) : Value{};
+        return method == "update" && updateDict(container, arguments);
     if (method == "sort" && given.empty())
-        return call(Value::symbol("sorted"), {{std::move(container)}, arguments.keywords});
+        return replaceItems(container, sortedItems({{container}, arguments.keywords}));
     const auto added = method == "extend" && given.size() == 1 ? iterate(given[0]) : std::nullopt;
     if (added)
-        items.insert(items.end(), added->begin(), added->end());
+        items.addAll(*added);
     else if (method == "append" && given.size() == 1)
-        items.push_back(given[0]);
+        items.add(given[0]);
     else if (method == "reverse")
-        std::reverse(items.begin(), items.end());
+        std::ranges::reverse(items.edit());
     else
-        return {};
-    return items.size() <= kMaxElements ? std::move(container) : Value{};
+        return false;
+    return true;
+}
+
+bool replaceItems(Value& list, const Value& other)
+{
+    if (other.is(Kind::Tuple))
+        list.items = other.items;
+    return other.is(Kind::Tuple);
 }
 } // namespace ks::sema::host

@@ -79,7 +79,8 @@ private:
             signature = Value::tuple({signature});
         if (signature.is(Kind::Tuple)) {
             signature.kind = Kind::Signature;
-            signature.items.insert(signature.items.begin(), Value::none());
+            std::vector<Value>& types = signature.items.edit();
+            types.insert(types.begin(), Value::none());
         }
         if (signature.is(Kind::Signature) &&
             std::all_of(signature.items.begin() + 1, signature.items.end(), isWellFormedType))

@@ -1,8 +1,10 @@
 // Follows a module's imports, constants and decorators. It computes with constants only and touches nothing outside
 // itself: whatever needs more becomes an Unknown value, which is an error only if a kernel uses it.
 #pragma once
+#include "core/sema/host/iteration.h"
 #include "core/sema/scope.h"
 
+#include <functional>
 #include <set>
 
 namespace ks::sema::host {
@@ -10,6 +12,9 @@ namespace ks::sema::host {
 inline constexpr std::int64_t kMaxSteps = 4'000'000;
 /// Making this many Values uses up the steps too, so that no operation can do much work without paying for it.
 inline constexpr std::int64_t kMaxValuesMade = 12'000'000;
+
+/// For the memory of each item in a new list or tuple, beyond the step that any use of it takes.
+inline constexpr std::int64_t kStepsPerNewItem = 3;
 
 inline constexpr int kMaxEvaluationDepth = 600;
 inline constexpr int kMaxValueNesting = 32;
@@ -22,17 +27,22 @@ public:
 
     /// Parses a file and binds its names. The first is the opened file, whose kernels are collected.
     Unit& load(SourceFile source);
-    [[nodiscard]] Value evaluate(const syntax::Expr& expr, Scope& scope);
+    [[nodiscard]] Value evaluate(const syntax::Expr& expr, Scope& scope)
+    {
+        return evaluateFor(Use::Whole, expr, scope);
+    }
     void import(const syntax::Stmt& stmt, Scope& scope);
 
 private:
     enum class Exit : std::uint8_t { Next, Break, Continue, Return };
+    /// A whole value is up to date throughout, and costs its size in steps. A reference to a list, a dict or a tuple
+    /// costs one step: it may be kept or passed on, but its items are read only through World::present or `complete`.
+    enum class Use : std::uint8_t { Whole, Reference };
 
     // statements.cpp
     Exit run(std::span<const syntax::Stmt> block, Scope& scope);
     Exit run(const syntax::Stmt& stmt, Scope& scope);
     Exit runIf(const syntax::Stmt& stmt, Scope& scope);
-    Exit runLoop(const syntax::Stmt& stmt, Scope& scope);
     void runUncertain(std::span<const syntax::Stmt> block, Scope& scope, const std::string& reason);
     void assign(const syntax::Expr& target, Value value, Scope& scope);
     void assignName(const std::string& name, Value value, Scope& scope, const SourceSpan& span);
@@ -41,8 +51,18 @@ private:
     void defineFunction(const syntax::Stmt& stmt, Scope& scope);
     Value newFunction(FunctionDef function, Scope& scope);
 
+    // loops.cpp
+    Iteration beginIteration(const syntax::Expr& expr, Scope& scope, Use use = Use::Reference);
+    void assignItem(const syntax::Expr& target, const Iteration& iteration, std::int64_t round, Scope& scope);
+    /// Whether a loop's body adds to or changes something that is a constant so far. Other loops are not worth running.
+    bool updatesConstant(std::span<const syntax::Stmt> block, const Scope& scope);
+    Exit runLoop(const syntax::Stmt& stmt, Scope& scope);
+    Value evaluateComprehension(const syntax::Expr& expr, Scope& scope);
+    bool comprehend(const syntax::Expr& expr, std::size_t clause, Scope& scope, std::vector<Value>& items);
+
     // calls.cpp
     Value evaluateCall(const syntax::Expr& expr, Scope& scope);
+    Value callMethodOf(Value holder, const syntax::Expr& expr, const Arguments& arguments, Scope& scope);
     Value call(const Value& callee, const Arguments& arguments, const SourceSpan& span, Scope& scope);
     std::optional<Value> callWithFunctions(const std::string& path, const Arguments& arguments, const SourceSpan& span,
                                            Scope& scope);
@@ -60,13 +80,16 @@ private:
     void storeMember(const Value& holder, const std::string& name, Value value, const SourceSpan& span);
 
     // changes.cpp
-    /// Gives each new list and dict in the value an identity, and each older one its present contents.
-    void track(Value& value, int nesting = 0);
+    /// Gives each new list and dict in the value an identity, and each older one its present contents. False if
+    /// that changed nothing.
+    bool track(Value& value, int nesting = 0);
     void trackEveryName();
     /// Whether a change to the object, here, is sure to happen once.
     [[nodiscard]] bool isCertainFor(const Value& object) const;
-    void change(const Value& container, Value contents, const SourceSpan& span);
-    void storeItem(const Value& holder, const Value& index, Value value, const SourceSpan& span);
+    /// `edit` gives false for a change that it does not follow, after which the container may hold anything `given`.
+    void change(const Value& container, const std::function<bool(Value&)>& edit, const Arguments& given,
+                const SourceSpan& span);
+    void storeItem(const Value& holder, const Value& index, const Value& value, const SourceSpan& span);
     void callChangingMethod(const Value& holder, std::string_view method, const Arguments& arguments,
                             const SourceSpan& span);
     /// After code that is not followed has had the value, nothing that can change in it is known.
@@ -79,12 +102,22 @@ private:
     Value importModule(const std::string& dottedName, const Unit& importer);
 
     // expressions.cpp
+    Value evaluateFor(Use use, const syntax::Expr& expr, Scope& scope);
+    Value refer(const syntax::Expr& expr, Scope& scope) { return evaluateFor(Use::Reference, expr, scope); }
+    std::optional<bool> truthOf(const syntax::Expr& expr, Scope& scope);
+    /// Brings the value up to date and pays for it, `extra` steps included; or makes it Unknown, if it is too large.
+    void settle(Value& value, const SourceSpan& span, std::int64_t extra = 0);
+    /// Makes a whole value of what may be a reference.
+    void complete(Value& value, const SourceSpan& span);
+    /// Makes it ready for `value[index]`.
+    void completeFor(Value& value, const Value& index, const SourceSpan& span);
     Value evaluateKind(const syntax::Expr& expr, Scope& scope);
+    /// An Unknown value that may be `other`, or what one of the choices gives. Choices that make calls are left out.
+    Value anyOf(std::span<const syntax::Expr> choices, Scope& scope, Value other = {});
     Value evaluateItems(const syntax::Expr& expr, Scope& scope);
-    Value evaluateComprehension(const syntax::Expr& expr, Scope& scope);
+    Value itemOf(Value base, const Value& index, const SourceSpan& span);
     Value evaluateComparison(const syntax::Expr& expr, Scope& scope);
     Value evaluateFString(const syntax::Expr& expr, Scope& scope);
-    bool comprehend(const syntax::Expr& expr, std::size_t clause, Scope& scope, std::vector<Value>& items);
 
     World& m_world;
     std::int64_t m_lastValue = ValueMeter::made + kMaxValuesMade;

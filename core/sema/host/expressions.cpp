@@ -8,14 +8,14 @@ namespace {
 using syntax::Expr;
 using Kind = Value::Kind;
 
-/// The cost of making the value. One that nests too deeply to copy safely costs more than any budget.
+/// The cost of using the whole value. One that nests too deeply to copy safely costs more than any budget.
 std::int64_t weight(const Value& value, int nesting = 0)
 {
     if (nesting > kMaxValueNesting)
         return kMaxSteps;
     auto total = static_cast<std::int64_t>(1 + value.text.size() / 64);
     for (const Value& item : value.items)
-        total += 4 * (nesting == 0 ? 1 : 0) + weight(item, nesting + 1);
+        total += weight(item, nesting + 1);
     return total;
 }
 
@@ -23,29 +23,81 @@ std::int64_t elementsIn(const Value& value)
 {
     return value.array ? std::ssize(value.array->elements) : 0;
 }
+
+/// The comparisons that need not look through a container: `is`, and `in` with a dict.
+std::optional<bool> compareDirectly(std::string_view op, const Value& left, const Value& right)
+{
+    if (op.starts_with("is") && right.is(Kind::None) && storedLength(left))
+        return op != "is";
+    if (op.starts_with("is") && isContainer(left) && isContainer(right))
+        return (left.identity == right.identity) == (op == "is");
+    const auto held = op.ends_with("in") ? dictHolds(right, left) : std::nullopt;
+    return held ? std::optional(*held == (op == "in")) : std::nullopt;
+}
+
+bool hasEffects(const Expr& expr)
+{
+    return expr.kind == Expr::Kind::Call || expr.kind == Expr::Kind::Walrus ||
+           std::ranges::any_of(expr.items, hasEffects);
+}
+
+/// Whether a name or a container holds it too, so that making it has been paid for.
+bool isHeld(const Value& value)
+{
+    return isContainer(value) ? value.identity != 0 : value.items.areShared();
+}
 } // namespace
 
-Value Evaluator::evaluate(const Expr& expr, Scope& scope)
+Value Evaluator::evaluateFor(Use use, const Expr& expr, Scope& scope)
 {
     if (m_depth >= kMaxEvaluationDepth)
         return Value::unknown("working it out nests too deeply");
     ++m_depth;
     Value value = evaluateKind(expr, scope);
     --m_depth;
-    track(value);
-    const bool made = expr.kind != Expr::Kind::Name && value.array.use_count() == 1;
-    const std::int64_t cost = weight(value) + (made ? elementsIn(value) : 0);
-    m_world.stepsLeft -= cost;
     if (ValueMeter::made > m_lastValue)
         m_world.stepsLeft = std::min<std::int64_t>(m_world.stepsLeft, -1);
+    if (use == Use::Reference && isHeld(value) && !m_world.present(value).is(Kind::Unknown) && m_world.stepsLeft > 0)
+        --m_world.stepsLeft;
+    else
+        settle(value, expr.span, expr.kind != Expr::Kind::Name && value.array.use_count() == 1 ? elementsIn(value) : 0);
+    value.span = expr.kind == Expr::Kind::Name && value.is(Kind::Text) ? value.span : expr.span;
+    return value;
+}
+
+std::optional<bool> Evaluator::truthOf(const Expr& expr, Scope& scope)
+{
+    return m_world.present(refer(expr, scope)).truth();
+}
+
+void Evaluator::settle(Value& value, const SourceSpan& span, std::int64_t extra)
+{
+    const bool isNew = !isHeld(value) || value.is(Kind::Unknown);
+    // What tracking copies is new too.
+    const bool copied = track(value) && !value.items.areShared();
+    const std::int64_t cost =
+        weight(value) + extra + (isNew || copied ? kStepsPerNewItem * std::ssize(value.items) : 0);
+    m_world.stepsLeft -= cost;
     // Plain numbers and names stay affordable, so that costly host code does not hide the kernels after it.
     if (m_world.stepsLeft < 0 ? cost + rangeLength(value).value_or(0) > 256 : cost > kMaxParts) {
         if (!value.is(Kind::Array))
-            forget(value, expr.span);
+            forget(value, span);
         value = value.is(Kind::Array) ? unknownPartOf(value, kTooCostly) : Value::unknown(kTooCostly);
     }
-    value.span = expr.kind == Expr::Kind::Name && value.is(Kind::Text) ? value.span : expr.span;
-    return value;
+}
+
+void Evaluator::complete(Value& value, const SourceSpan& span)
+{
+    if (isHeld(value))
+        settle(value, span);
+}
+
+void Evaluator::completeFor(Value& value, const Value& index, const SourceSpan& span)
+{
+    if (isHeld(value) && picksDirectly(m_world.present(value), index))
+        value = Value(m_world.present(value));
+    else
+        complete(value, span);
 }
 
 Value Evaluator::evaluateKind(const Expr& expr, Scope& scope)
@@ -71,39 +123,38 @@ Value Evaluator::evaluateKind(const Expr& expr, Scope& scope)
     case Expr::Kind::List:
     case Expr::Kind::Dict:
     case Expr::Kind::Slice: return evaluateItems(expr, scope);
-    case Expr::Kind::Unary: return unary(expr.text, evaluate(items[0], scope));
+    case Expr::Kind::Unary: return unary(expr.text, m_world.present(refer(items[0], scope)));
     case Expr::Kind::Binary: {
-        const Value left = evaluate(items[0], scope);
+        Value left = refer(items[0], scope);
         const Value right = evaluate(items[1], scope);
+        complete(left, expr.span);
         return afford(elementsIn(left) + elementsIn(right), expr.text) ? binary(expr.text, left, right)
                                                                        : Value::unknown(kTooCostly);
     }
     case Expr::Kind::BoolOp:
         for (const Expr& item : items) {
-            Value value = evaluate(item, scope);
-            if (&item == &items.back() || value.truth() == (expr.text == "or"))
+            Value value = refer(item, scope);
+            const auto truth = m_world.present(value).truth();
+            if (&item == &items.back() || truth == (expr.text == "or"))
                 return value;
-            if (!value.truth())
-                break;
+            if (!truth)
+                return anyOf(std::span(&item + 1, &items.back() + 1), scope, std::move(value));
         }
         return {};
     case Expr::Kind::Compare: return evaluateComparison(expr, scope);
     case Expr::Kind::Conditional: {
-        const auto condition = evaluate(items[0], scope).truth();
-        return condition ? evaluate(items[*condition ? 1 : 2], scope) : Value{};
+        const auto condition = truthOf(items[0], scope);
+        return condition ? refer(items[*condition ? 1 : 2], scope) : anyOf(std::span(items).subspan(1), scope);
     }
     case Expr::Kind::Call: return evaluateCall(expr, scope);
-    case Expr::Kind::Attribute: return member(evaluate(items[0], scope), expr.text);
+    case Expr::Kind::Attribute: return member(refer(items[0], scope), expr.text);
     case Expr::Kind::Subscript: {
-        const Value base = evaluate(items[0], scope);
-        const Value index = evaluate(items[1], scope);
-        if (!afford(elementsIn(index) + (base.is(Kind::Text) ? 16 * std::ssize(base.text) : 0)))
-            return unknownPartOf(base, kTooCostly);
-        return base.is(Kind::Function) ? Value::symbol("a launch") : subscript(base, index);
+        Value base = refer(items[0], scope);
+        return itemOf(std::move(base), evaluate(items[1], scope), expr.span);
     }
     case Expr::Kind::Lambda: return newFunction(functionOf(expr, scope), scope);
     case Expr::Kind::Walrus: {
-        Value value = evaluate(items[1], scope);
+        Value value = refer(items[1], scope);
         assign(items[0], value, scope);
         return value;
     }
@@ -112,54 +163,70 @@ Value Evaluator::evaluateKind(const Expr& expr, Scope& scope)
     }
 }
 
+Value Evaluator::anyOf(std::span<const Expr> choices, Scope& scope, Value other)
+{
+    Items values{std::move(other)};
+    for (const Expr& choice : choices) {
+        if (!hasEffects(choice))
+            values.add(evaluate(choice, scope));
+    }
+    return unknownPartOf(Value::tuple(std::move(values)));
+}
+
 Value Evaluator::evaluateItems(const Expr& expr, Scope& scope)
 {
-    Value result = expr.kind == Expr::Kind::Slice ? Value::object("slice") : Value::tuple({});
-    if (expr.kind == Expr::Kind::List)
-        result.text = "list";
-    if (expr.kind == Expr::Kind::Dict)
-        result.kind = Kind::Dict;
+    std::vector<Value> items;
     for (const Expr& item : expr.items) {
         if (item.kind == Expr::Kind::Absent && expr.kind == Expr::Kind::Dict)
             return {};
         if (item.kind != Expr::Kind::Starred) {
-            result.items.push_back(evaluate(item, scope));
+            items.push_back(evaluate(item, scope));
             continue;
         }
         const auto spread = iterate(evaluate(item.items[0], scope));
         if (!spread)
             return {};
-        result.items.insert(result.items.end(), spread->begin(), spread->end());
+        items.insert(items.end(), spread->begin(), spread->end());
+        if (kStepsPerNewItem * std::ssize(items) > kMaxParts) {
+            m_world.stepsLeft -= kMaxParts;
+            return Value::unknown(kTooCostly);
+        }
     }
-    return result;
+    switch (expr.kind) {
+    case Expr::Kind::Slice: return Value::object("slice", std::move(items));
+    case Expr::Kind::List: return listOf(std::move(items));
+    case Expr::Kind::Dict: return dictOf(items);
+    default: return Value::tuple(std::move(items));
+    }
 }
 
-Value Evaluator::evaluateComprehension(const Expr& expr, Scope& scope)
+Value Evaluator::itemOf(Value base, const Value& index, const SourceSpan& span)
 {
-    Value list = listOf({});
-    if (expr.text == "set")
-        return {};
-    const std::size_t functions = m_world.functions.size();
-    Scope& own = m_world.newScope(*scope.unit, &scope);
-    const bool complete = m_world.stepsLeft > 0 && comprehend(expr, 1, own, list.items);
-    release(own, functions);
-    if (!complete)
-        return m_world.stepsLeft <= 0 ? Value::unknown(kTooCostly) : Value{};
-    return expr.text == "dict" ? makeDict({{list}}) : list;
+    completeFor(base, index, span);
+    if (!afford(elementsIn(index)))
+        return unknownPartOf(base, kTooCostly);
+    return base.is(Kind::Function) ? Value::symbol("a launch") : subscript(base, index);
 }
 
 Value Evaluator::evaluateComparison(const Expr& expr, Scope& scope)
 {
-    Value left = evaluate(expr.items[0], scope);
+    Value left = refer(expr.items[0], scope);
     Value result;
     for (std::size_t i = 0; i < expr.operators.size(); ++i) {
-        Value right = evaluate(expr.items[i + 1], scope);
+        const std::string& op = expr.operators[i];
+        Value right = refer(expr.items[i + 1], scope);
         if (!afford(elementsIn(left) + elementsIn(right), expr.text))
             return Value::unknown(kTooCostly);
-        result = compare(expr.operators[i], left, right);
+        if (const auto direct = compareDirectly(op, m_world.present(left), m_world.present(right))) {
+            m_world.stepsLeft -= op.ends_with("in") ? partsIn(left) : 0;
+            result = Value::ofBool(*direct);
+        } else {
+            complete(left, expr.span);
+            complete(right, expr.span);
+            result = compare(op, left, right);
+        }
         // A NumPy scalar gives NumPy's bool, for which `~` and `+` are logical.
-        if (result.is(Kind::Number) && left.is(Kind::Number) && right.is(Kind::Number) &&
-            !expr.operators[i].starts_with("is"))
+        if (result.is(Kind::Number) && left.is(Kind::Number) && right.is(Kind::Number) && !op.starts_with("is"))
             result.number.python = left.number.python && right.number.python;
         if (result.truth() != true)
             break;
@@ -178,26 +245,5 @@ Value Evaluator::evaluateFString(const Expr& expr, Scope& scope)
         result += *text;
     }
     return Value::ofText(result);
-}
-
-bool Evaluator::comprehend(const Expr& expr, std::size_t clause, Scope& scope, std::vector<Value>& items)
-{
-    if (clause == expr.items.size()) {
-        items.push_back(evaluate(expr.items[0], scope));
-        return !items.back().is(Kind::Unknown) && items.size() <= kMaxElements;
-    }
-    const std::vector<Expr>& parts = expr.items[clause].items;
-    const auto values = clause < 16 ? iterate(evaluate(parts[1], scope)) : std::nullopt;
-    if (!values || (m_world.stepsLeft -= std::ssize(*values)) < 0)
-        return false;
-    for (const Value& value : *values) {
-        assign(parts[0], value, scope);
-        std::optional<bool> wanted = true;
-        for (std::size_t i = 2; i < parts.size() && wanted == true; ++i)
-            wanted = evaluate(parts[i], scope).truth();
-        if (--m_world.stepsLeft < 0 || !wanted || (*wanted && !comprehend(expr, clause + 1, scope, items)))
-            return false;
-    }
-    return true;
 }
 } // namespace ks::sema::host

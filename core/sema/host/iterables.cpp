@@ -42,7 +42,31 @@ Value foldNumbers(std::string_view name, std::span<const Number> numbers)
     }
     return Value::of(result);
 }
+
+Value zippedItems(const std::vector<Value>& iterables)
+{
+    std::vector<Value> rows;
+    for (const Value& iterable : iterables) {
+        const auto column = iterate(iterable);
+        if (!column)
+            return {};
+        if (std::ssize(*column) * std::ssize(iterables) > kMaxParts)
+            return Value::unknown(kTooCostly);
+        rows.resize(&iterable == iterables.data() ? column->size() : std::min(rows.size(), column->size()),
+                    Value::tuple({}));
+        for (std::size_t i = 0; i < rows.size(); ++i)
+            rows[i].items.add((*column)[i]);
+    }
+    return Value::tuple(std::move(rows));
+}
 } // namespace
+
+std::optional<std::int64_t> storedLength(const Value& value)
+{
+    if (!value.is(Kind::Tuple) && !value.is(Kind::Dict) && !value.isObject("bytes"))
+        return std::nullopt;
+    return std::ssize(value.items) / (value.is(Kind::Dict) ? 2 : 1);
+}
 
 std::optional<std::int64_t> rangeLength(const Value& value)
 {
@@ -55,6 +79,12 @@ std::optional<std::int64_t> rangeLength(const Value& value)
         return std::nullopt;
     return static_cast<std::int64_t>(
         std::max<BigInt>((BigInt{*stop} - *start + *step - (*step > 0 ? 1 : -1)) / *step, 0));
+}
+
+Number rangeItem(const Value& range, std::int64_t position)
+{
+    return Number::ofInteger(range.items[0].integer().value_or(0) +
+                             BigInt{position} * range.items[2].integer().value_or(0));
 }
 
 std::optional<std::vector<Number>> numbersOf(const Value& value)
@@ -73,12 +103,13 @@ std::optional<std::vector<Number>> numbersOf(const Value& value)
     return numbers;
 }
 
-std::optional<bool> rangeHolds(const Value& range, const Number& number)
+std::optional<bool> rangeHolds(const Value& range, const Value& item)
 {
     const std::optional<std::int64_t> length = rangeLength(range);
     if (!length)
         return std::nullopt;
-    if (!number.isWhole() && (std::isnan(number.real) || std::fabs(number.real) > 0x1p63))
+    const Number& number = item.number;
+    if (!item.is(Kind::Number) || (!number.isWhole() && (std::isnan(number.real) || std::fabs(number.real) > 0x1p63)))
         return false;
     const BigInt start = range.items[0].integer().value_or(0);
     const BigInt step = range.items[2].integer().value_or(1);
@@ -90,11 +121,11 @@ std::optional<bool> rangeHolds(const Value& range, const Number& number)
 std::optional<std::vector<Value>> iterate(const Value& iterable)
 {
     if (iterable.is(Kind::Tuple) || iterable.isObject("bytes"))
-        return iterable.items;
+        return iterable.items.all();
     if (iterable.is(Kind::Text))
         return charactersOf(iterable.text);
     if (const Value* members = iterable.is(Kind::Namespace) ? findMember(*iterable.scope, "<members>") : nullptr)
-        return members->items;
+        return members->items.all();
     std::vector<Value> items;
     if (const auto numbers = numbersOf(iterable)) {
         items.reserve(numbers->size());
@@ -154,26 +185,17 @@ Value callOnIterables(std::string_view name, const std::vector<Value>& given)
 {
     if (name == "len" && given[0].is(Kind::Array))
         return Value::ofInteger(given[0].array->shape[0]);
-    if (const auto length = rangeLength(given[0]); name == "len" && length)
+    if (const auto length = given[0].isObject("range") ? rangeLength(given[0]) : storedLength(given[0]);
+        name == "len" && length)
         return Value::ofInteger(*length);
     const bool folds = given.size() == 1 && isOneOf(name, {"min", "max", "sum", "math.prod", "any", "all"});
     if (const auto numbers = folds ? numbersOf(given[0]) : std::nullopt; numbers && numbers->size() > 1)
         return foldNumbers(name, *numbers);
+    if (name == "zip")
+        return zippedItems(given);
     auto items = iterate(given[0]);
     if (!items)
         return {};
-    if (name == "zip") {
-        std::vector<Value> rows(items->size(), Value::tuple({}));
-        for (const Value& iterable : given) {
-            const auto column = iterate(iterable);
-            if (!column)
-                return {};
-            rows.resize(std::min(rows.size(), column->size()));
-            for (std::size_t i = 0; i < rows.size(); ++i)
-                rows[i].items.push_back((*column)[i]);
-        }
-        return Value::tuple(std::move(rows));
-    }
     if (given.size() != 1)
         return {};
     if (name == "len")

@@ -171,7 +171,7 @@ Value callType(const Value& type, const std::vector<Value>& given)
 {
     if (std::all_of(given.begin(), given.end(), [](const Value& value) { return value.is(Kind::Type); })) {
         Value signature{.kind = Kind::Signature, .items = {type}};
-        signature.items.insert(signature.items.end(), given.begin(), given.end());
+        signature.items.addAll(given);
         return signature;
     }
     const auto element = type.elementType();
@@ -213,7 +213,7 @@ Value makeNamedTuple(const Value& tupleClass, const Arguments& arguments)
         const std::size_t left = tupleClass.fieldNames->size() - result.items.size();
         if (item == nullptr && left > tupleClass.items.size())
             return {};
-        result.items.push_back(item != nullptr ? *item : tupleClass.items[tupleClass.items.size() - left]);
+        result.items.add(item != nullptr ? *item : tupleClass.items[tupleClass.items.size() - left]);
     }
     return result;
 }
@@ -324,8 +324,10 @@ Value call(const Value& callee, const Arguments& arguments)
     else if (arguments.keywords.empty())
         result = path.starts_with("math.") && path != "math.prod" ? callMath(path.substr(5), given)
                                                                   : callBuiltin(path, given);
-    if (result.is(Kind::Unknown) && result.text.empty())
-        result.text = std::ranges::any_of(given, isTooCostly) ? kTooCostly : "it comes from calling " + callee.text;
+    if (result.is(Kind::Unknown) && result.text.empty()) {
+        const auto cause = std::ranges::find_if(given, passesLimit);
+        result.text = cause != given.end() ? cause->text : "it comes from calling " + callee.text;
+    }
     return result;
 }
 } // namespace ks::sema::host

@@ -108,11 +108,10 @@ Value typeLimits(DType dtype)
     Value limits{.kind = Kind::Tuple};
     std::vector<std::string> names{"bits", "max", "min"};
     const int bits = 8 * sizeOf(dtype);
-    limits.items.push_back(Value::ofInteger(bits));
+    limits.items.add(Value::ofInteger(bits));
     if (isInteger(dtype)) {
         const BigInt top = BigInt{1} << (isSigned(dtype) ? bits - 1 : bits);
-        limits.items.insert(limits.items.end(),
-                            {Value::ofInteger(top - 1), Value::ofInteger(isSigned(dtype) ? -top : 0)});
+        limits.items.addAll({Value::ofInteger(top - 1), Value::ofInteger(isSigned(dtype) ? -top : 0)});
     } else if (isFloat(dtype)) {
         const int fraction = dtype == DType::F16 ? 10 : dtype == DType::F32 ? 23 : 52;
         const int exponent = dtype == DType::F16 ? 15 : dtype == DType::F32 ? 127 : 1023;
@@ -121,7 +120,7 @@ Value typeLimits(DType dtype)
         const double tiny = std::ldexp(1.0, 1 - exponent);
         names.insert(names.end(), {"eps", "tiny", "smallest_normal"});
         for (const double limit : {largest, -largest, epsilon, tiny, tiny})
-            limits.items.push_back(Value::of({.dtype = dtype, .python = false, .real = limit}));
+            limits.items.add(Value::of({.dtype = dtype, .python = false, .real = limit}));
     } else {
         return {};
     }
@@ -163,7 +162,7 @@ Value convertedArray(std::string_view name, const Value& source, std::optional<D
     if (const auto items = dtype && source.is(Kind::Tuple) ? iterate(source) : std::nullopt; items && !items->empty()) {
         Value rows = Value::tuple({});
         for (const Value& item : *items)
-            rows.items.push_back(convertedArray("array", item, dtype));
+            rows.items.add(convertedArray("array", item, dtype));
         return convertedArray("array", rows, std::nullopt);
     }
     auto array = flatten(source);
@@ -218,7 +217,7 @@ Value nestedLists(const Value& value)
         return {};
     Value list = listOf({});
     for (const Value& row : *rows)
-        list.items.push_back(nestedLists(row));
+        list.items.add(nestedLists(row));
     return list;
 }
 } // namespace
@@ -291,7 +290,7 @@ Value arrayAttribute(const Value& array, const std::string& name)
     if (name == "shape") {
         Value shape = Value::tuple({});
         for (const std::int64_t extent : source.shape)
-            shape.items.push_back(Value::ofInteger(extent));
+            shape.items.add(Value::ofInteger(extent));
         return shape;
     }
     if (name == "T" || name == "real" || name == "imag")

@@ -52,7 +52,7 @@ Value flipped(const Value& array, const Value* axis)
         return {};
     Value index = Value::tuple({});
     for (std::size_t k = 0; k < rank; ++k)
-        index.items.push_back(
+        index.items.add(
             Value::object("slice", {Value::none(), Value::none(), Value::ofInteger(only.value_or(k) == k ? -1 : 1)}));
     return arraySubscript(array, index);
 }
@@ -171,7 +171,7 @@ Value meshGrid(const Arguments& arguments)
     for (std::size_t k = 0; k < places.size(); ++k) {
         Shape strides(places.size());
         strides[places[k]] = 1;
-        grids.items.push_back(copyOf((*axes)[k], stridedSelection(shape, strides)));
+        grids.items.add(copyOf((*axes)[k], stridedSelection(shape, strides)));
     }
     return grids;
 }

@@ -28,12 +28,12 @@ Value repeated(const Value& sequence, std::int64_t times)
         static_cast<std::int64_t>(sequence.is(Kind::Text) ? sequence.text.size() : sequence.items.size());
     times = std::max<std::int64_t>(times, 0);
     if (times > kMaxElements || length * times > kMaxElements || partsIn(sequence) * times > kMaxParts)
-        return Value::unknown("it is too long to be a constant");
+        return Value::unknown(kTooLong);
     Value result{.kind = sequence.kind, .text = sequence.is(Kind::Text) ? "" : sequence.text};
     for (; times > 0; --times) {
         if (sequence.is(Kind::Text))
             result.text += sequence.text;
-        result.items.insert(result.items.end(), sequence.items.begin(), sequence.items.end());
+        result.items.addAll(sequence.items.all());
     }
     return result;
 }
@@ -41,10 +41,10 @@ Value repeated(const Value& sequence, std::int64_t times)
 Value joined(Value a, const Value& b)
 {
     if (a.text.size() + b.text.size() > kMaxText || a.items.size() + b.items.size() > kMaxElements)
-        return Value::unknown("it is too long to be a constant");
+        return Value::unknown(kTooLong);
     if (a.is(Kind::Text))
         a.text += b.text;
-    a.items.insert(a.items.end(), b.items.begin(), b.items.end());
+    a.items.addAll(b.items.all());
     a.fieldNames.reset();
     a.identity = 0;
     return a;
@@ -71,15 +71,15 @@ std::optional<bool> holds(const Value& whole, const Value& item, NumberCompariso
 {
     if (!whole.isConstant() || !item.isConstant() || whole.is(Kind::Text) || item.is(Kind::Array))
         return std::nullopt;
-    if (whole.isObject("range") && rangeLength(whole))
-        return item.is(Kind::Number) && rangeHolds(whole, item.number) == true;
+    if (whole.isObject("range"))
+        return rangeHolds(whole, item);
     if (whole.is(Kind::Array)) {
         const auto equals = [&](const Number& element) { return numbers("==", item.number, element) == true; };
         return item.is(Kind::Number) && !whole.array->lost
                    ? std::optional(std::ranges::any_of(whole.array->elements, equals))
                    : std::nullopt;
     }
-    const auto choices = iterate(whole);
+    const auto choices = whole.is(Kind::Tuple) ? whole.items : std::optional<Items>(iterate(whole));
     if (!choices || std::ranges::any_of(*choices, [](const Value& choice) { return choice.is(Kind::Array); }))
         return std::nullopt;
     return std::ranges::any_of(*choices,
@@ -89,7 +89,7 @@ std::optional<bool> holds(const Value& whole, const Value& item, NumberCompariso
 /// `float32[:, ::1]`.
 Value arrayType(const Value& element, const Value& index)
 {
-    const std::vector<Value> axes = index.is(Kind::Tuple) ? index.items : std::vector{index};
+    const std::vector<Value> axes = index.is(Kind::Tuple) ? index.items.all() : std::vector{index};
     DeclaredType type{element.type->element, static_cast<int>(axes.size())};
     for (std::size_t axis = 0; axis < axes.size(); ++axis) {
         if (!axes[axis].isObject("slice"))
@@ -110,8 +110,24 @@ Value tupleSubscript(const Value& tuple, const Value& index)
         return unknownPartOf(tuple);
     Value part{.kind = Kind::Tuple, .text = tuple.text};
     for (const std::int64_t position : *positions)
-        part.items.push_back(tuple.items[position]);
+        part.items.add(tuple.items[position]);
     return part;
+}
+
+Value textSubscript(const std::string& text, const Value& index)
+{
+    if (!isAscii(text))
+        return {};
+    const std::int64_t length = std::ssize(text);
+    if (const auto position = index.integer(); position && *position >= -length && *position < length)
+        return Value::ofText({text[*position < 0 ? *position + length : *position]});
+    const auto positions = slicePositions(index, length);
+    if (!positions)
+        return {};
+    std::string part;
+    for (const std::int64_t position : *positions)
+        part += text[position];
+    return Value::ofText(std::move(part));
 }
 } // namespace
 
@@ -167,8 +183,8 @@ Value unary(std::string_view op, const Value& a)
 
 Value compare(std::string_view op, const Value& a, const Value& b, NumberComparison numbers)
 {
-    if (isTooCostly(a) || isTooCostly(b))
-        return Value::unknown(kTooCostly);
+    if (passesLimit(a) || passesLimit(b))
+        return Value::unknown((passesLimit(a) ? a : b).text);
     std::optional<bool> result;
     const bool membership = op == "in" || op == "not in";
     if (!membership && !op.starts_with("is") && broadcasts(a, b))
@@ -200,10 +216,10 @@ Value attribute(const Value& base, const std::string& name)
     if (base.fieldNames && base.is(Kind::Tuple)) {
         const auto found = std::find(base.fieldNames->begin(), base.fieldNames->end(), name);
         if (found != base.fieldNames->end())
-            return base.items.at(found - base.fieldNames->begin());
+            return base.items.all().at(found - base.fieldNames->begin());
     }
     switch (base.kind) {
-    case Kind::Unknown: return base;
+    case Kind::Unknown: return unknownPartOf(base, base.text);
     case Kind::Symbol: return libraryMember(base.text, name);
     case Kind::Array: return arrayAttribute(base, name);
     case Kind::Text: return Value::symbol("." + name, {base});
@@ -256,18 +272,14 @@ std::optional<std::vector<std::int64_t>> slicePositions(const Value& slice, std:
 Value subscript(const Value& base, const Value& index)
 {
     switch (base.kind) {
-    case Kind::Unknown: return base;
+    case Kind::Unknown: return unknownPartOf(base, base.text);
     case Kind::Tuple: return tupleSubscript(base, index);
     case Kind::Array: {
         Value part = arraySubscript(base, index);
         const bool oneElement = base.array->shape.size() == 1 && index.is(Kind::Unknown);
         return part.is(Kind::Unknown) && !oneElement ? unknownPartOf(base) : part;
     }
-    case Kind::Text: {
-        const auto characters = charactersOf(base.text);
-        const Value part = characters ? tupleSubscript(Value::tuple(*characters), index) : Value{};
-        return part.is(Kind::Tuple) ? callTextMethod("", "join", {{part}}) : part;
-    }
+    case Kind::Text: return textSubscript(base.text, index);
     case Kind::Object: return base.isObject("bytes") && index.integer() ? tupleSubscript(base, index) : Value{};
     case Kind::Type: return base.type ? arrayType(base, index) : Value{};
     case Kind::Symbol: return base.text.starts_with("jit.cub.") ? Value::symbol(base.text, {index}) : Value{};

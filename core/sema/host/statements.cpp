@@ -40,26 +40,23 @@ bool mayDefineKernels(std::span<const Stmt> block)
            });
 }
 
-/// Whether a loop's body adds to or changes something that is a constant so far. Other loops are not worth running.
-bool updatesConstant(std::span<const Stmt> block, const Scope& scope)
-{
-    return std::any_of(block.begin(), block.end(), [&scope](const Stmt& stmt) {
-        const Expr* holder = nullptr;
-        if (stmt.kind == Stmt::Kind::Assign || stmt.kind == Stmt::Kind::AugmentedAssign)
-            holder = rootName(stmt.exprs[0]);
-        if (stmt.kind == Stmt::Kind::Expression && stmt.exprs[0].kind == Expr::Kind::Call &&
-            isOneOf(stmt.exprs[0].items[0].text, {"append", "extend"}))
-            holder = rootName(stmt.exprs[0].items[0]);
-        const auto found = holder != nullptr ? scope.names.find(holder->text) : scope.names.end();
-        return (found != scope.names.end() && found->second.isConstant()) || updatesConstant(stmt.body, scope) ||
-               updatesConstant(stmt.orElse, scope);
-    });
-}
-
 bool isData(const Value& value)
 {
     return value.is(Kind::Number) || value.is(Kind::Text) || value.is(Kind::Tuple) || value.is(Kind::Dict) ||
            value.is(Kind::Array) || value.is(Kind::None) || value.is(Kind::Type);
+}
+
+/// For a name that code which may not run has set. Other things, such as functions and modules, keep their new value.
+bool mayBeEither(const Value& old, const Value& now)
+{
+    if (now.identity != 0 && now.identity == old.identity)
+        return false;
+    const auto isOfItsClass = [&now](const Value& other) {
+        return other.is(Kind::Namespace) && other.scope->baseClass == now.scope->baseClass;
+    };
+    if (now.is(Kind::Namespace) && now.identity != 0)
+        return old.is(Kind::Unknown) ? std::ranges::any_of(old.items, isOfItsClass) : isOfItsClass(old);
+    return isData(now) || now.is(Kind::Unknown);
 }
 
 std::string parameterList(const FunctionDef& function)
@@ -109,17 +106,18 @@ Evaluator::Exit Evaluator::run(std::span<const Stmt> block, Scope& scope)
 Evaluator::Exit Evaluator::run(const Stmt& stmt, Scope& scope)
 {
     const std::vector<Expr>& exprs = stmt.exprs;
+    const Use use = scope.isClass ? Use::Whole : Use::Reference; // An enum's members are compared with each other.
     switch (stmt.kind) {
-    case Stmt::Kind::Expression: (void)evaluate(exprs[0], scope); break;
+    case Stmt::Kind::Expression: (void)refer(exprs[0], scope); break;
     case Stmt::Kind::Assign: {
-        const Value value = evaluate(exprs.back(), scope);
+        const Value value = evaluateFor(use, exprs.back(), scope);
         for (std::size_t i = 0; i + 1 < exprs.size(); ++i)
             assign(exprs[i], value, scope);
         break;
     }
     case Stmt::Kind::AnnotatedAssign:
         if (exprs[2].kind != Expr::Kind::Absent)
-            assign(exprs[0], evaluate(exprs[2], scope), scope);
+            assign(exprs[0], evaluateFor(use, exprs[2], scope), scope);
         break;
     case Stmt::Kind::AugmentedAssign: runAugmented(stmt, scope); break;
     case Stmt::Kind::Delete:
@@ -150,9 +148,7 @@ Evaluator::Exit Evaluator::run(const Stmt& stmt, Scope& scope)
     case Stmt::Kind::Clause: return run(stmt.body, scope);
     case Stmt::Kind::Global:
     case Stmt::Kind::Nonlocal: forgetOuterNames(stmt, scope); break;
-    case Stmt::Kind::Return:
-        m_returned = exprs.empty() ? Value::none() : evaluate(exprs[0], scope);
-        return Exit::Return;
+    case Stmt::Kind::Return: m_returned = exprs.empty() ? Value::none() : refer(exprs[0], scope); return Exit::Return;
     case Stmt::Kind::Break: return Exit::Break;
     case Stmt::Kind::Continue: return Exit::Continue;
     default: break;
@@ -164,11 +160,22 @@ Evaluator::Exit Evaluator::run(const Stmt& stmt, Scope& scope)
 void Evaluator::runAugmented(const Stmt& stmt, Scope& scope)
 {
     const Expr& target = stmt.exprs[0];
-    const Value old = evaluate(target, scope);
+    const bool isItem = target.kind == Expr::Kind::Subscript;
+    const bool isMember = target.kind == Expr::Kind::Attribute;
+    const Value holder = isItem || isMember ? refer(target.items[0], scope) : Value{};
+    const Value index = isItem ? evaluate(target.items[1], scope) : Value{};
+    Value old = isItem     ? itemOf(holder, index, target.span)
+                : isMember ? member(holder, target.text)
+                           : refer(target, scope);
+    if (old.array.use_count() == 1)
+        m_world.stepsLeft -= std::ssize(old.array->elements);
     const Value operand = evaluate(stmt.exprs[1], scope);
-    if (isContainer(old))
-        return change(old, stmt.text == "+" ? afterMethod(old, "extend", {{operand}}) : binary(stmt.text, old, operand),
-                      stmt.span);
+    if (isChangeable(old) && stmt.text == "+")
+        return callChangingMethod(old, "extend", {{operand}}, stmt.span);
+    complete(old, stmt.span);
+    const auto apply = [&](Value& list) { return replaceItems(list, binary(stmt.text, old, operand)); };
+    if (isChangeable(old))
+        return change(old, apply, {{operand}}, stmt.span);
     if (old.is(Kind::Unknown))
         forget(old, stmt.span);
     const auto elements = [](const Value& value) { return value.array ? std::ssize(value.array->elements) : 0; };
@@ -176,7 +183,13 @@ void Evaluator::runAugmented(const Stmt& stmt, Scope& scope)
                                                                        : Value::unknown(kTooCostly);
     if (old.is(Kind::Array))
         storeItem(old, Value::tuple({}), std::exchange(value, old), stmt.span);
-    if (!old.is(Kind::Array) || target.kind == Expr::Kind::Subscript)
+    if (!value.items.empty())
+        settle(value, stmt.span);
+    if (isItem)
+        storeItem(holder, index, value, target.span);
+    else if (isMember && !old.is(Kind::Array))
+        storeMember(holder, target.text, std::move(value), target.span);
+    else if (!old.is(Kind::Array))
         assign(target, std::move(value), scope);
 }
 
@@ -193,47 +206,12 @@ void Evaluator::forgetOuterNames(const Stmt& stmt, Scope& scope)
 
 Evaluator::Exit Evaluator::runIf(const Stmt& stmt, Scope& scope)
 {
-    if (const auto condition = evaluate(stmt.exprs[0], scope).truth())
+    if (const auto condition = truthOf(stmt.exprs[0], scope))
         return run(*condition ? stmt.body : stmt.orElse, scope);
     const std::string reason = fmt::format("it depends on the condition on line {}", stmt.span.line);
     // The first branch is the one that usually holds the GPU code, so its definitions win.
     runUncertain(stmt.orElse, scope, reason);
     runUncertain(stmt.body, scope, reason);
-    return Exit::Next;
-}
-
-Evaluator::Exit Evaluator::runLoop(const Stmt& stmt, Scope& scope)
-{
-    const bool isFor = stmt.kind == Stmt::Kind::For;
-    const Value iterable = isFor ? evaluate(stmt.exprs[1], scope) : Value::tuple({});
-    const bool followed = m_uncertain == 0 && m_world.stepsLeft > 0 && updatesConstant(stmt.body, scope);
-    if (followed) {
-        const auto items = iterate(iterable);
-        m_world.stepsLeft -= items ? std::ssize(*items) : 0;
-        const int jumps = m_uncertainJumps;
-        for (std::size_t round = 0; items && jumps == m_uncertainJumps && (m_world.stepsLeft -= 8) > 0; ++round) {
-            const auto more = isFor ? std::optional(round < items->size()) : evaluate(stmt.exprs[0], scope).truth();
-            if (more == false)
-                return run(stmt.orElse, scope);
-            if (!more || !updatesConstant(stmt.body, scope))
-                break;
-            if (isFor)
-                assign(stmt.exprs[0], (*items)[round], scope);
-            const Exit exit = run(stmt.body, scope);
-            if (jumps == m_uncertainJumps && (exit == Exit::Break || exit == Exit::Return))
-                return exit == Exit::Return ? exit : Exit::Next;
-        }
-    }
-    const std::string reason =
-        fmt::format("the loop on line {} {}", stmt.span.line,
-                    followed && m_world.stepsLeft <= 0 ? "passes the limit on constant evaluation" : "sets it");
-    if (isFor)
-        assign(stmt.exprs[0],
-               iterable.array && iterable.array->shape.size() == 1 ? Value::unknown(reason)
-                                                                   : unknownPartOf(iterable, reason),
-               scope);
-    runUncertain(stmt.body, scope, reason);
-    runUncertain(stmt.orElse, scope, reason);
     return Exit::Next;
 }
 
@@ -252,10 +230,14 @@ void Evaluator::runUncertain(std::span<const Stmt> block, Scope& scope, const st
     m_olderIdentities = older;
     --m_uncertain;
     // A name that only this block sets can have no other value; one that it changes could have either.
-    for (const auto& [name, old] : before) {
+    for (auto& [name, old] : before) {
         Value& now = scope.names[name];
-        if (isData(now) && !sameConstant(old, now))
-            now = unknownPartOf(Value::tuple({old, now}), reason);
+        if (!mayBeEither(old, now))
+            continue;
+        complete(old, block.front().span);
+        complete(now, block.front().span);
+        if (!sameConstant(old, now))
+            now = unknownPartOf(Value::tuple({old, now}), now.is(Kind::Unknown) ? now.text : reason);
     }
 }
 
@@ -264,6 +246,8 @@ void Evaluator::assign(const Expr& target, Value value, Scope& scope)
     if (target.kind == Expr::Kind::Name) {
         assignName(target.text, std::move(value), scope, target.span);
     } else if (target.kind == Expr::Kind::Tuple || target.kind == Expr::Kind::List) {
+        if (isContainer(value) || value.items.size() != target.items.size())
+            settle(value, target.span);
         const auto items = iterate(value);
         const bool matches = items && items->size() == target.items.size();
         for (std::size_t i = 0; i < target.items.size(); ++i)
@@ -274,8 +258,9 @@ void Evaluator::assign(const Expr& target, Value value, Scope& scope)
     } else if (target.kind == Expr::Kind::Attribute) {
         storeMember(evaluate(target.items[0], scope), target.text, std::move(value), target.span);
     } else if (target.kind == Expr::Kind::Subscript) {
-        const Value holder = evaluate(target.items[0], scope);
-        storeItem(holder, evaluate(target.items[1], scope), std::move(value), target.span);
+        const Value holder = refer(target.items[0], scope);
+        complete(value, target.span);
+        storeItem(holder, evaluate(target.items[1], scope), value, target.span);
     }
 }
 

@@ -62,7 +62,7 @@ std::optional<Selection> selectElements(const ConstantArray& array, const Value&
 {
     if (isArrayIndex(index))
         return array.lost ? std::nullopt : selectByArray(array.shape, index);
-    std::vector<Value> parts = index.is(Kind::Tuple) && index.text.empty() ? index.items : std::vector{index};
+    std::vector<Value> parts = index.is(Kind::Tuple) && index.text.empty() ? index.items.all() : std::vector{index};
     const auto isNewAxis = [](const Value& part) { return part.is(Kind::None); };
     const std::size_t newAxes = std::count_if(parts.begin(), parts.end(), isNewAxis);
     if (array.lost || parts.size() - newAxes > array.shape.size())
@@ -181,8 +181,10 @@ std::optional<ConstantArray> flatten(const Value& value)
         const Value made = finishArray(std::move(shape), std::move(elements), dtype);
         return made.is(Kind::Array) ? std::optional(std::move(*made.array)) : std::nullopt;
     };
-    if (const auto numbers = numbersOf(value))
-        return finish({std::ssize(*numbers)}, *numbers, std::nullopt);
+    if (auto numbers = numbersOf(value)) {
+        const std::int64_t count = std::ssize(*numbers);
+        return finish({count}, std::move(*numbers), std::nullopt);
+    }
     if (!value.is(Kind::Tuple))
         return std::nullopt;
     Shape shape;
@@ -190,7 +192,7 @@ std::optional<ConstantArray> flatten(const Value& value)
     std::optional<DType> emptyType;
     for (const Value& item : value.items) {
         const auto part = flatten(item);
-        if (!part || (&item != value.items.data() && part->shape != shape) || elements.size() > kMaxElements)
+        if (!part || (&item != value.items.begin() && part->shape != shape) || elements.size() > kMaxElements)
             return std::nullopt;
         shape = part->shape;
         if (part->elements.empty())

@@ -69,7 +69,7 @@ Value splitText(const std::string& text, const std::string& separator)
         const std::size_t end =
             std::min(separator.empty() ? text.find_first_of(kBlanks, at) : text.find(separator, at), text.size());
         if (!separator.empty() || end > at)
-            parts.items.push_back(Value::ofText(text.substr(at, end - at)));
+            parts.items.add(Value::ofText(text.substr(at, end - at)));
         if (parts.items.size() > kMaxElements)
             return {};
         at = end + std::max<std::size_t>(separator.size(), 1);
@@ -105,15 +105,21 @@ Value bytesOf(std::string_view text)
         return Value::unknown("it is too long to be a constant");
     Value bytes = Value::object("bytes");
     for (const char c : text)
-        bytes.items.push_back(Value::ofInteger(static_cast<unsigned char>(c)));
+        bytes.items.add(Value::ofInteger(static_cast<unsigned char>(c)));
     return bytes;
+}
+
+bool isAscii(std::string_view text)
+{
+    return std::ranges::none_of(text, [](unsigned char c) { return c > 127; });
 }
 
 std::optional<std::vector<Value>> charactersOf(const std::string& text)
 {
-    if (text.size() > 4096 || std::ranges::any_of(text, [](unsigned char c) { return c > 127; }))
+    if (text.size() > kMaxElements || !isAscii(text))
         return std::nullopt;
     std::vector<Value> characters;
+    characters.reserve(text.size());
     for (const char c : text)
         characters.push_back(Value::ofText({c}));
     return characters;
@@ -171,7 +177,7 @@ std::optional<std::string> toText(const Value& value)
 
 Value percentFormat(const std::string& pattern, const Value& operands)
 {
-    const std::vector<Value> positional = operands.is(Value::Kind::Tuple) ? operands.items : std::vector{operands};
+    const Items positional = operands.is(Value::Kind::Tuple) ? operands.items : Items{operands};
     std::string result;
     std::size_t next = 0;
     for (std::size_t i = 0; i < pattern.size() && result.size() <= kMaxText; ++i) {
@@ -221,7 +227,7 @@ Value callTextMethod(const std::string& text, std::string_view method, const Arg
     for (const Value& item : given[0].items) {
         if (!item.is(Value::Kind::Text) || result.size() > kMaxText)
             return {};
-        result += (&item == given[0].items.data() ? "" : text) + item.text;
+        result += (&item == given[0].items.begin() ? "" : text) + item.text;
     }
     return textOrUnknown(result);
 }

@@ -43,7 +43,7 @@ void addVectorType(IntrinsicTable& table, const std::string& names, DType dtype,
                   Value vector{.kind = Value::Kind::Tuple, .fieldNames = fields};
                   for (const Value& part : given) {
                       for (Value& item : out.tupleItems(part).value_or(std::vector{part}))
-                          vector.items.push_back(explicitCast(out, std::move(item), dtype));
+                          vector.items.add(explicitCast(out, std::move(item), dtype));
                   }
                   if (vector.items.size() != count)
                       out.refuse("bad-call",

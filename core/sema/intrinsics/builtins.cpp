@@ -186,7 +186,7 @@ public:
         if (value.is(Value::Kind::Text) || value.is(Value::Kind::None)) {
             addText(value.is(Value::Kind::Text) ? value.text : "None");
         } else if (value.isObject("f-string")) {
-            for (Value& part : value.items)
+            for (Value& part : value.items.editEach())
                 add(std::move(part));
         } else if (auto items = m_out.tupleItems(value)) {
             addText("(");

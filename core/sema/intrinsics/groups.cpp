@@ -123,7 +123,7 @@ void addCooperativeGroups(IntrinsicTable& table)
 /// The element type and the number of threads in `WarpReduce[T]` or `BlockReduce[T, n]`.
 std::vector<Value> reducerParameters(Emitter& out, const Value& parameters, bool block)
 {
-    std::vector<Value> items = parameters.is(Value::Kind::Tuple) ? parameters.items : std::vector{parameters};
+    std::vector<Value> items = parameters.is(Value::Kind::Tuple) ? parameters.items.all() : std::vector{parameters};
     if (items.size() != (block ? 2U : 1U))
         out.refuse("bad-call", "this reducer has the wrong number of parameters",
                    "write WarpReduce[dtype] or BlockReduce[dtype, threads]");

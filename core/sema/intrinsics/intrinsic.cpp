@@ -163,8 +163,9 @@ Value callIntrinsic(Emitter& out, Value symbol, Arguments arguments)
                                out.isCupy() ? "CuPy" : "Numba"),
                    out.isCupy() ? "use its counterpart in cupyx.jit or cupy"
                                 : "use its counterpart in numba.cuda or math");
-    arguments.positional.insert(arguments.positional.begin(), std::make_move_iterator(symbol.items.begin()),
-                                std::make_move_iterator(symbol.items.end()));
+    const std::span<Value> bound = symbol.items.editEach();
+    arguments.positional.insert(arguments.positional.begin(), std::make_move_iterator(bound.begin()),
+                                std::make_move_iterator(bound.end()));
     std::vector<Value> values = bindIntrinsic(out, symbol.text, *intrinsic, std::move(arguments));
     return intrinsic->lower(out, values);
 }

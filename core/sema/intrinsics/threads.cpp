@@ -29,11 +29,11 @@ Value gridPosition(Emitter& out, const Value& dimensions, bool size)
     for (int axis = 0; axis < count; ++axis) {
         ir::Expr blocks = ir::binary(Op::Multiply, position(size ? Special::GridDimX : Special::BlockX, axis, dtype),
                                      position(Special::BlockDimX, axis, dtype));
-        axes.items.push_back(
+        axes.items.add(
             Value::runtime(size ? std::move(blocks)
                                 : ir::binary(Op::Add, std::move(blocks), position(Special::ThreadX, axis, dtype))));
     }
-    return count == 1 ? std::move(axes.items[0]) : std::move(axes);
+    return count == 1 ? std::move(axes.items.edit()[0]) : std::move(axes);
 }
 
 void addPositions(IntrinsicTable& table)
@@ -46,7 +46,7 @@ void addPositions(IntrinsicTable& table)
             table.addProperty(module + entry.first, [first = entry.second](Emitter& out, auto&) {
                 Value axes{.kind = Value::Kind::Tuple, .text = "dim3", .fieldNames = axisNames};
                 for (int axis = 0; axis < 3; ++axis)
-                    axes.items.push_back(Value::runtime(position(first, axis, registerType(out))));
+                    axes.items.add(Value::runtime(position(first, axis, registerType(out))));
                 return axes;
             });
             for (int axis = 0; axis < 3; ++axis)
