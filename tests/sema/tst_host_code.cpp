@@ -98,6 +98,7 @@ private slots:
         QTest::newRow("item added to an unknown list")
             << row + "L = []\nopaque(L)\nL.append(row)\nL[-1][0] = 1" + first;
         QTest::newRow("name that may keep its list") << row + "if input():\n    row = load()\nrow[0] = 1" + first;
+        QTest::newRow("extended slice") << "T = [1, 2]\nT[:1] += [3]\nN = T[1]";
         QTest::newRow("either of two lists") << row + "(row if input() else [1])[0] = 1" + first;
         QTest::newRow("list after an unknown or") << row + "(load() or row)[0] = 1" + first;
         QTest::newRow("changed list that may be reset") << "T = []\nT.append(1)\nif input():\n    T = []\nN = len(T)";

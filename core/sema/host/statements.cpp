@@ -169,7 +169,11 @@ void Evaluator::runAugmented(const Stmt& stmt, Scope& scope)
                            : refer(target, scope);
     if (old.array.use_count() == 1)
         m_world.stepsLeft -= std::ssize(old.array->elements);
+    if (isContainer(old) && old.identity == 0)
+        settle(old, target.span);
     const Value operand = evaluate(stmt.exprs[1], scope);
+    if (isChangeable(old) && index.isObject("slice"))
+        return storeItem(holder, index, operand, target.span); // The slice is a copy, and storing one is not followed.
     if (isChangeable(old) && stmt.text == "+")
         return callChangingMethod(old, "extend", {{operand}}, stmt.span);
     complete(old, stmt.span);
@@ -236,8 +240,10 @@ void Evaluator::runUncertain(std::span<const Stmt> block, Scope& scope, const st
             continue;
         complete(old, block.front().span);
         complete(now, block.front().span);
-        if (!sameConstant(old, now))
-            now = unknownPartOf(Value::tuple({old, now}), now.is(Kind::Unknown) ? now.text : reason);
+        if (sameConstant(old, now))
+            continue;
+        now = unknownPartOf(Value::tuple({old, now}), now.is(Kind::Unknown) ? now.text : reason);
+        m_world.stepsLeft -= 2 * std::ssize(now.items); // They pile up from round to round.
     }
 }
 
