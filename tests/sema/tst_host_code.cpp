@@ -124,6 +124,59 @@ private slots:
         QCOMPARE(Snippet::numba("out[0] = N", module).findings(), "3:not-constant");
     }
 
+    void expressionsWithoutAKnownValueStillChangeThings_data()
+    {
+        QTest::addColumn<QString>("module");
+        QTest::addColumn<bool>("changes");
+        const QString start = "T = [1, 2]\nA = np.ones(2)\nn = 1\nclass C:\n    v = 1\n    def set(self):\n"
+                              "        self.v = 2\n    def get(self):\n        return self.v\nc = C()\n"
+                              "def push(t):\n    t.append(3)\ndef bump():\n    global n\n    n += 1\n"
+                              "def total(t, i):\n    return t[i] + total(t, i - 1) + total(t, i - 2) if i else 0\n"
+                              "@numba.njit\ndef compiled(a):\n    out = a.copy()\n    out[0] = 2\n    return out\n"
+                              "def reference(a):\n    s = 0\n    for i, w in enumerate(a):\n        w *= a[i]\n"
+                              "        s += w\n    return s\n";
+        const auto addRows = [&](const char* expression, bool changes) {
+            for (const char* place :
+                 {"x = $ if input() else 0", "x = 0 if input() else $", "input() and $", "input() or 0 or $",
+                  "x = 0 < len(input()) < $", "x = f'{input()} {$}'", "x = [*input(), $]", "x = {**load(), 1: $}",
+                  "x = {$}", "x = [$ for _ in input()]", "x = [i for i in range(2) if input() if $]",
+                  "x = {$ for _ in range(2)}", "x = [input() if i == 0 else $ for i in range(2)]", "assert $",
+                  "with $ as x:\n    pass", "while $:\n    pass", "match $:\n    case _:\n        pass"}) {
+                const QString statement = QString(place).replace("$", expression);
+                QTest::newRow(qPrintable(statement.simplified()))
+                    << start + statement + "\nN = len(T) + A[0] + n + c.v + len(list(range(1000)))" << changes;
+            }
+        };
+        for (const char* change : {"T.pop()", "push(T)", "bump()", "c.set()", "(n := 2)", "A.fill(2)",
+                                   "np.add(A, 1, out=A)", "np.add(A, 1, A)", "(lambda: push(T))()", "T.append"})
+            addRows(change, true);
+        for (const char* use : {"print(T, A, c)", "c.get()", "push(T[:])", "total(T, int(input()))", "reference(A)",
+                                "compiled(A)", "c.get() + load().send(T)"})
+            addRows(use, false);
+        for (const char* calls : {"list(map(lambda i: push(T), input()))", "list(filter(push, [T]))",
+                                  "list(map(lambda t, i: push(t), [T], [1]))", "add = T.append; add(1)",
+                                  "x = any((n := t) > 0 for t in T)"})
+            QTest::newRow(calls) << start + calls + "\nN = len(T) + n" << true;
+    }
+    void expressionsWithoutAKnownValueStillChangeThings()
+    {
+        QFETCH(const QString, module);
+        QFETCH(const bool, changes);
+        Snippet snippet = Snippet::numba("out[0] = N", module);
+        if (changes)
+            QCOMPARE(snippet.findings(), "3:not-constant");
+        else
+            QCOMPARE(snippet.result(), "1005 0 0 0");
+    }
+
+    void aFactoryInAnUndecidedExpressionGivesOneKernel()
+    {
+        const Outline outline = api::outline(
+            {"kernel.py", "def make(n):\n    @cuda.jit\n    def f(out):\n        out[0] = n\n    return f\n"
+                          "k = make(1) if input() else make(2)\nassert make(3)\n"});
+        QCOMPARE(outline.kernels.size(), 1U);
+    }
+
     void aKernelSeesWhatItsFactoryWasGiven_data()
     {
         QTest::addColumn<QString>("text");

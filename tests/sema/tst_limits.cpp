@@ -121,12 +121,30 @@ private slots:
                                  "int(np.array(range(500)).sum())", "int(sum(T))", "i in T"})
             QTest::newRow(work) << "out[0] = N"
                                 << "T = np.arange(2000)\nN = 0\nfor i in range(3500):\n    N += " + QString(work) << "";
-        for (const char* work :
-             {"K.append(K)", "K.append(L[:])", "K = [K, K]", "t = spread(t, t)", "K.append(1); x = closure(K)",
-              "x = closure(R)", "L[0] = N; K.append(L)", "L.reverse()", "x = R[input()]", "opaque(R)", "D[1j * N] = N",
-              "D[N] = N; K.append(D)", "K.insert(0, [N])", "if input(): t = [N]", "for a, *b in enumerate([R]): N += 1",
-              "for row in np.zeros((1, 60000)): N += 1", "x = list(map(lambda i: R, range(60000)))",
-              "x = zip(*['a' * 60000] * 100)", "x = [*range(60000), *range(60000), *range(60000)]"})
+        for (const char* work : {"K.append(K)",
+                                 "K.append(L[:])",
+                                 "K = [K, K]",
+                                 "t = spread(t, t)",
+                                 "K.append(1); x = closure(K)",
+                                 "x = closure(R)",
+                                 "L[0] = N; K.append(L)",
+                                 "L.reverse()",
+                                 "x = R[input()]",
+                                 "opaque(R)",
+                                 "D[1j * N] = N",
+                                 "D[N] = N; K.append(D)",
+                                 "K.insert(0, [N])",
+                                 "if input(): t = [N]",
+                                 "for a, *b in enumerate([R]): N += 1",
+                                 "for row in np.zeros((1, 60000)): N += 1",
+                                 "x = list(map(lambda i: R, range(60000)))",
+                                 "x = zip(*['a' * 60000] * 100)",
+                                 "x = [*range(60000), *range(60000), *range(60000)]",
+                                 "assert spread(*L)",
+                                 "x = input() and closure(R)",
+                                 "x = [spread(r) for r in R if input()]",
+                                 "x = [(t := r) for r in R if input()]",
+                                 "x = filter(closure, R)"})
             QTest::addRow("endless %s", work)
                 << "out[0] = N"
                 << "L = [0] * 60000\nR = [(0,) * 400] * 1000\nK = []\nD = {}\nt = (0,)\ndef spread(*a):\n    return a\n"

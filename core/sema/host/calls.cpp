@@ -2,6 +2,7 @@
 // are the function, a tuple and a dict.
 #include "core/sema/host/constants.h"
 #include "core/sema/host/decorators.h"
+#include "core/sema/host/effects.h"
 #include "core/sema/host/evaluator.h"
 #include "core/sema/host/tables.h"
 
@@ -15,46 +16,6 @@ using syntax::Expr;
 using Kind = Value::Kind;
 
 constexpr int kCallCost = 20; ///< In levels of evaluation depth.
-
-bool hasStores(std::span<const syntax::Stmt> block)
-{
-    using StmtKind = syntax::Stmt::Kind;
-    return std::ranges::any_of(block, [](const syntax::Stmt& stmt) {
-        const bool assigns = stmt.kind == StmtKind::Assign || stmt.kind == StmtKind::AugmentedAssign;
-        return (assigns && stmt.exprs[0].kind != Expr::Kind::Name) ||
-               (stmt.kind == StmtKind::Expression && stmt.exprs[0].kind == Expr::Kind::Call) || hasStores(stmt.body) ||
-               hasStores(stmt.orElse);
-    });
-}
-
-/// For a callee that is not looked into.
-bool mayChangeArguments(const Value& callee)
-{
-    if (callee.is(Kind::Function))
-        return hasStores(callee.function->body);
-    if (!callee.is(Kind::Symbol))
-        return !callee.is(Kind::Type) && !callee.isObject("namedtuple");
-    return callee.text.ends_with(".at") ||
-           isOneOf(callee.text, {"np.copyto", "np.put", "np.place", "np.putmask", "np.fill_diagonal",
-                                 "np.random.shuffle", "random.shuffle", "setattr", "vars"});
-}
-
-/// After its inputs, a NumPy ufunc takes an array to write to. 0 for anything else.
-std::size_t ufuncInputs(const Value& callee)
-{
-    const Value one = Value::ofInteger(1);
-    for (std::size_t count = 1; count <= 2 && callee.is(Kind::Symbol) && callee.text.starts_with("np."); ++count) {
-        if (callElementwise(callee.text.substr(3), {std::vector(count, one)}))
-            return callee.text.ends_with("round") ? 2 : count;
-    }
-    return 0;
-}
-
-bool isChangingMethod(std::string_view name)
-{
-    return isOneOf(name, {"append", "extend", "insert", "pop", "popitem", "remove", "clear", "sort", "reverse",
-                          "update", "fill", "put", "resize", "partition", "setdefault"});
-}
 
 /// Whether it only passes its arguments on, or counts their items.
 bool takesReferences(const Value& callee)
@@ -129,7 +90,8 @@ Value Evaluator::evaluateCall(const Expr& expr, Scope& scope)
         return callMethodOf(holder, expr, arguments, scope);
     if (allKnown || callee.is(Kind::Function) || callee.is(Kind::Namespace) || callee.isObject("partial"))
         return call(callee, arguments, expr.span, scope);
-    forget(arguments, expr.span);
+    if (m_probing == 0)
+        forget(arguments, expr.span);
     return {};
 }
 
@@ -147,7 +109,7 @@ Value Evaluator::callMethodOf(Value holder, const Expr& expr, const Arguments& a
 
 Value Evaluator::call(const Value& callee, const Arguments& arguments, const SourceSpan& span, Scope& scope)
 {
-    if (auto decorated = callDecorator(callee, arguments, span, scope, m_world))
+    if (auto decorated = m_probing == 0 ? callDecorator(callee, arguments, span, scope, m_world) : std::nullopt)
         return std::move(*decorated);
     if (callee.isObject("super"))
         return callee;
@@ -163,7 +125,8 @@ Value Evaluator::call(const Value& callee, const Arguments& arguments, const Sou
         return invoke(*callee.function, arguments);
     if (callee.is(Kind::Symbol) && callee.text == "len" && !arguments.positional.empty())
         return host::call(callee, {{m_world.present(arguments.positional[0])}});
-    if (mayChangeArguments(callee))
+    // A probe goes by changes that it sees: a check such as `assert close(out, compiled_reference(TABLE))` makes none.
+    if (mayChangeArguments(callee) && (m_probing == 0 || callee.is(Kind::Symbol)))
         forget(arguments, span);
     if (const std::size_t inputs = ufuncInputs(callee); inputs > 0 && arguments.positional.size() > inputs)
         forget(arguments.positional[inputs], span);
@@ -198,9 +161,13 @@ std::optional<Value> Evaluator::callWithFunctions(const std::string& path, const
         instance.scope->names.insert(arguments.keywords.begin(), arguments.keywords.end());
         return instance;
     }
-    auto items = path == "map" && given.size() == 2 ? iterate(given[1]) : std::nullopt;
-    if (!items)
+    if (!isOneOf(path, {"map", "filter"}) || given.size() < 2)
         return std::nullopt;
+    auto items = path == "map" && given.size() == 2 ? iterate(given[1]) : std::nullopt;
+    if (!items) {
+        probeCalls(given[0], std::span(given).subspan(1), span, scope);
+        return std::nullopt;
+    }
     for (Value& item : *items) {
         if ((m_world.stepsLeft -= 4) < 0)
             return Value::unknown(kTooCostly);
@@ -245,7 +212,9 @@ void Evaluator::bindParameters(const FunctionDef& function, const Arguments& arg
 
 Value Evaluator::invoke(FunctionDef& function, const Arguments& arguments)
 {
-    const bool first = m_invoked.insert(function.body.data()).second;
+    if (m_probing > 0 && !isWorthProbing(function))
+        return {};
+    const bool first = m_probing == 0 && m_invoked.insert(function.body.data()).second;
     if (((m_world.stepsLeft -= 100) < 0 && !first) || m_depth >= kMaxEvaluationDepth) {
         forget(arguments, function.span);
         return Value::unknown(kTooCostly);
@@ -259,11 +228,15 @@ Value Evaluator::invoke(FunctionDef& function, const Arguments& arguments)
     bindParameters(function, arguments, locals);
     const int jumps = m_uncertainJumps;
     m_depth += kCallCost;
+    if (m_probing > 0)
+        m_probedCalls.push_back(function.span);
     Value result = Value::none();
     if (function.lambdaBody != nullptr)
         result = refer(*function.lambdaBody, locals);
     else if (run(function.body, locals) == Exit::Return)
         result = std::move(m_returned);
+    if (m_probing > 0)
+        m_probedCalls.pop_back();
     m_depth -= kCallCost;
     release(locals, functions);
     const bool certain = std::exchange(m_uncertainJumps, jumps) == jumps;

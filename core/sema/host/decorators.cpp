@@ -238,7 +238,32 @@ std::string declaredTypeText(const DeclaredType& type)
     const Layout layout = !type.order ? Layout::Any : type.order == Order::C ? Layout::C : Layout::F;
     return ir::typeName(ir::Type::array(type.element.dtype, type.rank, layout));
 }
+
+bool hasDecoratedFunction(std::span<const syntax::Stmt> block)
+{
+    return std::any_of(block.begin(), block.end(), [](const syntax::Stmt& stmt) {
+        return !stmt.decorators.empty() || hasDecoratedFunction(stmt.body) || hasDecoratedFunction(stmt.orElse);
+    });
+}
+
+bool mentionsKernelMaker(const syntax::Expr& expr)
+{
+    static const std::set<std::string_view> makers = {
+        "jit",       "rawkernel", "vectorize",         "guvectorize",    "reduce",
+        "RawKernel", "RawModule", "ElementwiseKernel", "ReductionKernel"};
+    return ((expr.kind == syntax::Expr::Kind::Name || expr.kind == syntax::Expr::Kind::Attribute) &&
+            makers.contains(expr.text)) ||
+           std::any_of(expr.items.begin(), expr.items.end(), mentionsKernelMaker);
+}
 } // namespace
+
+bool mayDefineKernels(std::span<const syntax::Stmt> block)
+{
+    return hasDecoratedFunction(block) || std::any_of(block.begin(), block.end(), [](const syntax::Stmt& stmt) {
+               return std::any_of(stmt.exprs.begin(), stmt.exprs.end(), mentionsKernelMaker) ||
+                      mayDefineKernels(stmt.body) || mayDefineKernels(stmt.orElse);
+           });
+}
 
 std::optional<Value> callDecorator(const Value& callee, const Arguments& arguments, const SourceSpan& span,
                                    Scope& scope, World& world)

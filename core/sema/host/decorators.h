@@ -3,6 +3,8 @@
 #include "core/sema/scope.h"
 
 namespace ks::sema::host {
+/// Judged by its text alone.
+[[nodiscard]] bool mayDefineKernels(std::span<const syntax::Stmt> block);
 /// Nothing if `callee` is not one of them.
 [[nodiscard]] std::optional<Value> callDecorator(const Value& callee, const Arguments& arguments,
                                                  const SourceSpan& span, Scope& scope, World& world);

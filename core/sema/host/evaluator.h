@@ -2,6 +2,7 @@
 // itself: whatever needs more becomes an Unknown value, which is an error only if a kernel uses it.
 #pragma once
 #include "core/sema/host/iteration.h"
+#include "core/sema/name_use.h"
 #include "core/sema/scope.h"
 
 #include <functional>
@@ -43,13 +44,31 @@ private:
     Exit run(std::span<const syntax::Stmt> block, Scope& scope);
     Exit run(const syntax::Stmt& stmt, Scope& scope);
     Exit runIf(const syntax::Stmt& stmt, Scope& scope);
-    void runUncertain(std::span<const syntax::Stmt> block, Scope& scope, const std::string& reason);
     void assign(const syntax::Expr& target, Value value, Scope& scope);
     void assignName(const std::string& name, Value value, Scope& scope, const SourceSpan& span);
     void runAugmented(const syntax::Stmt& stmt, Scope& scope);
-    void forgetOuterNames(const syntax::Stmt& stmt, Scope& scope);
     void defineFunction(const syntax::Stmt& stmt, Scope& scope);
     Value newFunction(FunctionDef function, Scope& scope);
+
+    // uncertain.cpp
+    /// `bound` has the names of the scope that `follow` may set.
+    void followUncertain(const BindingCounts& bound, Scope& scope, const SourceSpan& span, const std::string& reason,
+                         const std::function<void()>& follow);
+    void runUncertain(std::span<const syntax::Stmt> block, Scope& scope, const std::string& reason);
+    void forgetOuterNames(const syntax::Stmt& stmt, Scope& scope);
+    /// The names that `:=` binds in it.
+    const BindingCounts& walrusesIn(const syntax::Expr& expr);
+    /// A probe follows code whose value is not needed, or cannot be known, for the sake of what it changes. It defines
+    /// no kernel and reads no file. The result is an Unknown value that may be part of what the expressions give.
+    Value probe(std::span<const syntax::Expr> exprs, Scope& scope, std::string reason = {});
+    /// One round stands for all those that were not followed.
+    void probeRound(const syntax::Expr& comprehension, Scope& own);
+    /// The calls that `map` or `filter` makes.
+    void probeCalls(const Value& callee, std::span<const Value> iterables, const SourceSpan& span, Scope& scope);
+    void probeWith(const BindingCounts& bound, Scope& scope, const SourceSpan& span,
+                   const std::function<void()>& follow);
+    bool isWorthProbing(const syntax::Expr& expr, const Scope& scope);
+    bool isWorthProbing(const FunctionDef& function);
 
     // loops.cpp
     Iteration beginIteration(const syntax::Expr& expr, Scope& scope, Use use = Use::Reference);
@@ -112,7 +131,7 @@ private:
     /// Makes it ready for `value[index]`.
     void completeFor(Value& value, const Value& index, const SourceSpan& span);
     Value evaluateKind(const syntax::Expr& expr, Scope& scope);
-    /// An Unknown value that may be `other`, or what one of the choices gives. Choices that make calls are left out.
+    /// An Unknown value that may be `other`, or what one of the choices gives.
     Value anyOf(std::span<const syntax::Expr> choices, Scope& scope, Value other = {});
     Value evaluateItems(const syntax::Expr& expr, Scope& scope);
     Value itemOf(Value base, const Value& index, const SourceSpan& span);
@@ -126,7 +145,11 @@ private:
     Value m_returned;
     int m_uncertainJumps = 0; ///< Counts the returns, breaks and continues that may or may not have been taken.
     int m_depth = 0;
-    int m_uncertain = 0;                 ///< Above 0 inside code that may not run, or may run any number of times.
-    std::uint32_t m_olderIdentities = 0; ///< Objects up to this one were made before the innermost such code began.
+    int m_uncertain = 0;                   ///< Above 0 inside code that may not run, or may run any number of times.
+    std::uint32_t m_olderIdentities = 0;   ///< Objects up to this one were made before the innermost such code began.
+    int m_probing = 0;                     ///< Above 0 inside a probe.
+    std::vector<SourceSpan> m_probedCalls; ///< The functions that the probe is inside.
+    std::map<const syntax::Stmt*, bool> m_isFactory; ///< For each body, whether it may define kernels.
+    std::map<const syntax::Expr*, BindingCounts> m_walruses;
 };
 } // namespace ks::sema::host

@@ -1,4 +1,5 @@
 #include "core/sema/host/constants.h"
+#include "core/sema/host/effects.h"
 #include "core/sema/host/evaluator.h"
 
 #include <algorithm>
@@ -33,12 +34,6 @@ std::optional<bool> compareDirectly(std::string_view op, const Value& left, cons
         return (left.identity == right.identity) == (op == "is");
     const auto held = op.ends_with("in") ? dictHolds(right, left) : std::nullopt;
     return held ? std::optional(*held == (op == "in")) : std::nullopt;
-}
-
-bool hasEffects(const Expr& expr)
-{
-    return expr.kind == Expr::Kind::Call || expr.kind == Expr::Kind::Walrus ||
-           std::ranges::any_of(expr.items, hasEffects);
 }
 
 /// Whether a name or a container holds it too, so that making it has been paid for.
@@ -147,7 +142,12 @@ Value Evaluator::evaluateKind(const Expr& expr, Scope& scope)
         return condition ? refer(items[*condition ? 1 : 2], scope) : anyOf(std::span(items).subspan(1), scope);
     }
     case Expr::Kind::Call: return evaluateCall(expr, scope);
-    case Expr::Kind::Attribute: return member(refer(items[0], scope), expr.text);
+    case Expr::Kind::Attribute: {
+        const Value base = refer(items[0], scope);
+        if (isChangingMethod(expr.text) && (isChangeable(base) || base.is(Kind::Array)))
+            forget(base, expr.span); // The calls of `add = items.append` are not followed.
+        return member(base, expr.text);
+    }
     case Expr::Kind::Subscript: {
         Value base = refer(items[0], scope);
         return itemOf(std::move(base), evaluate(items[1], scope), expr.span);
@@ -159,17 +159,15 @@ Value Evaluator::evaluateKind(const Expr& expr, Scope& scope)
         return value;
     }
     case Expr::Kind::Comprehension: return evaluateComprehension(expr, scope);
-    default: return {};
+    default: return probe(items, scope);
     }
 }
 
 Value Evaluator::anyOf(std::span<const Expr> choices, Scope& scope, Value other)
 {
     Items values{std::move(other)};
-    for (const Expr& choice : choices) {
-        if (!hasEffects(choice))
-            values.add(evaluate(choice, scope));
-    }
+    for (const Expr& choice : choices)
+        values.add(hasEffects(choice) ? probe(std::span(&choice, 1), scope) : evaluate(choice, scope));
     return unknownPartOf(Value::tuple(std::move(values)));
 }
 
@@ -177,19 +175,20 @@ Value Evaluator::evaluateItems(const Expr& expr, Scope& scope)
 {
     std::vector<Value> items;
     for (const Expr& item : expr.items) {
+        const std::span rest(&item + 1, &expr.items.back() + 1);
         if (item.kind == Expr::Kind::Absent && expr.kind == Expr::Kind::Dict)
-            return {};
+            return probe(rest, scope);
         if (item.kind != Expr::Kind::Starred) {
             items.push_back(evaluate(item, scope));
             continue;
         }
         const auto spread = iterate(evaluate(item.items[0], scope));
         if (!spread)
-            return {};
+            return probe(rest, scope);
         items.insert(items.end(), spread->begin(), spread->end());
         if (kStepsPerNewItem * std::ssize(items) > kMaxParts) {
             m_world.stepsLeft -= kMaxParts;
-            return Value::unknown(kTooCostly);
+            return probe(rest, scope, kTooCostly);
         }
     }
     switch (expr.kind) {
@@ -215,8 +214,9 @@ Value Evaluator::evaluateComparison(const Expr& expr, Scope& scope)
     for (std::size_t i = 0; i < expr.operators.size(); ++i) {
         const std::string& op = expr.operators[i];
         Value right = refer(expr.items[i + 1], scope);
+        const auto rest = std::span(expr.items).subspan(i + 2);
         if (!afford(elementsIn(left) + elementsIn(right), expr.text))
-            return Value::unknown(kTooCostly);
+            return probe(rest, scope, kTooCostly);
         if (const auto direct = compareDirectly(op, m_world.present(left), m_world.present(right))) {
             m_world.stepsLeft -= op.ends_with("in") ? partsIn(left) : 0;
             result = Value::ofBool(*direct);
@@ -228,6 +228,8 @@ Value Evaluator::evaluateComparison(const Expr& expr, Scope& scope)
         // A NumPy scalar gives NumPy's bool, for which `~` and `+` are logical.
         if (result.is(Kind::Number) && left.is(Kind::Number) && right.is(Kind::Number) && !op.starts_with("is"))
             result.number.python = left.number.python && right.number.python;
+        if (!result.truth())
+            probe(rest, scope);
         if (result.truth() != true)
             break;
         left = std::move(right);
@@ -241,7 +243,8 @@ Value Evaluator::evaluateFString(const Expr& expr, Scope& scope)
     for (std::size_t i = 0; i < expr.items.size(); ++i) {
         const auto text = formatValue(evaluate(expr.items[i], scope), expr.operators[i]);
         if (!text || result.size() > kMaxText)
-            return Value::unknown("its f-string formats something other than a plain constant");
+            return probe(std::span(expr.items).subspan(i + 1), scope,
+                         "its f-string formats something other than a plain constant");
         result += *text;
     }
     return Value::ofText(result);

@@ -121,6 +121,8 @@ Evaluator::Exit Evaluator::runLoop(const Stmt& stmt, Scope& scope)
     if (isFor) {
         m_world.stepsLeft -= iteration.parts();
         assign(stmt.exprs[0], iteration.anyItem(reason), scope);
+    } else {
+        probe(stmt.exprs, scope);
     }
     runUncertain(stmt.body, scope, reason);
     runUncertain(stmt.orElse, scope, reason);
@@ -129,15 +131,33 @@ Evaluator::Exit Evaluator::runLoop(const Stmt& stmt, Scope& scope)
 
 Value Evaluator::evaluateComprehension(const Expr& expr, Scope& scope)
 {
-    if (expr.text == "set")
-        return {};
     const std::size_t functions = m_world.functions.size();
     Scope& own = m_world.newScope(*scope.unit, &scope);
+    // `:=` binds a name of the scope around the comprehension.
+    const BindingCounts& bound = walrusesIn(expr);
+    for (const auto& entry : bound) {
+        if (const auto found = scope.names.find(entry.first); found != scope.names.end())
+            own.names.insert(*found);
+    }
     std::vector<Value> items;
-    const bool finished = m_world.stepsLeft > 0 && comprehend(expr, 1, own, items);
+    const bool finished =
+        expr.text != "set" && m_probing == 0 && m_world.stepsLeft > 0 && comprehend(expr, 1, own, items);
+    const char* reason = m_world.stepsLeft <= 0 ? kTooCostly : "";
+    if (!finished)
+        probeRound(expr, own);
+    for (const auto& entry : bound) {
+        const Value& last = own.names[entry.first];
+        // Whatever reads a generator may stop early.
+        const bool known = finished && expr.text != "generator";
+        assignName(
+            entry.first,
+            known ? last
+                  : unknownPartOf(Value::tuple({last}), fmt::format("the loop on line {} sets it", expr.span.line)),
+            scope, expr.span);
+    }
     release(own, functions);
     if (!finished)
-        return m_world.stepsLeft <= 0 ? Value::unknown(kTooCostly) : Value{};
+        return Value::unknown(reason);
     Value list = listOf(std::move(items));
     return expr.text == "dict" ? makeDict({{std::move(list)}}) : list;
 }

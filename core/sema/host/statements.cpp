@@ -1,6 +1,6 @@
 #include "core/sema/host/constants.h"
+#include "core/sema/host/decorators.h"
 #include "core/sema/host/evaluator.h"
-#include "core/sema/name_use.h"
 #include "core/sema/symbols.h"
 #include "core/syntax/parser.h"
 
@@ -13,51 +13,6 @@ namespace {
 using syntax::Expr;
 using syntax::Stmt;
 using Kind = Value::Kind;
-
-bool hasDecoratedFunction(std::span<const Stmt> block)
-{
-    return std::any_of(block.begin(), block.end(), [](const Stmt& stmt) {
-        return !stmt.decorators.empty() || hasDecoratedFunction(stmt.body) || hasDecoratedFunction(stmt.orElse);
-    });
-}
-
-bool mayDefineKernels(std::span<const Stmt> block);
-
-bool mentionsKernelMaker(const Expr& expr)
-{
-    static const std::set<std::string_view> makers = {
-        "jit",       "rawkernel", "vectorize",         "guvectorize",    "reduce",
-        "RawKernel", "RawModule", "ElementwiseKernel", "ReductionKernel"};
-    return ((expr.kind == Expr::Kind::Name || expr.kind == Expr::Kind::Attribute) && makers.contains(expr.text)) ||
-           std::any_of(expr.items.begin(), expr.items.end(), mentionsKernelMaker);
-}
-
-bool mayDefineKernels(std::span<const Stmt> block)
-{
-    return hasDecoratedFunction(block) || std::any_of(block.begin(), block.end(), [](const Stmt& stmt) {
-               return std::any_of(stmt.exprs.begin(), stmt.exprs.end(), mentionsKernelMaker) ||
-                      mayDefineKernels(stmt.body) || mayDefineKernels(stmt.orElse);
-           });
-}
-
-bool isData(const Value& value)
-{
-    return value.is(Kind::Number) || value.is(Kind::Text) || value.is(Kind::Tuple) || value.is(Kind::Dict) ||
-           value.is(Kind::Array) || value.is(Kind::None) || value.is(Kind::Type);
-}
-
-/// For a name that code which may not run has set. Other things, such as functions and modules, keep their new value.
-bool mayBeEither(const Value& old, const Value& now)
-{
-    if (now.identity != 0 && now.identity == old.identity)
-        return false;
-    const auto isOfItsClass = [&now](const Value& other) {
-        return other.is(Kind::Namespace) && other.scope->baseClass == now.scope->baseClass;
-    };
-    if (now.is(Kind::Namespace) && now.identity != 0)
-        return old.is(Kind::Unknown) ? std::ranges::any_of(old.items, isOfItsClass) : isOfItsClass(old);
-    return isData(now) || now.is(Kind::Unknown);
-}
 
 std::string parameterList(const FunctionDef& function)
 {
@@ -133,10 +88,14 @@ Evaluator::Exit Evaluator::run(const Stmt& stmt, Scope& scope)
     case Stmt::Kind::If: return runIf(stmt, scope);
     case Stmt::Kind::For:
     case Stmt::Kind::While: return runLoop(stmt, scope);
-    case Stmt::Kind::Match: runUncertain(stmt.body, scope, "it is set in a match statement"); break;
+    case Stmt::Kind::Assert: probe(std::span(exprs).first(1), scope); break;
+    case Stmt::Kind::Match:
+        probe(exprs, scope);
+        runUncertain(stmt.body, scope, "it is set in a match statement");
+        break;
     case Stmt::Kind::With:
         for (std::size_t i = 1; i < exprs.size(); i += 2)
-            assign(exprs[i], {}, scope);
+            assign(exprs[i], probe(std::span(exprs).subspan(i - 1, 1), scope), scope);
         return run(stmt.body, scope);
     case Stmt::Kind::Try: {
         // Imports are taken to succeed, so the handlers do not run.
@@ -197,17 +156,6 @@ void Evaluator::runAugmented(const Stmt& stmt, Scope& scope)
         assign(target, std::move(value), scope);
 }
 
-void Evaluator::forgetOuterNames(const Stmt& stmt, Scope& scope)
-{
-    for (const syntax::ImportedName& name : stmt.names) {
-        Scope* owner = stmt.kind == Stmt::Kind::Global ? scope.unit->globals : scope.parent;
-        while (owner != nullptr && owner->parent != nullptr && !owner->names.contains(name.name))
-            owner = owner->parent;
-        if (owner != nullptr && owner != &scope && isData(scope.lookup(name.name).value_or(Value::none())))
-            assignName(name.name, Value::unknown("a function may set it"), *owner, stmt.span);
-    }
-}
-
 Evaluator::Exit Evaluator::runIf(const Stmt& stmt, Scope& scope)
 {
     if (const auto condition = truthOf(stmt.exprs[0], scope))
@@ -217,34 +165,6 @@ Evaluator::Exit Evaluator::runIf(const Stmt& stmt, Scope& scope)
     runUncertain(stmt.orElse, scope, reason);
     runUncertain(stmt.body, scope, reason);
     return Exit::Next;
-}
-
-void Evaluator::runUncertain(std::span<const Stmt> block, Scope& scope, const std::string& reason)
-{
-    BindingCounts bound;
-    countBindings(block, bound);
-    std::map<std::string, Value> before;
-    for (const auto& entry : bound) {
-        if (const auto found = scope.names.find(entry.first); found != scope.names.end())
-            before.insert(*found);
-    }
-    ++m_uncertain;
-    const std::uint32_t older = std::exchange(m_olderIdentities, m_world.lastIdentity);
-    m_uncertainJumps += run(block, scope) != Exit::Next ? 1 : 0;
-    m_olderIdentities = older;
-    --m_uncertain;
-    // A name that only this block sets can have no other value; one that it changes could have either.
-    for (auto& [name, old] : before) {
-        Value& now = scope.names[name];
-        if (!mayBeEither(old, now))
-            continue;
-        complete(old, block.front().span);
-        complete(now, block.front().span);
-        if (sameConstant(old, now))
-            continue;
-        now = unknownPartOf(Value::tuple({old, now}), now.is(Kind::Unknown) ? now.text : reason);
-        m_world.stepsLeft -= 2 * std::ssize(now.items); // They pile up from round to round.
-    }
 }
 
 void Evaluator::assign(const Expr& target, Value value, Scope& scope)
@@ -279,9 +199,9 @@ void Evaluator::assignName(const std::string& name, Value value, Scope& scope, c
     }
     if (value.is(Kind::Number) || value.is(Kind::Array))
         value.text = name;
-    if (value.is(Kind::Function) && value.function->name != name)
+    if (value.is(Kind::Function) && value.function->name != name && m_probing == 0)
         value.function->aliases.push_back(name);
-    if (value.isObject("text_kernel"))
+    if (value.isObject("text_kernel") && m_probing == 0)
         m_world.textKernels.at(*value.items[0].integer()).aliases.push_back(name);
     if (&scope == m_world.units.front().globals && !value.is(Kind::Symbol) && m_defined.insert(name).second)
         m_world.definitions.push_back({name, span, value.is(Kind::Number) ? numberText(value.number) : "",
