@@ -100,6 +100,8 @@ private slots:
         QTest::newRow("name that may keep its list") << row + "if input():\n    row = load()\nrow[0] = 1" + first;
         QTest::newRow("extended slice") << "T = [1, 2]\nT[:1] += [3]\nN = T[1]";
         QTest::newRow("either of two lists") << row + "(row if input() else [1])[0] = 1" + first;
+        QTest::newRow("list picked by a call") << row + "(T[int(input())] if input() else [1])[0] = 1" + first;
+        QTest::newRow("array or its copy") << table + "(np.asarray(T) if input() else T.copy())[0] = 1" + first;
         QTest::newRow("list after an unknown or") << row + "(load() or row)[0] = 1" + first;
         QTest::newRow("changed list that may be reset") << "T = []\nT.append(1)\nif input():\n    T = []\nN = len(T)";
         QTest::newRow("list that its loop may change")

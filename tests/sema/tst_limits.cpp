@@ -79,6 +79,10 @@ private slots:
             << "out[0] = N"
             << "T = [[0]]\nN = 0\nwhile True:\n    N += 1\n    if input():\n        T = [T, T][N - len(input())]"
             << "not-constant";
+        QTest::newRow("endless undecided calls")
+            << "out[0] = N"
+            << numbered("def g$i():\n    return input() and [g$n() + g$n() for _ in input()]\n", 200) + "N = g0()"
+            << "not-constant";
         QTest::newRow("endless instances")
             << "out[0] = N"
             << "class C:\n    def __init__(self):\n        self.a = C()\n        self.b = C()\nN = C().a.n"

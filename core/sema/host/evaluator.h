@@ -61,6 +61,8 @@ private:
     /// A probe follows code whose value is not needed, or cannot be known, for the sake of what it changes. It defines
     /// no kernel and reads no file. The result is an Unknown value that may be part of what the expressions give.
     Value probe(std::span<const syntax::Expr> exprs, Scope& scope, std::string reason = {});
+    /// What it would give if it ran. Unlike `probe`, this follows what changes nothing, too.
+    Value probeValue(const syntax::Expr& expr, Scope& scope);
     /// One round stands for all those that were not followed.
     void probeRound(const syntax::Expr& comprehension, Scope& own);
     /// The calls that `map` or `filter` makes.

@@ -167,7 +167,7 @@ Value Evaluator::anyOf(std::span<const Expr> choices, Scope& scope, Value other)
 {
     Items values{std::move(other)};
     for (const Expr& choice : choices)
-        values.add(hasEffects(choice) ? probe(std::span(&choice, 1), scope) : evaluate(choice, scope));
+        values.add(hasEffects(choice) ? probeValue(choice, scope) : evaluate(choice, scope));
     return unknownPartOf(Value::tuple(std::move(values)));
 }
 

@@ -119,13 +119,20 @@ bool Evaluator::isWorthProbing(const FunctionDef& function)
     return !isFactory->second && std::ranges::count(m_probedCalls, function.span) < kMaxProbedRecursion;
 }
 
+Value Evaluator::probeValue(const Expr& expr, Scope& scope)
+{
+    Value value;
+    probeWith(walrusesIn(expr), scope, expr.span, [&] { value = evaluate(expr, scope); });
+    return value;
+}
+
 Value Evaluator::probe(std::span<const Expr> exprs, Scope& scope, std::string reason)
 {
     Items values;
     m_world.stepsLeft -= std::ssize(exprs) / 8;
     for (const Expr& expr : exprs) {
         if (isWorthProbing(expr, scope))
-            probeWith(walrusesIn(expr), scope, expr.span, [&] { values.add(evaluate(expr, scope)); });
+            values.add(probeValue(expr, scope));
     }
     return unknownPartOf(Value::tuple(std::move(values)), std::move(reason));
 }
