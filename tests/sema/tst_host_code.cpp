@@ -109,6 +109,15 @@ private slots:
         QTest::newRow("instance under a condition")
             << "class C:\n    def __init__(self, n):\n        self.n = n\nc = C(1)\nfor i in range(2):\n    i += 1\n"
                "    if input():\n        c = C(2)\nN = c.n";
+        const QString rounds = "\nfor _ in range(int(input())):\n    ";
+        QTest::newRow("second round") << "N = b = 1" + rounds + "N, b = b, N + b";
+        QTest::newRow("fourth round") << "N = a = b = c = 1" + rounds + "N, a, b, c = a, b, c, 2";
+        QTest::newRow("name first set in a loop") << "n = 0" + rounds + "N = n\n    n += 1";
+        QTest::newRow("branch of a later round") << "N = n = 0" + rounds + "if n == 9:\n        N = 1\n    n += 1";
+        QTest::newRow("list of a later round") << row + "a = [1]" + rounds + "a[0] = 1\n    a = row" + first;
+        QTest::newRow("array of a later round") << table + rounds + "N = T[0, 0]\n    T += 1";
+        QTest::newRow("later round of a comprehension")
+            << row + "L = []\n[(row if L else L).append(1) for _ in input()]\nN = len(row)";
         QTest::newRow("nonlocal")
             << "def g():\n    n = 1\n    def h():\n        nonlocal n\n        n = 2\n    h()\n    return n\nN = g()";
         const QString config = "class C:\n    n = 1\nc = C()\n";
@@ -171,11 +180,29 @@ private slots:
             QCOMPARE(snippet.result(), "1005 0 0 0");
     }
 
-    void aFactoryInAnUndecidedExpressionGivesOneKernel()
+    void whatEveryRoundGivesStaysKnown_data()
+    {
+        QTest::addColumn<QString>("body");
+        QTest::newRow("comprehension") << "N = sum([i for i in range(3)])";
+        QTest::newRow("array") << "T = np.arange(4)\n    N = T[3]";
+        QTest::newRow("list") << "L = [1]\n    L.append(2)\n    N = sum(L)";
+        QTest::newRow("instance") << "c = C()\n    N = c.n";
+        QTest::newRow("recursion") << "N = depth(3)";
+        QTest::newRow("single round") << "N = n\n    n += 1\n    break";
+    }
+    void whatEveryRoundGivesStaysKnown()
+    {
+        QFETCH(const QString, body);
+        const QString start = "class C:\n    n = 3\ndef depth(k):\n    return 1 + depth(k - 1) if k else 0\nn = 3\n";
+        QCOMPARE(Snippet::numba("out[0] = N", start + "for _ in input():\n    " + body).result(), "3 0 0 0");
+    }
+
+    void aFactoryInUndecidedCodeGivesOneKernel()
     {
         const Outline outline = api::outline(
             {"kernel.py", "def make(n):\n    @cuda.jit\n    def f(out):\n        out[0] = n\n    return f\n"
-                          "k = make(1) if input() else make(2)\nassert make(3)\n"});
+                          "k = make(1) if input() else make(2)\nassert make(3)\n"
+                          "n = 4\nfor _ in input():\n    k = make(n)\n    n += 1\n"});
         QCOMPARE(outline.kernels.size(), 1U);
     }
 

@@ -83,6 +83,11 @@ private slots:
             << "out[0] = N"
             << numbered("def g$i():\n    return input() and [g$n() + g$n() for _ in input()]\n", 200) + "N = g0()"
             << "not-constant";
+        QTest::newRow("nested loops of unknown length")
+            << "out[0] = T[k[0]]"
+            << nestedLoops(40).replace("range(2)", "input()").replace("x[0]", "1") +
+                   "T = np.array([i for i in range(65536)])"
+            << "";
         QTest::newRow("endless instances")
             << "out[0] = N"
             << "class C:\n    def __init__(self):\n        self.a = C()\n        self.b = C()\nN = C().a.n"

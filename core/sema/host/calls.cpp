@@ -109,7 +109,7 @@ Value Evaluator::callMethodOf(Value holder, const Expr& expr, const Arguments& a
 
 Value Evaluator::call(const Value& callee, const Arguments& arguments, const SourceSpan& span, Scope& scope)
 {
-    if (auto decorated = m_probing == 0 ? callDecorator(callee, arguments, span, scope, m_world) : std::nullopt)
+    if (auto decorated = mayDefine() ? callDecorator(callee, arguments, span, scope, m_world) : std::nullopt)
         return std::move(*decorated);
     if (callee.isObject("super"))
         return callee;
@@ -212,9 +212,9 @@ void Evaluator::bindParameters(const FunctionDef& function, const Arguments& arg
 
 Value Evaluator::invoke(FunctionDef& function, const Arguments& arguments)
 {
-    if (m_probing > 0 && !isWorthProbing(function))
+    if (isPassedOver(function))
         return {};
-    const bool first = m_probing == 0 && m_invoked.insert(function.body.data()).second;
+    const bool first = mayDefine() && m_invoked.insert(function.body.data()).second;
     if (((m_world.stepsLeft -= 100) < 0 && !first) || m_depth >= kMaxEvaluationDepth) {
         forget(arguments, function.span);
         return Value::unknown(kTooCostly);

@@ -17,6 +17,9 @@ inline constexpr std::int64_t kMaxValuesMade = 12'000'000;
 /// For the memory of each item in a new list or tuple, beyond the step that any use of it takes.
 inline constexpr std::int64_t kStepsPerNewItem = 3;
 
+/// The later rounds of loops that are not followed exactly have steps of their own, and leave the others to the file.
+inline constexpr std::int64_t kStepsForLaterRounds = kMaxSteps / 4;
+
 inline constexpr int kMaxEvaluationDepth = 600;
 inline constexpr int kMaxValueNesting = 32;
 /// A keyword that stands for the *arguments or **keywords of a call, where they are not known.
@@ -39,6 +42,7 @@ private:
     /// A whole value is up to date throughout, and costs its size in steps. A reference to a list, a dict or a tuple
     /// costs one step: it may be kept or passed on, but its items are read only through World::present or `complete`.
     enum class Use : std::uint8_t { Whole, Reference };
+    enum class Runs : std::uint8_t { AtMostOnce, Repeatedly };
 
     // statements.cpp
     Exit run(std::span<const syntax::Stmt> block, Scope& scope);
@@ -55,22 +59,30 @@ private:
     void followUncertain(const BindingCounts& bound, Scope& scope, const SourceSpan& span, const std::string& reason,
                          const std::function<void()>& follow);
     void runUncertain(std::span<const syntax::Stmt> block, Scope& scope, const std::string& reason);
+    void runUncertainLoop(const syntax::Stmt& loop, Scope& scope, const std::string& reason);
+    /// What one round leaves unknown may spread in the next. Follows a second, and more while names become unknown.
+    void followLaterRounds(const BindingCounts& bound, Scope& scope, const SourceSpan& span, const std::string& reason,
+                           const std::function<void()>& round);
     void forgetOuterNames(const syntax::Stmt& stmt, Scope& scope);
     /// The names that `:=` binds in it.
     const BindingCounts& walrusesIn(const syntax::Expr& expr);
-    /// A probe follows code whose value is not needed, or cannot be known, for the sake of what it changes. It defines
-    /// no kernel and reads no file. The result is an Unknown value that may be part of what the expressions give.
+    /// A probe follows code whose value is not needed, or cannot be known, for the sake of what it changes.
+    /// The result is an Unknown value that may be part of what the expressions give.
     Value probe(std::span<const syntax::Expr> exprs, Scope& scope, std::string reason = {});
     /// What it would give if it ran. Unlike `probe`, this follows what changes nothing, too.
     Value probeValue(const syntax::Expr& expr, Scope& scope);
-    /// One round stands for all those that were not followed.
-    void probeRound(const syntax::Expr& comprehension, Scope& own);
+    /// The rounds that `comprehend` did not reach.
+    void probeRounds(const syntax::Expr& comprehension, Scope& own);
     /// The calls that `map` or `filter` makes.
     void probeCalls(const Value& callee, std::span<const Value> iterables, const SourceSpan& span, Scope& scope);
-    void probeWith(const BindingCounts& bound, Scope& scope, const SourceSpan& span,
+    void probeWith(const BindingCounts& bound, Scope& scope, const SourceSpan& span, Runs runs,
                    const std::function<void()>& follow);
     bool isWorthProbing(const syntax::Expr& expr, const Scope& scope);
-    bool isWorthProbing(const FunctionDef& function);
+    /// Probes and later rounds define no kernel, give none a name, and read no file.
+    [[nodiscard]] bool mayDefine() const { return m_probing == 0 && !m_inLaterRounds; }
+    bool definesKernels(std::span<const syntax::Stmt> block);
+    /// Whether a call of it is left out, here.
+    bool isPassedOver(const FunctionDef& function);
 
     // loops.cpp
     Iteration beginIteration(const syntax::Expr& expr, Scope& scope, Use use = Use::Reference);
@@ -151,7 +163,9 @@ private:
     std::uint32_t m_olderIdentities = 0;   ///< Objects up to this one were made before the innermost such code began.
     int m_probing = 0;                     ///< Above 0 inside a probe.
     std::vector<SourceSpan> m_probedCalls; ///< The functions that the probe is inside.
-    std::map<const syntax::Stmt*, bool> m_isFactory; ///< For each body, whether it may define kernels.
+    std::map<const syntax::Stmt*, bool> m_definesKernels;
     std::map<const syntax::Expr*, BindingCounts> m_walruses;
+    bool m_inLaterRounds = false;
+    std::int64_t m_stepsForLaterRounds = kStepsForLaterRounds;
 };
 } // namespace ks::sema::host

@@ -28,8 +28,7 @@ Value Evaluator::importModule(const std::string& dottedName, const Unit& importe
                                          [&path](const Unit& unit) { return unit.source.path == path; });
         if (loaded != m_world.units.end())
             return {.kind = Value::Kind::Namespace, .scope = loaded->globals};
-        if (auto text =
-                m_probing == 0 && m_world.units.size() < kMaxImportedFiles ? m_world.reader(path) : std::nullopt)
+        if (auto text = mayDefine() && m_world.units.size() < kMaxImportedFiles ? m_world.reader(path) : std::nullopt)
             return {.kind = Value::Kind::Namespace, .scope = load({path, std::move(*text)}).globals};
     }
     return Value::symbol(dottedName);

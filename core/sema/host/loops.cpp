@@ -121,10 +121,8 @@ Evaluator::Exit Evaluator::runLoop(const Stmt& stmt, Scope& scope)
     if (isFor) {
         m_world.stepsLeft -= iteration.parts();
         assign(stmt.exprs[0], iteration.anyItem(reason), scope);
-    } else {
-        probe(stmt.exprs, scope);
     }
-    runUncertain(stmt.body, scope, reason);
+    runUncertainLoop(stmt, scope, reason);
     runUncertain(stmt.orElse, scope, reason);
     return Exit::Next;
 }
@@ -144,7 +142,7 @@ Value Evaluator::evaluateComprehension(const Expr& expr, Scope& scope)
         expr.text != "set" && m_probing == 0 && m_world.stepsLeft > 0 && comprehend(expr, 1, own, items);
     const char* reason = m_world.stepsLeft <= 0 ? kTooCostly : "";
     if (!finished)
-        probeRound(expr, own);
+        probeRounds(expr, own);
     for (const auto& entry : bound) {
         const Value& last = own.names[entry.first];
         // Whatever reads a generator may stop early.

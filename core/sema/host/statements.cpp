@@ -199,9 +199,9 @@ void Evaluator::assignName(const std::string& name, Value value, Scope& scope, c
     }
     if (value.is(Kind::Number) || value.is(Kind::Array))
         value.text = name;
-    if (value.is(Kind::Function) && value.function->name != name && m_probing == 0)
+    if (value.is(Kind::Function) && value.function->name != name && mayDefine())
         value.function->aliases.push_back(name);
-    if (value.isObject("text_kernel") && m_probing == 0)
+    if (value.isObject("text_kernel") && mayDefine())
         m_world.textKernels.at(*value.items[0].integer()).aliases.push_back(name);
     if (&scope == m_world.units.front().globals && !value.is(Kind::Symbol) && m_defined.insert(name).second)
         m_world.definitions.push_back({name, span, value.is(Kind::Number) ? numberText(value.number) : "",

@@ -1,5 +1,4 @@
-// Host code that may not run, or may run any number of times. It is followed once, and what it changes is unknown
-// after.
+// Host code that may not run, or may run any number of times. What it changes is unknown after it.
 #include "core/sema/host/constants.h"
 #include "core/sema/host/decorators.h"
 #include "core/sema/host/effects.h"
@@ -75,6 +74,56 @@ void Evaluator::runUncertain(std::span<const Stmt> block, Scope& scope, const st
                     [&] { m_uncertainJumps += run(block, scope) != Exit::Next ? 1 : 0; });
 }
 
+void Evaluator::runUncertainLoop(const Stmt& loop, Scope& scope, const std::string& reason)
+{
+    const std::span condition = std::span(loop.exprs).first(loop.kind == Stmt::Kind::While ? 1 : 0);
+    bool repeats = true;
+    const auto round = [&] {
+        probe(condition, scope);
+        const Exit exit = run(loop.body, scope);
+        m_uncertainJumps += exit != Exit::Next ? 1 : 0;
+        repeats = exit == Exit::Next || exit == Exit::Continue;
+    };
+    BindingCounts bound;
+    countBindings(loop.body, bound);
+    for (const Expr& expr : condition)
+        countWalruses(expr, bound);
+    followUncertain(bound, scope, loop.span, reason, round);
+    if (repeats && !definesKernels(loop.body))
+        followLaterRounds(bound, scope, loop.span, reason, round);
+}
+
+void Evaluator::followLaterRounds(const BindingCounts& bound, Scope& scope, const SourceSpan& span,
+                                  const std::string& reason, const std::function<void()>& round)
+{
+    if (m_world.stepsLeft <= 0)
+        return;
+    const bool nested = std::exchange(m_inLaterRounds, true);
+    if (!nested)
+        std::swap(m_world.stepsLeft, m_stepsForLaterRounds);
+    const auto isKnown = [&scope](const auto& entry) {
+        const auto found = scope.names.find(entry.first);
+        return found != scope.names.end() && !found->second.is(Kind::Unknown);
+    };
+    // Half the steps are kept for finishing a round, as running out of them loses every large value in it.
+    for (bool lostName = true; lostName && m_world.stepsLeft > kStepsForLaterRounds / 2;) {
+        m_world.stepsLeft -= 8 + std::ssize(bound);
+        std::map<std::string, Value> kept; // Functions, modules and instances stay those of the first round.
+        for (const auto& entry : bound) {
+            if (isKnown(entry) && !isData(scope.names[entry.first]))
+                kept[entry.first] = scope.names[entry.first];
+        }
+        const auto known = std::ranges::count_if(bound, isKnown);
+        followUncertain(bound, scope, span, reason, round);
+        for (auto& [name, value] : kept)
+            scope.names[name] = std::move(value);
+        lostName = std::ranges::count_if(bound, isKnown) < known;
+    }
+    if (!nested)
+        std::swap(m_world.stepsLeft, m_stepsForLaterRounds);
+    m_inLaterRounds = nested;
+}
+
 void Evaluator::forgetOuterNames(const Stmt& stmt, Scope& scope)
 {
     for (const syntax::ImportedName& name : stmt.names) {
@@ -95,11 +144,14 @@ const BindingCounts& Evaluator::walrusesIn(const Expr& expr)
     return entry->second;
 }
 
-void Evaluator::probeWith(const BindingCounts& bound, Scope& scope, const SourceSpan& span,
+void Evaluator::probeWith(const BindingCounts& bound, Scope& scope, const SourceSpan& span, Runs runs,
                           const std::function<void()>& follow)
 {
+    const std::string reason = fmt::format("line {} may set it", span.line);
     ++m_probing;
-    followUncertain(bound, scope, span, fmt::format("line {} may set it", span.line), follow);
+    followUncertain(bound, scope, span, reason, follow);
+    if (runs == Runs::Repeatedly)
+        followLaterRounds(bound, scope, span, reason, follow);
     --m_probing;
 }
 
@@ -111,18 +163,24 @@ bool Evaluator::isWorthProbing(const Expr& expr, const Scope& scope)
     return worth;
 }
 
-bool Evaluator::isWorthProbing(const FunctionDef& function)
+bool Evaluator::definesKernels(std::span<const Stmt> block)
 {
-    const auto [isFactory, isNew] = m_isFactory.try_emplace(function.body.data());
+    const auto [entry, isNew] = m_definesKernels.try_emplace(block.data());
     if (isNew)
-        isFactory->second = mayDefineKernels(function.body);
-    return !isFactory->second && std::ranges::count(m_probedCalls, function.span) < kMaxProbedRecursion;
+        entry->second = mayDefineKernels(block);
+    return entry->second;
+}
+
+bool Evaluator::isPassedOver(const FunctionDef& function)
+{
+    return !mayDefine() &&
+           (definesKernels(function.body) || std::ranges::count(m_probedCalls, function.span) >= kMaxProbedRecursion);
 }
 
 Value Evaluator::probeValue(const Expr& expr, Scope& scope)
 {
     Value value;
-    probeWith(walrusesIn(expr), scope, expr.span, [&] { value = evaluate(expr, scope); });
+    probeWith(walrusesIn(expr), scope, expr.span, Runs::AtMostOnce, [&] { value = evaluate(expr, scope); });
     return value;
 }
 
@@ -137,11 +195,11 @@ Value Evaluator::probe(std::span<const Expr> exprs, Scope& scope, std::string re
     return unknownPartOf(Value::tuple(std::move(values)), std::move(reason));
 }
 
-void Evaluator::probeRound(const Expr& comprehension, Scope& own)
+void Evaluator::probeRounds(const Expr& comprehension, Scope& own)
 {
     if (!isWorthProbing(comprehension, own))
         return;
-    probeWith(walrusesIn(comprehension), own, comprehension.span, [&] {
+    probeWith(walrusesIn(comprehension), own, comprehension.span, Runs::Repeatedly, [&] {
         for (const Expr& clause : std::span(comprehension.items).subspan(1)) {
             const Iteration iteration = beginIteration(clause.items[1], own);
             m_world.stepsLeft -= iteration.parts();
@@ -160,6 +218,6 @@ void Evaluator::probeCalls(const Value& callee, std::span<const Value> iterables
     Arguments arguments;
     for (const Value& iterable : iterables)
         arguments.positional.push_back(unknownPartOf(iterable));
-    probeWith({}, scope, span, [&] { (void)call(callee, arguments, span, scope); });
+    probeWith({}, scope, span, Runs::Repeatedly, [&] { (void)call(callee, arguments, span, scope); });
 }
 } // namespace ks::sema::host
