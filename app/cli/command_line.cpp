@@ -1,5 +1,6 @@
 #include "app/cli/command_line.h"
 
+#include "core/base/codes.h"
 #include "core/base/version.h"
 
 #include <CLI/CLI.hpp>
@@ -257,7 +258,8 @@ CommandLine parseCommandLine(int argc, char** argv)
     } catch (const CLI::ParseError& error) {
         const std::vector<CLI::App*> chosen = app.get_subcommands();
         const bool unknown = chosen.empty() && !app.remaining().empty();
-        throw Error(Fault::Usage, "usage", unknown ? "'" + app.remaining()[0] + "' is not a command" : error.what(),
+        throw Error(Fault::Usage, codes::kUsage,
+                    unknown ? "'" + app.remaining()[0] + "' is not a command" : error.what(),
                     chosen.empty() ? "see ksmith --help" : "see ksmith " + chosen[0]->get_name() + " --help");
     }
     return line;

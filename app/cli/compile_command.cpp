@@ -1,5 +1,6 @@
 #include "app/cli/commands.h"
 #include "app/cli/launch.h"
+#include "core/base/codes.h"
 #include "core/data/file_io.h"
 #include "core/data/source_file.h"
 
@@ -20,7 +21,7 @@ void deliverText(const CommandLine& line, std::string text, Outcome& outcome)
 void compileKernel(const CommandLine& line, Outcome& outcome)
 {
     if (line.emit == "cubin" && line.output.empty() && (line.json || ::isatty(STDOUT_FILENO) != 0))
-        throw Error(Fault::Usage, "usage", "a CUBIN is not text", "write it to a file with -o");
+        throw Error(Fault::Usage, codes::kUsage, "a CUBIN is not text", "write it to a file with -o");
     api::Engine engine(onlyWorker(line));
     engine.prepare("sim");
     outcome.source = data::loadSource(line.file).source;
@@ -35,7 +36,7 @@ void compileKernel(const CommandLine& line, Outcome& outcome)
         return;
     CompileReport report = engine.compile(translation, request);
     // Translating is enough for the CUDA C++, so it is printed even with no compiler to check it.
-    if (line.emit == "cuda" && report.fault == Fault::Environment && report.diagnostics.at(0).code == "no-nvrtc") {
+    if (line.emit == "cuda" && report.fault == Fault::Environment && report.diagnostics.at(0).code == codes::kNoNvrtc) {
         report.diagnostics[0].severity = Severity::Warning;
         outcome.absorb(Fault::None, report.diagnostics);
     } else if (outcome.absorb(report.fault, report.diagnostics)) {

@@ -1,5 +1,7 @@
 #include "app/cli/inspect_flags.h"
 
+#include "core/base/codes.h"
+
 #include <algorithm>
 #include <charconv>
 #include <fmt/format.h>
@@ -37,7 +39,7 @@ Dim3 pointOf(std::string_view text, const Dim3& extent, const char* what)
 {
     std::optional<Shape> position = positionWithin(text, {extent.x, extent.y, extent.z});
     if (!position)
-        throw Error(Fault::Usage, "usage", fmt::format("--trace: the launch has no {} '{}'", what, text),
+        throw Error(Fault::Usage, codes::kUsage, fmt::format("--trace: the launch has no {} '{}'", what, text),
                     fmt::format("they run from 0,0,0 to {},{},{}", extent.x - 1, extent.y - 1, extent.z - 1));
     position->resize(3);
     return {(*position)[0], (*position)[1], (*position)[2]};
@@ -50,7 +52,7 @@ ThreadId parseThread(const std::string& text, const LaunchPlan& plan)
     const std::optional<Shape> number =
         positionWithin(pieces.size() == 3 ? pieces[2] : "1", {std::ssize(plan.launches) + 1});
     if (pieces.size() < 2 || pieces.size() > 3 || !number || number->front() == 0)
-        throw Error(Fault::Usage, "usage", fmt::format("--trace: '{}' names no thread", text),
+        throw Error(Fault::Usage, codes::kUsage, fmt::format("--trace: '{}' names no thread", text),
                     "write BLOCK:THREAD, as in 2:17 or 1,0:5,3");
     const auto index = static_cast<int>(number->front() - 1);
     const Launch& launch = plan.launches[index];
@@ -64,14 +66,14 @@ ElementId parseElement(const std::string& text, const LaunchPlan& plan)
     const auto buffer = std::find_if(plan.buffers.begin(), plan.buffers.end(),
                                      [&name](const Buffer& other) { return !other.scratch && other.name == name; });
     if (buffer == plan.buffers.end())
-        throw Error(Fault::Usage, "no-such-array", fmt::format("the launch has no array named '{}'", name),
+        throw Error(Fault::Usage, codes::kNoSuchArray, fmt::format("the launch has no array named '{}'", name),
                     "write --writer NAME[INDEX], as in out[3,4]");
     const std::optional<Shape> position =
         open == std::string::npos ? Shape{}
         : text.ends_with(']')     ? positionWithin(text.substr(open + 1, text.size() - open - 2), buffer->shape)
                                   : std::nullopt;
     if (!position || position->size() != buffer->shape.size())
-        throw Error(Fault::Usage, "usage", fmt::format("--writer: there is no element {}", text),
+        throw Error(Fault::Usage, codes::kUsage, fmt::format("--writer: there is no element {}", text),
                     fmt::format("'{}' has shape {}", name, formatShape(buffer->shape)));
     ElementId element{static_cast<int>(buffer - plan.buffers.begin())};
     const Shape strides = denseLayout(buffer->shape, buffer->order).strides;

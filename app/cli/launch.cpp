@@ -1,6 +1,7 @@
 #include "app/cli/launch.h"
 
 #include "core/api/remote.h"
+#include "core/base/codes.h"
 #include "core/data/arguments.h"
 #include "core/store/setups.h"
 
@@ -31,7 +32,7 @@ Setup savedSetup(const SourceFile& source, const LaunchFlags& flags)
     names.reserve(file.setups.size());
     for (const Setup& setup : file.setups)
         names.push_back(setup.name);
-    throw Error(Fault::Usage, "no-such-setup", fmt::format("there is no set-up named '{}'", flags.setup),
+    throw Error(Fault::Usage, codes::kNoSuchSetup, fmt::format("there is no set-up named '{}'", flags.setup),
                 names.empty() ? "save one with --save-setup" : fmt::format("choose one of: {}", fmt::join(names, ", ")),
                 store::setupPath(source.path));
 }
@@ -64,10 +65,11 @@ void applyArguments(const SourceFile& source, const LaunchFlags& flags, Setup& s
         const auto [name, value] = splitAssignment(text, "--hint");
         const std::optional<Intent> intent = parseIntent(value);
         if (!intent)
-            throw Error(Fault::Usage, "usage", fmt::format("'{}' is not a hint", value), "use in, out or inout");
+            throw Error(Fault::Usage, codes::kUsage, fmt::format("'{}' is not a hint", value), "use in, out or inout");
         Argument* argument = findNamed(setup.arguments, name);
         if (argument == nullptr)
-            throw Error(Fault::Usage, "usage", fmt::format("there is a hint for '{}', but no such argument", name),
+            throw Error(Fault::Usage, codes::kUsage,
+                        fmt::format("there is a hint for '{}', but no such argument", name),
                         fmt::format("check the name, or add --arg {}=VALUE", name));
         argument->intent = *intent;
     }
@@ -112,7 +114,7 @@ std::pair<std::string, std::string> splitAssignment(const std::string& text, con
 {
     const std::size_t equals = text.find('=');
     if (equals == 0 || equals == std::string::npos || equals + 1 == text.size())
-        throw Error(Fault::Usage, "usage", fmt::format("{} takes NAME=VALUE, not '{}'", flag, text));
+        throw Error(Fault::Usage, codes::kUsage, fmt::format("{} takes NAME=VALUE, not '{}'", flag, text));
     return {text.substr(0, equals), text.substr(equals + 1)};
 }
 
@@ -173,7 +175,7 @@ Setup guessMissingArguments(const SourceFile& source, Setup setup, Diagnostics& 
             guesses += fmt::format(" --arg '{}={}'", argument.name, data::formatArgument(argument));
         if (!guesses.empty() && kernel.dialect != Dialect::CudaCpp)
             notes.push_back({.severity = Severity::Note,
-                             .code = "guessed-arguments",
+                             .code = codes::kGuessedArguments,
                              .file = source.path,
                              .message = "no arguments were given, so these were assumed:" + guesses});
         break;
@@ -203,7 +205,7 @@ api::EngineOptions onlyWorker(const CommandLine& line)
 {
     const std::vector<api::EngineOptions> workers = workerOptions(line);
     if (workers.size() > 1)
-        throw Error(Fault::Usage, "usage", "only a sweep can use several workers", "give one --via or --host");
+        throw Error(Fault::Usage, codes::kUsage, "only a sweep can use several workers", "give one --via or --host");
     return workers[0];
 }
 

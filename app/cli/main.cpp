@@ -1,6 +1,7 @@
 #include "app/cli/commands.h"
 #include "app/cli/launch.h"
 #include "core/api/remote.h"
+#include "core/base/codes.h"
 
 #include <csignal>
 #include <cstdio>
@@ -39,11 +40,11 @@ Outcome perform(int argc, char** argv)
         outcome.absorb(error.fault(), {error.diagnostic()});
     } catch (const std::bad_alloc&) {
         outcome.absorb(Fault::Environment,
-                       {{.code = "out-of-memory", .message = "out of host memory", .help = "use smaller arrays"}});
+                       {{.code = codes::kOutOfMemory, .message = "out of host memory", .help = "use smaller arrays"}});
     } catch (const std::exception& error) {
-        outcome.absorb(
-            Fault::Environment,
-            {{.code = "internal", .message = error.what(), .help = "this is a bug in Kernelsmith; please report it"}});
+        outcome.absorb(Fault::Environment, {{.code = codes::kInternal,
+                                             .message = error.what(),
+                                             .help = "this is a bug in Kernelsmith; please report it"}});
     }
     return outcome;
 }

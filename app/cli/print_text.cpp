@@ -166,7 +166,7 @@ void addArrayRows(const Outcome& outcome, Table& rows)
 
 void addCheckRows(const Outcome& outcome, const RunReport& run, Table& rows)
 {
-    if (outcome.asked.findFaults && !hasErrors(run.diagnostics) && !outcome.translation->plan.programs[0].ir.empty())
+    if (outcome.asked.findFaults && !hasErrors(run.diagnostics) && outcome.translation->plan.programs[0].isTranslated())
         rows.push_back(
             {"check", run.device.id == "sim"
                           ? "no fault in indices, races, barriers, masks, unset memory, leaks or asserts"

@@ -1,5 +1,6 @@
 #include "app/cli/commands.h"
 #include "app/cli/launch.h"
+#include "core/base/codes.h"
 #include "core/data/source_file.h"
 
 #include <algorithm>
@@ -16,7 +17,8 @@ double parseSlowdown(std::string_view text)
     double percent = -1;
     if (std::from_chars(number.data(), number.data() + number.size(), percent).ptr != number.data() + number.size() ||
         !(percent >= 0))
-        throw Error(Fault::Usage, "usage", fmt::format("--max-slowdown takes a percentage, such as 5, not '{}'", text));
+        throw Error(Fault::Usage, codes::kUsage,
+                    fmt::format("--max-slowdown takes a percentage, such as 5, not '{}'", text));
     return percent / 100;
 }
 
@@ -30,7 +32,7 @@ api::RunRecord defaultBaseline(const api::Session& session, const std::string& k
         return run.correctness < api::Correctness::Wrong && (kernel.empty() || run.kernel == kernel);
     });
     if (latest == runs.rend())
-        throw Error(Fault::Usage, "no-such-run", "the session has no run to compare with",
+        throw Error(Fault::Usage, codes::kNoSuchRun, "the session has no run to compare with",
                     "record one first, with --session and without --max-slowdown", session.path());
     return session.load(latest->id);
 }
@@ -50,7 +52,7 @@ std::optional<api::RunRecord> loadBaseline(const ProfileFlags& flags, const std:
     if (text.ends_with(store::kSessionExtension) || (!session && std::filesystem::is_regular_file(text)))
         return defaultBaseline(api::Session(text, api::Session::Mode::Existing), setup.kernel);
     if (!session)
-        throw Error(Fault::Usage, "usage", "there is no session to take a baseline from",
+        throw Error(Fault::Usage, codes::kUsage, "there is no session to take a baseline from",
                     "give --session FILE, or --baseline FILE.ksession");
     return text.empty() ? defaultBaseline(*session, setup.kernel) : session->load(requireRun(*session, text));
 }
@@ -81,9 +83,9 @@ void applyGate(const api::TimingComparison& timing, double allowed, Outcome& out
 {
     if (timing.outcome == api::TimingComparison::Outcome::Incomparable)
         outcome.absorb(Fault::Usage,
-                       {{.code = "incomparable", .message = "the baseline cannot be used: " + timing.text}});
+                       {{.code = codes::kIncomparable, .message = "the baseline cannot be used: " + timing.text}});
     else if (api::isRegression(timing, allowed))
-        outcome.absorb(Fault::Input, {{.code = "regression",
+        outcome.absorb(Fault::Input, {{.code = codes::kRegression,
                                        .file = outcome.source.path,
                                        .message = fmt::format("against the baseline it is {}, and {:g} % is allowed",
                                                               timing.text, allowed * 100)}});

@@ -1,6 +1,7 @@
 #include "app/cli/commands.h"
 #include "app/cli/inspect_flags.h"
 #include "app/cli/launch.h"
+#include "core/base/codes.h"
 #include "core/data/array_file.h"
 #include "core/data/elements.h"
 #include "core/data/file_io.h"
@@ -25,7 +26,7 @@ int requireBuffer(const LaunchPlan& plan, const std::string& name)
             return index;
         names.push_back(plan.buffers[index].name);
     }
-    throw Error(Fault::Usage, "no-such-array", fmt::format("the launch has no array named '{}'", name),
+    throw Error(Fault::Usage, codes::kNoSuchArray, fmt::format("the launch has no array named '{}'", name),
                 fmt::format("its arrays are: {}", fmt::join(names, ", ")));
 }
 
@@ -89,7 +90,7 @@ void compareWithExpectations(const Setup& setup, api::Engine& engine, const Laun
         if (!comparison.matches())
             outcome.absorb(
                 Fault::Input,
-                {{.code = "mismatch",
+                {{.code = codes::kMismatch,
                   .file = path,
                   .message = fmt::format("'{}' is not as expected: {}", expectation.name, data::describe(comparison)),
                   .help = comparison.incomparable.empty()
@@ -146,7 +147,8 @@ void runKernel(const CommandLine& line, Outcome& outcome)
                        .check = {.findFaults = line.check, .countCosts = line.check || line.costs}};
     const bool simulates = line.costs || !line.trace.empty() || !line.writer.empty();
     if (simulates && options.device != "auto" && options.device != "sim")
-        throw Error(Fault::Usage, "usage", "--costs, --trace and --writer need the simulator", "leave out --device");
+        throw Error(Fault::Usage, codes::kUsage, "--costs, --trace and --writer need the simulator",
+                    "leave out --device");
     if (simulates)
         options.device = "sim";
     api::Engine engine(onlyWorker(line));

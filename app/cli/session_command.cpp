@@ -1,4 +1,5 @@
 #include "app/cli/commands.h"
+#include "core/base/codes.h"
 
 #include <fmt/core.h>
 
@@ -7,7 +8,7 @@ api::RunId requireRun(const api::Session& session, const std::string& nameOrNumb
 {
     if (const std::optional<api::RunId> id = session.find(nameOrNumber))
         return *id;
-    throw Error(Fault::Usage, "no-such-run", fmt::format("the session has no run '{}'", nameOrNumber),
+    throw Error(Fault::Usage, codes::kNoSuchRun, fmt::format("the session has no run '{}'", nameOrNumber),
                 "`ksmith session list` shows the names and numbers", session.path());
 }
 

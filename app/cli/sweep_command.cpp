@@ -1,5 +1,6 @@
 #include "app/cli/commands.h"
 #include "app/cli/launch.h"
+#include "core/base/codes.h"
 #include "core/data/source_file.h"
 
 #include <algorithm>
@@ -27,7 +28,7 @@ void resumeFrom(const api::Session& session, api::Sweep& sweep)
 void judgeSweep(const api::Sweep& sweep, Outcome& outcome)
 {
     for (const std::string& note : sweep.notes)
-        outcome.absorb(Fault::None, {{.severity = Severity::Note, .code = "sweep", .message = note}});
+        outcome.absorb(Fault::None, {{.severity = Severity::Note, .code = codes::kSweep, .message = note}});
     if (std::any_of(sweep.points.begin(), sweep.points.end(), [](const api::SweepPoint& point) { return point.ok(); }))
         return;
     for (const api::SweepPoint& point : sweep.points) {
@@ -35,7 +36,7 @@ void judgeSweep(const api::Sweep& sweep, Outcome& outcome)
             outcome.absorb(point.record->report.fault, point.record->report.diagnostics);
     }
     outcome.absorb(Fault::Input,
-                   {{.code = "sweep", .file = sweep.source.path, .message = "no point of the sweep worked"}});
+                   {{.code = codes::kSweep, .file = sweep.source.path, .message = "no point of the sweep worked"}});
 }
 } // namespace
 
@@ -43,7 +44,7 @@ void sweepKernel(const CommandLine& line, Outcome& outcome)
 {
     const ProfileFlags& flags = line.profile;
     if (!line.saves.empty())
-        throw Error(Fault::Usage, "usage", "a sweep has no one result to save", "leave out --save");
+        throw Error(Fault::Usage, codes::kUsage, "a sweep has no one result to save", "leave out --save");
     outcome.source = data::loadSource(line.file).source;
     std::vector<api::SweepAxis> axes;
     axes.reserve(flags.sweeps.size());
@@ -80,7 +81,7 @@ void sweepKernel(const CommandLine& line, Outcome& outcome)
             fmt::print(stderr, "{} of {}\r", finished, sweep.points.size());
     };
     if (!api::SweepRunner().run(sweep, lanes, options))
-        outcome.absorb(Fault::Environment, {{.code = "sweep",
+        outcome.absorb(Fault::Environment, {{.code = codes::kSweep,
                                              .message = "some points of the sweep did not run",
                                              .help = "with --session, --resume runs the rest"}});
     judgeSweep(outcome.sweep.emplace(std::move(sweep)), outcome);

@@ -1,3 +1,4 @@
+#include "core/base/codes.h"
 #include "core/base/version.h"
 #include "ui/bridge/runner.h"
 #include "ui/library/examples.h"
@@ -54,7 +55,7 @@ Options readOptions(const QCommandLineParser& parser)
 {
     const auto require = [](bool holds, const QString& message) {
         if (!holds)
-            throw Error(Fault::Usage, "usage", message.toStdString());
+            throw Error(Fault::Usage, codes::kUsage, message.toStdString());
     };
     Options options{.file = parser.positionalArguments().value(0),
                     .setup = parser.value("setup"),
@@ -121,7 +122,7 @@ int showWindow(const Options& options)
     const auto opened = [&] {
         const std::string setup = options.setup.toStdString();
         if (!setup.empty() && bench.document().setups().find(setup) == nullptr) {
-            emit bench.notice({.code = "unknown-setup", .message = "there is no set-up named '" + setup + "'"});
+            emit bench.notice({.code = codes::kUnknownSetup, .message = "there is no set-up named '" + setup + "'"});
             return;
         }
         bench.document().chooseSetup(setup);

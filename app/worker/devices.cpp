@@ -1,5 +1,6 @@
 #include "app/worker/devices.h"
 
+#include "core/base/codes.h"
 #include "core/cuda/machine.h"
 
 #include <fmt/core.h>
@@ -20,7 +21,8 @@ cuda::GpuDevice* Devices::findGpu(const std::string& id)
         return nullptr;
     if (id != "auto" &&
         (!id.starts_with("cuda:") || id.size() == 5 || id.find_first_not_of("0123456789", 5) != std::string::npos))
-        throw Error(Fault::Usage, "bad-device", fmt::format("'{}' is not a device", id), "use auto, sim or cuda:N");
+        throw Error(Fault::Usage, codes::kBadDevice, fmt::format("'{}' is not a device", id),
+                    "use auto, sim or cuda:N");
     const std::lock_guard lock(m_mutex);
     try {
         for (DeviceInfo& info : m_gpus.empty() ? cuda::listGpus() : std::vector<DeviceInfo>())
@@ -37,11 +39,11 @@ cuda::GpuDevice* Devices::findGpu(const std::string& id)
         if (info.supported && (id == "auto" || id == info.id))
             return gpu.get();
         if (id == info.id)
-            throw Error(Fault::Environment, "unsupported-gpu", fmt::format("{} ({}) cannot be used", id, info.name),
-                        info.advice);
+            throw Error(Fault::Environment, codes::kUnsupportedGpu,
+                        fmt::format("{} ({}) cannot be used", id, info.name), info.advice);
     }
     if (id != "auto")
-        throw Error(Fault::Environment, "no-gpu",
+        throw Error(Fault::Environment, codes::kNoGpu,
                     fmt::format("there is no {}: the last GPU is cuda:{}", id, m_gpus.size() - 1),
                     "`ksmith devices` lists them");
     return nullptr;
@@ -74,7 +76,7 @@ Diagnostics Devices::unsupportedGpus() const
     for (const auto& gpu : m_gpus)
         warnings.push_back(
             {.severity = Severity::Warning,
-             .code = "unsupported-gpu",
+             .code = codes::kUnsupportedGpu,
              .message = fmt::format("{} cannot be used, so the simulator ran the kernel", gpu->info().name),
              .help = gpu->info().advice});
     return warnings;

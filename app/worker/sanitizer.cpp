@@ -1,5 +1,6 @@
 #include "app/worker/sanitizer.h"
 
+#include "core/base/codes.h"
 #include "core/cuda/compile/text.h"
 #include "core/cuda/sanitizer_log.h"
 #include "core/cuda/toolkit.h"
@@ -16,7 +17,7 @@ namespace {
 Diagnostics uncheckedWarning(const std::string& reason, std::string help = {})
 {
     return {{.severity = Severity::Warning,
-             .code = "not-checked",
+             .code = codes::kNotChecked,
              .message = "the kernel was not checked: " + reason,
              .help = std::move(help)}};
 }

@@ -1,5 +1,6 @@
 #include "app/worker/simulator_device.h"
 
+#include "core/base/codes.h"
 #include "core/data/memory.h"
 #include "core/device/sampling.h"
 #include "core/sim/simulate.h"
@@ -133,12 +134,12 @@ DeviceInfo SimulatorDevice::info() const
 void SimulatorDevice::run(const device::Job& job, RunReport& report)
 {
     for (const Program& program : job.plan.programs) {
-        if (!program.ir.empty())
+        if (program.isTranslated())
             continue;
         // Its own mistakes come first: they would remain on a GPU.
         (void)job.binaries();
         throw Error(
-            Fault::Environment, "needs-gpu", "CUDA C++ needs a GPU to run; the simulator runs only Python kernels",
+            Fault::Environment, codes::kNeedsGpu, "CUDA C++ needs a GPU to run; the simulator runs only Python kernels",
             "use a GPU, here (--device) or on another machine (--via); compiling needs none", program.sourcePath);
     }
     SimulatedRun(job, report).execute();

@@ -1,6 +1,7 @@
 #include "app/worker/worker_service.h"
 
 #include "app/worker/sanitizer.h"
+#include "core/base/codes.h"
 #include "core/base/wire.h"
 #include "core/data/elements.h"
 #include "core/data/memory.h"
@@ -111,7 +112,7 @@ device::Binary WorkerService::compileProgram(const Program& program, cuda::Compi
                                              device::Supervisor& supervisor)
 {
     const device::TimeLimit limit(supervisor, kCompileSeconds,
-                                  {.code = "timeout",
+                                  {.code = codes::kTimeout,
                                    .file = program.sourcePath,
                                    .message = fmt::format("the compiler was still running after {} s", kCompileSeconds),
                                    .help = "unroll less, or instantiate fewer templates"});
@@ -163,7 +164,7 @@ Answer WorkerService::run(const worker::RunCall& call, device::Supervisor& super
     RunReport report{.device = device.info()};
     const bool simulated = report.device.arch.empty();
     const bool handWritten = std::any_of(plan.programs.begin(), plan.programs.end(),
-                                         [](const Program& program) { return program.ir.empty(); });
+                                         [](const Program& program) { return !program.isTranslated(); });
     if (simulated && call.options.device == "auto")
         report.diagnostics = m_devices.unsupportedGpus();
     const std::string ownArch = simulated ? cuda::kDefaultArchitecture : report.device.arch;
@@ -197,7 +198,7 @@ Answer WorkerService::run(const worker::RunCall& call, device::Supervisor& super
     compilation.addTo(report, simulated && !handWritten);
     if (supervisor.stopFlag())
         std::erase_if(report.diagnostics,
-                      [](const Diagnostic& diagnostic) { return diagnostic.code == "compile-error"; });
+                      [](const Diagnostic& diagnostic) { return diagnostic.code == codes::kCompileError; });
     if (report.fault == Fault::None && hasErrors(report.diagnostics))
         report.fault = Fault::Input;
     report.memory = memory.stats();
@@ -243,7 +244,7 @@ Answer WorkerService::handle(worker::Frame request, device::Supervisor& supervis
             m_inputs.clear();
         return {};
     }
-    default: throw Error(Fault::Environment, "protocol", "the worker was sent a message that is not a request");
+    default: throw Error(Fault::Environment, codes::kProtocol, "the worker was sent a message that is not a request");
     }
 }
 

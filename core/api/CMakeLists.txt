@@ -1,14 +1,14 @@
 ks_add_library(api
     PUBLIC
         ks_data
+        ks_export_driver
         ks_model
+        ks_report
         ks_store
     PRIVATE
-        ks_codegen
-        ks_export
-        ks_passes
-        ks_sema
+        ks_frontend
+        ks_ir
+        ks_plan
         ks_worker
         nlohmann_json::nlohmann_json
 )
-ks_embed_text(ks_api sessions/report.css)

@@ -1,5 +1,6 @@
 #include "core/api/engine.h"
 
+#include "core/base/codes.h"
 #include "core/base/wire.h"
 #include "core/worker/client.h"
 
@@ -10,7 +11,7 @@ using worker::Message;
 void requireTranslated(const Translation& translation)
 {
     if (translation.fault != Fault::None || translation.plan.programs.empty())
-        throw Error(translation.fault == Fault::None ? Fault::Usage : translation.fault, "not-translated",
+        throw Error(translation.fault == Fault::None ? Fault::Usage : translation.fault, codes::kNotTranslated,
                     "the kernel has not been translated", "fix its errors first");
 }
 
@@ -108,9 +109,8 @@ HostArray Engine::fetch(int buffer, Stage stage, const std::optional<ArrayLayout
     worker::Frame reply = m_state->client.call(Message::Fetch, wire::encode(worker::ArrayCall{buffer, stage, view}));
     auto array = wire::decode<HostArray>(reply.payload);
     array.data = std::move(reply.bulk);
-    if (array.element.dtype > DType::Record ||
-        std::ssize(array.data) != elementCount(array.shape) * array.element.size())
-        throw Error(Fault::Environment, "protocol", "an array came back from the worker with the wrong size");
+    if (!isKnown(array.element.dtype) || std::ssize(array.data) != elementCount(array.shape) * array.element.size())
+        throw Error(Fault::Environment, codes::kProtocol, "an array came back from the worker with the wrong size");
     return array;
 }
 

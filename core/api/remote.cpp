@@ -1,5 +1,6 @@
 #include "core/api/remote.h"
 
+#include "core/base/codes.h"
 #include "core/base/version.h"
 #include "core/data/file_io.h"
 #include "core/device/scratch_folder.h"
@@ -28,7 +29,7 @@ std::string sshCommand(const std::string& host, const std::string& script)
 {
     if (host.empty() || host.starts_with('-') ||
         std::any_of(host.begin(), host.end(), [](unsigned char c) { return c <= ' '; }))
-        throw Error(Fault::Usage, "bad-host", fmt::format("'{}' is not a host", host),
+        throw Error(Fault::Usage, codes::kBadHost, fmt::format("'{}' is not a host", host),
                     "give a name as ssh takes it, such as user@host; ports and keys belong in ~/.ssh/config");
     const char* ssh = std::getenv("KSMITH_SSH");
     return fmt::format("exec {} -T -- {} {}", ssh != nullptr && *ssh != 0 ? ssh : "ssh", device::shellQuote(host),
@@ -67,7 +68,7 @@ std::string packWorker(const std::filesystem::path& folder)
     const device::CommandResult packed =
         device::runCommand({"tar", "-chf", archive, "-C", folder, "ksmith-worker", "lib"}, 120);
     if (packed.status != 0)
-        throw Error(Fault::Environment, "install-failed", "the worker could not be packed: " + packed.errors);
+        throw Error(Fault::Environment, codes::kInstallFailed, "the worker could not be packed: " + packed.errors);
     return archive;
 }
 
@@ -96,12 +97,12 @@ std::string installWorker(const std::string& host)
     try {
         archive = packWorker(folder.path());
     } catch (const std::filesystem::filesystem_error& error) {
-        throw Error(Fault::Environment, "install-failed",
+        throw Error(Fault::Environment, codes::kInstallFailed,
                     fmt::format("the worker could not be packed: {}", error.what()));
     }
     const device::CommandResult result = device::runCommand({"/bin/sh", "-c", command}, 900, archive);
     if (result.status != 0)
-        throw Error(Fault::Environment, "install-failed",
+        throw Error(Fault::Environment, codes::kInstallFailed,
                     fmt::format("the worker could not be installed on {}: {}", host, lastLineOf(result.errors)),
                     "check that ssh reaches it; if its system is older than this one, build Kernelsmith there instead");
     return lastLineOf(result.output);

@@ -155,7 +155,7 @@ WorkCounts simulatedCounts(const Translation& translation, const CheckReport& ch
 WorkCounts countWork(Engine& engine, const Translation& translation, double seconds)
 {
     const auto& programs = translation.plan.programs;
-    if (std::any_of(programs.begin(), programs.end(), [](const Program& program) { return program.ir.empty(); }))
+    if (std::any_of(programs.begin(), programs.end(), [](const Program& program) { return !program.isTranslated(); }))
         return argumentCounts(translation);
     const RunReport report = engine.run(
         translation,

@@ -1,149 +1,30 @@
 #include "core/api/translate.h"
 
-#include "core/api/planning/chain.h"
-#include "core/api/planning/program_source.h"
-#include "core/data/arguments.h"
-#include "core/sema/intrinsics/intrinsic.h"
-
-#include <algorithm>
-#include <chrono>
-#include <filesystem>
-#include <fmt/core.h>
+#include "core/frontend/frontend.h"
+#include "core/plan/translate.h"
 
 namespace ks::api {
-namespace {
-/// `# noqa` silences every warning on its line, and `# noqa: code, code` those that it names.
-bool isSilenced(const Diagnostic& diagnostic, const SourceFile& source, const std::vector<std::string_view>& lines)
-{
-    if (diagnostic.severity == Severity::Error || diagnostic.file != source.path || diagnostic.span.line < 1 ||
-        diagnostic.span.line > std::ssize(lines))
-        return false;
-    std::string_view line = lines[diagnostic.span.line - 1];
-    const std::size_t marker = line.rfind("noqa");
-    if (marker == std::string_view::npos || line.find_first_of("#/") > marker)
-        return false;
-    line.remove_prefix(marker + 4);
-    return !line.starts_with(':') || line.find(diagnostic.code) != std::string_view::npos;
-}
-
-void dropSilenced(Diagnostics& diagnostics, const SourceFile& source)
-{
-    if (diagnostics.empty() || source.text.find("noqa") == std::string::npos)
-        return;
-    std::vector<std::string_view> lines;
-    for (std::string_view rest = source.text; !rest.empty();
-         rest.remove_prefix(std::min(lines.back().size() + 1, rest.size())))
-        lines.push_back(rest.substr(0, rest.find('\n')));
-    std::erase_if(diagnostics, [&](const Diagnostic& diagnostic) { return isSilenced(diagnostic, source, lines); });
-}
-
-/// The parser's message is the precise one for a statement that both it and the type checker stumble on.
-void dropRepeatedSyntaxErrors(Diagnostics& diagnostics, std::size_t fromParser)
-{
-    const auto parsed = diagnostics.begin() + static_cast<std::ptrdiff_t>(fromParser);
-    const auto repeats = [&](const Diagnostic& found) {
-        return found.code == "syntax" && std::any_of(diagnostics.begin(), parsed, [&found](const Diagnostic& first) {
-                   return first.file == found.file && first.span.line >= found.span.line &&
-                          first.span.line <= found.span.endLine;
-               });
-    };
-    diagnostics.erase(std::remove_if(parsed, diagnostics.end(), repeats), diagnostics.end());
-}
-
-void planTranslation(planning::ProgramSource& program, const Setup& setup, const TranslateOptions& options,
-                     Translation& translation)
-{
-    translation.kernel = program.findKernel(setup.steps.empty() ? setup.kernel : setup.steps[0].kernel);
-    const std::string folder = std::filesystem::path(program.file().path).parent_path();
-    std::vector<BoundArgument> arguments;
-    arguments.reserve(setup.arguments.size());
-    for (const Argument& argument : setup.arguments)
-        arguments.push_back(data::bindArgument(argument, folder));
-    if (setup.steps.empty())
-        program.plan(translation.kernel, setup, std::move(arguments), options, translation);
-    else
-        planning::planChain(program, setup, arguments, options, translation);
-}
-} // namespace
-
 Outline outline(const SourceFile& source, const std::map<std::string, std::string>& defines)
 {
     try {
-        return planning::ProgramSource(source, defines).outline();
+        return frontend::open(source, defines)->outline();
     } catch (const Error& error) {
         return {.diagnostics = {error.diagnostic()}};
     }
 }
 
+Setup completeSetup(const KernelInfo& kernel, Setup setup)
+{
+    return planning::completeSetup(kernel, std::move(setup));
+}
+
 Translation translate(const SourceFile& source, const Setup& setup, const TranslateOptions& options)
 {
-    const auto start = std::chrono::steady_clock::now();
-    Translation translation;
-    std::size_t fromParser = 0;
-    try {
-        planning::ProgramSource program(source, setup.defines);
-        translation.diagnostics = program.outline().diagnostics;
-        fromParser = translation.diagnostics.size();
-        planTranslation(program, setup, options, translation);
-    } catch (const Error& error) {
-        // A file that does not parse explains a missing kernel or argument better than their absence does.
-        if (!hasErrors(translation.diagnostics)) {
-            translation.fault = error.fault();
-            translation.diagnostics.push_back(error.diagnostic());
-        }
-    } catch (const std::bad_alloc&) {
-        translation.fault = Fault::Environment;
-        translation.diagnostics.push_back({.code = "out-of-memory",
-                                           .file = source.path,
-                                           .message = "this machine ran out of memory while translating",
-                                           .help = "close other programs, or use smaller input files"});
-    } catch (const std::exception& error) {
-        translation.fault = Fault::Environment;
-        translation.diagnostics.push_back({.code = "internal-error",
-                                           .file = source.path,
-                                           .message = fmt::format("the translator failed: {}", error.what()),
-                                           .help = "this is a bug in Kernelsmith; please report it with the file"});
-    }
-    dropRepeatedSyntaxErrors(translation.diagnostics, fromParser);
-    dropSilenced(translation.diagnostics, source);
-    if (hasErrors(translation.diagnostics)) {
-        translation.fault = translation.fault == Fault::None ? Fault::Input : translation.fault;
-        translation.plan = {};
-    }
-    translation.milliseconds =
-        std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count();
-    return translation;
+    return planning::translate(source, setup, options);
 }
 
 std::vector<Builtin> builtins(Dialect dialect)
 {
-    std::vector<Builtin> names;
-    if (dialect == Dialect::CudaCpp) {
-        for (const std::string_view name : sema::splitWords("threadIdx blockIdx blockDim gridDim warpSize __global__ "
-                                                            "__device__ __shared__ __constant__ __restrict__"))
-            names.push_back({std::string(name)});
-        static constexpr std::pair<const char*, const char*> functions[] = {
-            {"__syncthreads __threadfence __threadfence_block __activemask", "()"},
-            {"__syncwarp", "(mask)"},
-            {"atomicAdd atomicSub atomicMin atomicMax atomicAnd atomicOr atomicXor atomicExch atomicInc atomicDec",
-             "(address, value)"},
-            {"atomicCAS", "(address, expected, value)"},
-            {"__shfl_sync __shfl_up_sync __shfl_down_sync __shfl_xor_sync", "(mask, value, lane, width)"},
-            {"__all_sync __any_sync __ballot_sync", "(mask, predicate)"},
-            {"sqrtf rsqrtf expf logf sinf cosf tanhf fabsf floorf ceilf __popc __clz __ldg", "(x)"},
-            {"fminf fmaxf powf atan2f hypotf", "(x, y)"},
-            {"fmaf", "(x, y, z)"}};
-        for (const auto& [words, arguments] : functions) {
-            for (const std::string_view name : sema::splitWords(words))
-                names.push_back({std::string(name), arguments});
-        }
-        return names;
-    }
-    for (const auto& [name, intrinsic] : sema::intrinsicTable().entries) {
-        if (intrinsic.offered != (dialect == Dialect::Numba ? sema::Offered::Cupy : sema::Offered::Numba) &&
-            !sema::isMethod(name))
-            names.push_back({name, intrinsic.isProperty ? "" : "(" + intrinsic.parameters + ")"});
-    }
-    return names;
+    return frontend::builtins(dialect);
 }
 } // namespace ks::api

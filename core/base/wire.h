@@ -1,6 +1,7 @@
 // A little-endian binary codec for values that pass between two processes of the same build.
 // It carries no field names, so nothing that users keep may be written with it.
 #pragma once
+#include "core/base/codes.h"
 #include "core/base/diagnostic.h"
 
 #include <array>
@@ -189,7 +190,7 @@ private:
 
     [[noreturn]] static void damaged()
     {
-        throw Error(Fault::Environment, "protocol", "a message between Kernelsmith and its worker was damaged",
+        throw Error(Fault::Environment, codes::kProtocol, "a message between Kernelsmith and its worker was damaged",
                     "try again, and check that both are from the same release");
     }
     std::string_view next(std::size_t size)

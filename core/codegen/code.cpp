@@ -83,32 +83,17 @@ Code call(std::string_view function, std::string_view arguments, DType dtype)
 
 std::string_view scalarTypeName(DType dtype)
 {
-    static constexpr std::array<std::string_view, 15> names{"bool",
-                                                            "signed char",
-                                                            "unsigned char",
-                                                            "short",
-                                                            "unsigned short",
-                                                            "int",
-                                                            "unsigned",
-                                                            "long long",
-                                                            "unsigned long long",
-                                                            "__half",
-                                                            "float",
-                                                            "double",
-                                                            "ks::complex<float>",
-                                                            "ks::complex<double>",
-                                                            "void"};
-    return names[static_cast<std::size_t>(dtype)];
+    return traitsOf(dtype).cuda;
 }
 
 DType promoted(DType dtype)
 {
-    return std::max(dtype, DType::I32);
+    return higherRanked(dtype, DType::I32);
 }
 
 DType commonType(DType a, DType b)
 {
-    return promoted(std::max(a, b));
+    return promoted(higherRanked(a, b));
 }
 
 Code integerLiteral(std::int64_t value, DType dtype)
@@ -135,7 +120,7 @@ Code converted(Code code, DType dtype)
     if (code.dtype == dtype)
         return code;
     const bool keepsSign = code.nonNegative || isSigned(dtype);
-    if (code.integer && !code.named && keepsSign && dtype >= code.dtype && dtype >= DType::I32 && dtype <= DType::U64)
+    if (code.integer && !code.named && keepsSign && !ranksBelow(dtype, code.dtype) && isWordInteger(dtype))
         return suffixedLiteral(*code.integer, dtype);
     if (isComplex(dtype))
         return call(scalarTypeName(dtype), code.text, dtype);

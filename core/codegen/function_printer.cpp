@@ -1,11 +1,12 @@
 // Signatures, declarations and statements.
 #include "core/codegen/function_printer.h"
 
+#include "core/base/codes.h"
 #include "core/codegen/expression_printer.h"
 #include "core/codegen/line_breaks.h"
 #include "core/codegen/scopes.h"
+#include "core/ir/analysis/tuple_usage.h"
 #include "core/ir/build.h"
-#include "core/ir/tuple_usage.h"
 
 #include <algorithm>
 #include <utility>
@@ -249,7 +250,7 @@ private:
             return;
         for (const int variable : found->second) {
             const ir::Type& type = m_function.variables[variable].type;
-            const bool number = type.isScalar() && type.dtype != DType::F16 && type.dtype <= DType::F64;
+            const bool number = type.isScalar() && isReal(type.dtype) && !isNarrowFloat(type.dtype);
             const std::string_view zero = !number ? "{}" : type.dtype == DType::Bool ? " = false" : " = 0";
             if (!type.isVoid())
                 m_body.addLine(m_indent, concat(declarator(variable), zero, ";"), userLine(stmt.span));
@@ -385,7 +386,7 @@ private:
         const int source = userLine(stmt.span);
         m_trailing += concat(m_trailing.empty() ? "" : " ", comment(stmt.text));
         if (m_unit.options.reportFailures || m_unit.options.checkBounds) {
-            const int site = m_unit.addFailureSite("assertion", stmt.span, stmt.text);
+            const int site = m_unit.addFailureSite(codes::kAssertion, stmt.span, stmt.text);
             line(concat(m_unit.helper("report_failure"), "(", std::to_string(site), ");"), source);
         }
         if (!m_function.isKernel)

@@ -1,5 +1,7 @@
 #include "core/codegen/overflow.h"
 
+#include "core/ir/analysis/expressions.h"
+
 #include <algorithm>
 #include <array>
 
@@ -15,12 +17,6 @@ enum class Demand : std::uint8_t {
     Bits,      ///< Only its low bits matter.
     Magnitude, ///< Its sign or size is examined.
 };
-
-bool isConstantTree(const Expr& expr)
-{
-    return expr.op == Op::Constant || (expr.op >= Op::Add && expr.op <= Op::Cast &&
-                                       std::all_of(expr.args.begin(), expr.args.end(), isConstantTree));
-}
 
 class DemandFinder {
 public:
@@ -89,7 +85,7 @@ private:
 
     void visitBounds(const std::vector<Expr>& operands)
     {
-        const bool constant = std::any_of(operands.begin(), operands.end(), isConstantTree) && operands.size() == 2;
+        const bool constant = std::any_of(operands.begin(), operands.end(), ir::isConstantTree) && operands.size() == 2;
         for (const Expr& operand : operands)
             visit(operand, !constant && isOffsetSize(operand) ? Demand::Bits : Demand::Magnitude);
     }
@@ -154,7 +150,7 @@ private:
     std::vector<std::vector<Demand>> m_variables;
     std::vector<Demand> m_results;
     /// By dtype, since the compiler may hand a stored value straight to a later load.
-    std::array<Demand, static_cast<std::size_t>(DType::Record) + 1> m_memory{};
+    std::array<Demand, kDTypes.size()> m_memory{};
     std::unordered_set<const Expr*> m_wrapping;
     std::size_t m_function = 0;
     bool m_changed = false;

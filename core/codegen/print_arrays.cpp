@@ -2,6 +2,7 @@
 //
 // Where an array's pointer, extents and strides are in plain sight (kernel parameters, static arrays, and what is
 // derived from them on the spot) it is indexed as C would do it. Anything else is "opaque": a ks::View object.
+#include "core/base/codes.h"
 #include "core/codegen/expression_printer.h"
 #include "core/ir/build.h"
 
@@ -140,7 +141,7 @@ Code ExpressionPrinter::viewFromParts(const ir::Type& type, bool constView, Code
                     concat(pointer.text, ", ", joined(extents)));
     const auto braced = [&type](Indices list) {
         for (Code& item : list) {
-            if (item.dtype > type.indexType())
+            if (ranksBelow(type.indexType(), item.dtype))
                 item = converted(std::move(item), type.indexType());
         }
         return concat(", {", joined(list), "}");
@@ -213,7 +214,8 @@ Code ExpressionPrinter::slice(const Expr& array)
 Code ExpressionPrinter::allocate(const Expr& array)
 {
     std::string arguments = std::to_string(m_unit.addFailureSite(
-        "allocation", array.span, "the array could not be allocated: an extent is negative or the GPU's heap is full",
+        codes::kAllocation, array.span,
+        "the array could not be allocated: an extent is negative or the GPU's heap is full",
         "all threads share a small heap; use cuda.local.array, or pass a scratch array as an argument"));
     for (const Expr& length : array.args)
         appendItem(arguments, value(length).text);
@@ -272,7 +274,7 @@ Code ExpressionPrinter::extent(const Expr& array, int axis)
     case Op::Cast: return extent(array.args[0], axis);
     case Op::Reinterpret: {
         Code length = value(array.args[2 + axis]);
-        return length.dtype > dtype ? converted(std::move(length), dtype) : length;
+        return ranksBelow(dtype, length.dtype) ? converted(std::move(length), dtype) : length;
     }
     case Op::Slice:
         if (axis != array.index)
@@ -307,7 +309,8 @@ Code ExpressionPrinter::offset(const Expr& array, const Indices& indices)
         const int axis = type.layout == Layout::F ? type.rank - 1 - step : step;
         Code position = indices[axis];
         // A stride may be negative, which an unsigned index would hide.
-        const bool needsSign = type.layout == Layout::Any && position.dtype >= DType::U32 && isUnsigned(position.dtype);
+        const bool needsSign =
+            type.layout == Layout::Any && isWordInteger(position.dtype) && isUnsigned(position.dtype);
         if (needsSign || (type.wide && type.rank > 1 && !position.integer))
             position = converted(std::move(position), type.indexType());
         if (type.layout == Layout::Any)
@@ -360,7 +363,7 @@ Code ExpressionPrinter::index(const Expr& array, int axis, const Expr& position,
     }
     const std::string name = arrayName(array);
     const int site =
-        m_unit.addFailureSite("out-of-bounds", span.line != 0 ? span : position.span,
+        m_unit.addFailureSite(codes::kOutOfBounds, span.line != 0 ? span : position.span,
                               "an index is out of bounds for " + (name.empty() ? "the array" : "'" + name + "'"),
                               "compare the index with the array's shape before using it");
     const bool wraps = position.op == Op::Wrap;
@@ -405,7 +408,7 @@ Code ExpressionPrinter::load(const Expr& expr)
     const std::string pointer = address(expr.args, expr.span, width).text;
     if (expr.text.empty())
         return call(m_unit.helper("load_vector") + count, pointer);
-    if (!vector && dtype != DType::Bool && dtype <= DType::F64)
+    if (!vector && dtype != DType::Bool && isReal(dtype))
         return call("__ld" + expr.text, pointer, dtype);
     const Code word = call("__ld" + expr.text, call(m_unit.helper("as_word") + count, pointer).text);
     return call(concat(m_unit.helper("bit_cast"), "<", m_unit.typeName(expr.type), ">"), word.text,
@@ -422,7 +425,7 @@ std::string ExpressionPrinter::store(const ir::Stmt& stmt)
         const std::string content = typed(stored).text;
         if (stmt.text.empty())
             return call(m_unit.helper("store_vector"), concat(pointer, ", ", content)).text;
-        if (stored.type.isScalar() && stored.type.dtype != DType::Bool && stored.type.dtype <= DType::F64)
+        if (stored.type.isScalar() && stored.type.dtype != DType::Bool && isReal(stored.type.dtype))
             return concat("__st", stmt.text, "(", pointer, ", ", content, ")");
         return concat("__st", stmt.text, "(", m_unit.helper("as_word"), "<", std::to_string(width), ">(", pointer,
                       "), ", m_unit.helper("to_word"), "(", content, "))");

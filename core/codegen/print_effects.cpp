@@ -12,7 +12,7 @@ using ir::Op;
 /// The hardware's own operation, if it has one for the dtype or, where the sign is immaterial, its unsigned twin.
 std::string_view nativeAtomic(AtomicOp op, DType dtype)
 {
-    const bool word = dtype >= DType::I32 && dtype <= DType::U64;
+    const bool word = isWordInteger(dtype);
     const auto only = [](bool available, std::string_view name) { return available ? name : ""; };
     switch (op) {
     case AtomicOp::Add:
@@ -55,7 +55,7 @@ std::string atomicChange(AtomicOp op, const std::string& old, const std::string&
 
 std::string_view conversionFor(DType dtype)
 {
-    if (dtype >= DType::F16)
+    if (!isWhole(dtype))
         return "%f";
     return dtype == DType::U64 ? "%llu" : dtype == DType::I64 ? "%lld" : dtype == DType::U32 ? "%u" : "%d";
 }

@@ -1,5 +1,6 @@
 // Arithmetic, comparisons, conversions, calls and tuples.
 #include "core/codegen/expression_printer.h"
+#include "core/ir/analysis/expressions.h"
 #include "core/ir/build.h"
 
 #include <algorithm>
@@ -9,11 +10,6 @@ namespace ks::codegen {
 namespace {
 using ir::Expr;
 using ir::Op;
-
-bool isWhole(DType dtype)
-{
-    return dtype <= DType::U64;
-}
 
 bool neverNegative(const Code& code)
 {
@@ -28,7 +24,7 @@ bool fitsIn(const Code& code, DType dtype)
     if (code.integer)
         return (*code.integer >= 0 || (isSigned(dtype) && isSigned(code.dtype))) &&
                ir::integer(*code.integer, dtype).value.integer == *code.integer;
-    return code.dtype <= dtype && (neverNegative(code) || isSigned(dtype));
+    return !ranksBelow(dtype, code.dtype) && (neverNegative(code) || isSigned(dtype));
 }
 
 /// Casts the operands as far as it takes for C to compute in `dtype`.
@@ -36,7 +32,7 @@ void balance(Code& a, Code& b, DType dtype)
 {
     dtype = promoted(dtype);
     for (Code* operand : {&a, &b}) {
-        if (operand->dtype > dtype)
+        if (ranksBelow(dtype, operand->dtype))
             *operand = converted(std::move(*operand), dtype);
     }
     if (commonType(a.dtype, b.dtype) != dtype) {
@@ -49,19 +45,13 @@ Precedence precedenceOf(Op op)
 {
     if (op == Op::Add || op == Op::Subtract)
         return Precedence::Sum;
-    return op >= Op::BitAnd ? Precedence::Bits : Precedence::Product;
+    return ir::groupOf(op) == ir::OpGroup::Bits ? Precedence::Bits : Precedence::Product;
 }
 
 bool isZeroConstant(const Expr& expr)
 {
     const std::optional<Expr> constant = ir::foldedConstant(expr);
     return constant && !isComplex(expr.type.dtype) && constant->value.integer == 0 && constant->value.real == 0;
-}
-
-bool isAllConstant(const Expr& expr)
-{
-    return expr.op == Op::Constant || (expr.op >= Op::Add && expr.op <= Op::Cast &&
-                                       std::all_of(expr.args.begin(), expr.args.end(), isAllConstant));
 }
 
 /// The x of an integer -x, 0 - x or x * -1; null for anything else.
@@ -112,7 +102,7 @@ Code ExpressionPrinter::value(const Expr& expr)
 {
     if (expr.type.isArray())
         return view(expr);
-    if (expr.type.isScalar() && expr.type.dtype >= DType::F16)
+    if (expr.type.isScalar() && !isWhole(expr.type.dtype))
         m_unit.scalarType(expr.type.dtype);
     return scalar(expr);
 }
@@ -138,12 +128,12 @@ std::string ExpressionPrinter::assigned(const Expr& expr)
 std::string ExpressionPrinter::assignment(const Code& target, const Expr& expr, bool startsWithTarget)
 {
     const DType dtype = expr.type.dtype;
-    const bool compound = startsWithTarget && dtype >= DType::I32 && !isComplex(dtype) && dtype != DType::F16;
+    const bool compound = startsWithTarget && isReal(dtype) && sizeOf(dtype) >= 4;
     const std::string_view op = compound ? plainOperator(expr) : "";
     if (op.empty() || isZeroConstant(expr.args[1]))
         return concat(target.text, " = ", assigned(expr));
     Code operand = operands(expr).second;
-    if (operand.dtype > dtype)
+    if (ranksBelow(dtype, operand.dtype))
         operand = converted(std::move(operand), dtype);
     return concat(target.text, " ", op, "= ", operand.text);
 }
@@ -279,7 +269,8 @@ Code ExpressionPrinter::plainBinary(const Expr& expr, std::string_view op)
     if (shifts && expr.args[1].op == Op::Cast && isInteger(expr.args[1].args[0].type.dtype) &&
         sizeOf(expr.args[1].args[0].type.dtype) < sizeOf(dtype) && expr.exact)
         b = value(expr.args[1].args[0]); // A count needs no particular type.
-    const bool mayGrow = expr.op == Op::ShiftLeft || (expr.op <= Op::Multiply && !expr.exact);
+    const bool mayGrow = expr.op == Op::ShiftLeft ||
+                         ((expr.op == Op::Add || expr.op == Op::Subtract || expr.op == Op::Multiply) && !expr.exact);
     const bool natural = isWhole(dtype) && neverNegative(a) && neverNegative(b) && expr.op != Op::Subtract && !mayGrow;
     // As in `blockIdx.x * blockDim.x + threadIdx.x`, unsigned arithmetic gives the same value and needs no casts.
     const bool staysUnsigned = natural && dtype == DType::I32 && commonType(a.dtype, b.dtype) == DType::U32;
@@ -293,7 +284,7 @@ Code ExpressionPrinter::plainBinary(const Expr& expr, std::string_view op)
     Code result = infix(a, op, b, precedenceOf(expr.op), shifts ? promoted(a.dtype) : commonType(a.dtype, b.dtype));
     result.nonNegative = natural;
     const bool inRange = !mayGrow && dtype != DType::Bool;
-    return dtype < DType::I32 && !inRange ? converted(std::move(result), dtype) : result;
+    return promotesToInt(dtype) && !inRange ? converted(std::move(result), dtype) : result;
 }
 
 Code ExpressionPrinter::helperBinary(const Expr& expr)
@@ -383,7 +374,6 @@ Code ExpressionPrinter::power(const Expr& expr)
 
 Code ExpressionPrinter::comparison(Op op, Code a, Code b, DType dtype)
 {
-    static constexpr std::array operators{"==", "!=", "<", "<=", ">", ">="};
     if (isWhole(dtype)) {
         if (isUnsigned(commonType(a.dtype, b.dtype)) && !(neverNegative(a) && neverNegative(b)))
             balance(a, b, dtype);
@@ -400,8 +390,7 @@ Code ExpressionPrinter::comparison(Op op, Code a, Code b, DType dtype)
         mend(a, b, op == Op::Less || op == Op::GreaterEqual);
         mend(b, a, op == Op::Greater || op == Op::LessEqual);
     }
-    const auto which = static_cast<std::size_t>(op) - static_cast<std::size_t>(Op::Equal);
-    return infix(a, operators[which], b, Precedence::Comparison, DType::Bool);
+    return infix(a, ir::traitsOf(op).infix, b, Precedence::Comparison, DType::Bool);
 }
 
 Code ExpressionPrinter::select(const Expr& expr)
@@ -436,13 +425,13 @@ Code ExpressionPrinter::cast(const Expr& expr)
         return infix(a, "!=", zero, Precedence::Comparison, to);
     }
     if (isFloat(a.dtype) && isInteger(to)) {
-        if (isAllConstant(operand) && !ir::foldedConstant(expr))
+        if (ir::isConstantTree(operand) && !ir::foldedConstant(expr))
             a = hidden(a);
-        if (to < DType::I32)
+        if (promotesToInt(to))
             a = converted(std::move(a), DType::I32);
     } else if (isComplex(to) && !isComplex(a.dtype)) {
         a = converted(std::move(a), partType(to));
-    } else if (to == DType::F16 && a.dtype < DType::I32) {
+    } else if (to == DType::F16 && promotesToInt(a.dtype)) {
         a = converted(std::move(a), DType::I32);
     }
     return converted(std::move(a), to);

@@ -111,7 +111,7 @@ void Unit::surveyExpressions(int function)
             }
             int& owner = m_arrayOwners[expr.index];
             owner = owner == kNoOwnerYet || owner == function ? function : -1;
-        } else if (expr.op >= ir::Op::Atomic && expr.op <= ir::Op::Vote) {
+        } else if (ir::groupOf(expr.op) == ir::OpGroup::Collective) {
             own.synchronises = true;
             own.gridBarrier |= expr.op == ir::Op::Barrier && expr.index == static_cast<int>(ir::BarrierKind::Grid);
         } else if (const std::optional<ConstantKey> key = constantKey(expr)) {
@@ -150,7 +150,7 @@ void Unit::nameGlobals()
         }
     }
     for (auto& [key, constant] : m_constants)
-        constant.name = m_names.takeGlobal(std::get<std::string>(key));
+        constant.name = m_names.takeGlobal(key.name);
 
     const auto isDynamic = [](const ir::StaticArray& array) { return array.space == ir::Space::DynamicShared; };
     m_severalDynamicArrays = std::count_if(module.arrays.begin(), module.arrays.end(), isDynamic) > 1;

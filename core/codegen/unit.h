@@ -2,7 +2,7 @@
 #pragma once
 #include "core/codegen/code.h"
 #include "core/codegen/print_cuda.h"
-#include "core/ir/array_usage.h"
+#include "core/ir/analysis/array_usage.h"
 #include "core/ir/library.h"
 
 #include <map>
@@ -94,7 +94,12 @@ private:
         std::string name;
         bool declared = false;
     };
-    using ConstantKey = std::tuple<std::string, DType, std::int64_t>;
+    struct ConstantKey {
+        std::string name;
+        DType dtype;
+        std::int64_t bits;
+        auto operator<=>(const ConstantKey&) const = default;
+    };
 
     void visitFunction(int index);
     void spreadFacts();
@@ -118,7 +123,7 @@ private:
     std::set<int> m_usedArrays;
     bool m_severalDynamicArrays = false;
     std::vector<Record> m_records;
-    std::set<DType> m_misplacedViews;
+    std::unordered_set<DType> m_misplacedViews;
     std::vector<ir::Type> m_mixedTuples;
     std::map<ConstantKey, NamedConstant> m_constants;
     std::set<std::string> m_helpers;

@@ -29,7 +29,7 @@ ir::Constant readElement(const ir::StaticArray& array, std::size_t index)
 bool hasPlainElements(const ir::StaticArray& array)
 {
     const DType dtype = array.element.dtype;
-    if (dtype == DType::F16 || dtype > DType::F64 || array.data.empty())
+    if (isNarrowFloat(dtype) || !isReal(dtype) || array.data.empty())
         return false;
     for (std::size_t index = 0; isFloat(dtype) && index < array.data.size() / sizeOf(dtype); ++index) {
         if (!std::isfinite(readElement(array, index).real))

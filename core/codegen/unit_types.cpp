@@ -1,4 +1,5 @@
 // The C++ types of IR values.
+#include "core/base/codes.h"
 #include "core/codegen/unit.h"
 
 #include <algorithm>
@@ -96,7 +97,7 @@ const Unit::Record& Unit::record(int index)
     for (std::size_t i = 0; i < layout.fields.size(); ++i) {
         const RecordField& field = layout.fields[i];
         if (field.offset < offset || elementCount(field.shape) == 0)
-            throw Error(Fault::Input, "unsupported",
+            throw Error(Fault::Input, codes::kUnsupported,
                         "the record field '" + field.name + "' is empty or overlaps another",
                         "give each field bytes of its own");
         padTo(field.offset);

@@ -1,5 +1,6 @@
 #include "core/cuda/driver.h"
 
+#include "core/base/codes.h"
 #include "core/cuda/library.h"
 
 #include <algorithm>
@@ -78,17 +79,18 @@ std::string driverErrorText(Result result)
     const char* elsewhere = "use the simulator (--device sim), or a GPU on another machine (--via)";
     switch (result) {
     case 34:
-        throw Error(Fault::Environment, "no-driver", "libcuda.so.1 is the toolkit's stub rather than a driver",
+        throw Error(Fault::Environment, codes::kNoDriver, "libcuda.so.1 is the toolkit's stub rather than a driver",
                     "install NVIDIA's driver, and take the toolkit's stubs folder out of LD_LIBRARY_PATH");
     case 100:
-        throw Error(Fault::Environment, "no-gpu", "NVIDIA's driver sees no GPU",
+        throw Error(Fault::Environment, codes::kNoGpu, "NVIDIA's driver sees no GPU",
                     fmt::format("check nvidia-smi and CUDA_VISIBLE_DEVICES; or {}", elsewhere));
     case 803:
     case 804:
-        throw Error(Fault::Environment, "driver-mismatch", "NVIDIA's driver library does not match its kernel module",
+        throw Error(Fault::Environment, codes::kDriverMismatch,
+                    "NVIDIA's driver library does not match its kernel module",
                     "restart the machine if the driver was updated; otherwise reinstall it");
     default:
-        throw Error(Fault::Environment, "no-driver", "NVIDIA's driver did not start: " + driverErrorText(result),
+        throw Error(Fault::Environment, codes::kNoDriver, "NVIDIA's driver did not start: " + driverErrorText(result),
                     fmt::format("check that nvidia-smi works; or {}", elsewhere));
     }
 }
@@ -97,16 +99,17 @@ std::string driverErrorText(Result result)
 {
     const char* check = "use Check (--check) to find the line and the thread";
     switch (result) {
-    case 700: throw Error(Fault::Input, "illegal-address", "the kernel used an address outside its memory", check);
-    case 716: throw Error(Fault::Input, "misaligned-address", "the kernel used a misaligned address", check);
+    case 700: throw Error(Fault::Input, codes::kIllegalAddress, "the kernel used an address outside its memory", check);
+    case 716: throw Error(Fault::Input, codes::kMisalignedAddress, "the kernel used a misaligned address", check);
     case 714:
-        throw Error(Fault::Input, "stack-overflow", "the kernel overflowed or damaged its stack",
+        throw Error(Fault::Input, codes::kStackOverflow, "the kernel overflowed or damaged its stack",
                     "look for deep recursion, or an index outside a local array");
     case 702:
-        throw Error(Fault::Input, "timeout", "the system ended the kernel, because this GPU also drives a display",
+        throw Error(Fault::Input, codes::kTimeout,
+                    "the system ended the kernel, because this GPU also drives a display",
                     "give each launch less work, or use a GPU that has no display");
-    case kAssertFailed: throw Error(Fault::Input, "assertion", "an assertion failed in the kernel");
-    default: throw Error(Fault::Input, "kernel-fault", "the kernel failed: " + driverErrorText(result), check);
+    case kAssertFailed: throw Error(Fault::Input, codes::kAssertion, "an assertion failed in the kernel");
+    default: throw Error(Fault::Input, codes::kKernelFault, "the kernel failed: " + driverErrorText(result), check);
     }
 }
 } // namespace
@@ -128,11 +131,11 @@ const Driver& driver()
 {
     const BoundDriver& bound = boundDriver();
     if (!bound.library.loaded())
-        throw Error(Fault::Environment, "no-driver", "NVIDIA's driver is not installed",
+        throw Error(Fault::Environment, codes::kNoDriver, "NVIDIA's driver is not installed",
                     "install it if this machine has an NVIDIA GPU; otherwise use the simulator (--device sim), or a "
                     "GPU on another machine (--via)");
     if (!bound.library.problem().empty())
-        throw Error(Fault::Environment, "no-driver", "NVIDIA's driver cannot be used: " + bound.library.problem(),
+        throw Error(Fault::Environment, codes::kNoDriver, "NVIDIA's driver cannot be used: " + bound.library.problem(),
                     "install driver 525 or later");
     static const Result started = bound.api.init(0);
     if (started != kSuccess)
@@ -161,10 +164,10 @@ void require(Result result, const char* action)
         refuseFaultyKernel(result);
     const std::string message = fmt::format("could not {}: {}", action, driverErrorText(result));
     if (result == kOutOfMemory)
-        throw Error(Fault::Environment, "out-of-memory", message, "see with nvidia-smi what else is using the GPU");
+        throw Error(Fault::Environment, codes::kOutOfMemory, message, "see with nvidia-smi what else is using the GPU");
     if (result == 209 || result == 222)
-        throw Error(Fault::Environment, "driver-mismatch", message,
+        throw Error(Fault::Environment, codes::kDriverMismatch, message,
                     "leave the architecture at the device's own, and see what `ksmith devices` says of the versions");
-    throw Error(Fault::Environment, "cuda", message, "try again; `ksmith devices` checks the installation");
+    throw Error(Fault::Environment, codes::kCuda, message, "try again; `ksmith devices` checks the installation");
 }
 } // namespace ks::cuda

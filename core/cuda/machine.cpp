@@ -1,5 +1,6 @@
 #include "core/cuda/machine.h"
 
+#include "core/base/codes.h"
 #include "core/cuda/compile/nvrtc.h"
 #include "core/cuda/driver.h"
 #include "core/cuda/toolkit.h"
@@ -25,13 +26,13 @@ void describeCompiler(MachineInfo& machine)
     if (machine.runtimeVersion.empty())
         machine.problems.push_back(
             {.severity = Severity::Warning,
-             .code = "no-headers",
+             .code = codes::kNoHeaders,
              .message = fmt::format("the toolkit in {} has no headers, which float16 and most CUDA C++ files need",
                                     compiler.toolkit().root),
              .help = kToolkitHelp});
     if (findTool("nvdisasm").empty())
         machine.problems.push_back({.severity = Severity::Note,
-                                    .code = "no-nvdisasm",
+                                    .code = codes::kNoNvdisasm,
                                     .message = "nvdisasm is not installed, so SASS cannot be shown",
                                     .help = "install NVIDIA's cuda-nvdisasm package"});
     for (DeviceInfo& gpu : machine.devices) {
@@ -72,7 +73,7 @@ std::vector<DeviceInfo> listGpus()
     int count = 0;
     require(api.deviceCount(&count), "count the GPUs");
     if (count == 0)
-        throw Error(Fault::Environment, "no-gpu", "NVIDIA's driver sees no GPU", "check CUDA_VISIBLE_DEVICES");
+        throw Error(Fault::Environment, codes::kNoGpu, "NVIDIA's driver sees no GPU", "check CUDA_VISIBLE_DEVICES");
     std::vector<DeviceInfo> gpus;
     for (int ordinal = 0; ordinal < count; ++ordinal) {
         int device = 0;

@@ -1,5 +1,6 @@
 #include "core/cuda/sanitizer_log.h"
 
+#include "core/base/codes.h"
 #include "core/cuda/compile/compile_log.h"
 #include "core/cuda/compile/text.h"
 
@@ -42,7 +43,7 @@ std::optional<Diagnostic> readFinding(const Finding& finding, const LaunchPlan& 
     const std::string_view title = finding[0];
     Diagnostic diagnostic{.file = plan.programs.at(0).sourcePath, .message = std::string(title)};
     if (title.starts_with("Invalid __")) {
-        diagnostic.code = "out-of-bounds";
+        diagnostic.code = codes::kOutOfBounds;
         diagnostic.message = fmt::format("invalid {} of {} bytes of {} memory",
                                          contains(title, "write")  ? "write"
                                          : contains(title, "read") ? "read"
@@ -50,11 +51,11 @@ std::optional<Diagnostic> readFinding(const Finding& finding, const LaunchPlan& 
                                          numberAfter(title, "size"), between(title, "__", "__"));
         diagnostic.help = "compare the index with the array's length before using it";
     } else if (contains(title, "Race reported")) {
-        diagnostic.code = "race";
+        diagnostic.code = codes::kRace;
         diagnostic.message = "threads race on shared memory";
         diagnostic.help = "put __syncthreads() between the two accesses, or __syncwarp() within one warp";
     } else if (title.starts_with("Barrier error")) {
-        diagnostic.code = "divergent-barrier";
+        diagnostic.code = codes::kDivergentBarrier;
         diagnostic.help = "every thread that the barrier names must reach it";
     } else {
         return std::nullopt;
@@ -66,14 +67,14 @@ std::optional<Diagnostic> readFinding(const Finding& finding, const LaunchPlan& 
             diagnostic.file = frame.file;
             diagnostic.span = frame.span;
         }
-        if (diagnostic.code == "race" && placed)
+        if (diagnostic.code == codes::kRace && placed)
             diagnostic.notes.push_back(
                 {frame.file, frame.span, contains(line, "Write access") ? "written here" : "read here"});
         else if (line.starts_with("by thread"))
             diagnostic.message += fmt::format(", in block ({}), thread ({})", between(line, "block (", ")"),
                                               between(line, "thread (", ")"));
         else if (contains(line, "is misaligned"))
-            diagnostic.code = "misaligned-address";
+            diagnostic.code = codes::kMisalignedAddress;
         else if (line.starts_with("and is") && contains(line, "nearest allocation"))
             diagnostic.notes.push_back(
                 {.message = fmt::format("the address is {} the nearest array, which has {} bytes",

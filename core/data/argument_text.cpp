@@ -1,4 +1,5 @@
 // The command line's VALUE, to an Argument and back.
+#include "core/base/codes.h"
 #include "core/data/arguments.h"
 #include "core/data/array_file.h"
 #include "core/data/elements.h"
@@ -16,7 +17,7 @@ constexpr std::array<std::string_view, 7> kContentsNames = {"zeros",  "ones",   
 
 [[noreturn]] void rejectValue(const std::string& name, std::string_view cause)
 {
-    throw Error(Fault::Usage, "bad-argument", fmt::format("argument '{}': {}", name, cause),
+    throw Error(Fault::Usage, codes::kBadArgument, fmt::format("argument '{}': {}", name, cause),
                 "write data.npy, data.npz:key, data.csv, 2.5, float32:2.5 or float32[1024,1024]:zeros "
                 "(or ones, arange, uniform, normal)");
 }

@@ -1,5 +1,6 @@
 #include "core/data/array_file.h"
 
+#include "core/base/codes.h"
 #include "core/base/diagnostic.h"
 #include "core/data/file_io.h"
 #include "core/data/input_file.h"
@@ -16,7 +17,7 @@ constexpr std::int64_t kMaxCsvBytes = std::int64_t{1} << 30;
 void refuseForeignFormats(std::string_view start, const std::string& path)
 {
     const auto refuse = [&path](const char* message, const char* help) {
-        throw Error(Fault::Input, "bad-data-file", message, help, path);
+        throw Error(Fault::Input, codes::kBadDataFile, message, help, path);
     };
     if (start.size() > 1 && start[0] == '\x80' && start[1] >= 2 && start[1] <= 5)
         refuse("this is a Python pickle, which is never loaded because it can run code", "save it with numpy.save");
@@ -50,7 +51,7 @@ HostArray loadArray(const std::string& path, const std::string& key, std::option
     if (start.starts_with("PK\x03\x04") || (name.ends_with(".npz") && !npy))
         return loadArchiveMember(path, key);
     if (!key.empty())
-        throw Error(Fault::Input, "bad-npz", fmt::format("this is not an archive, so it has no array '{}'", key),
+        throw Error(Fault::Input, codes::kBadNpz, fmt::format("this is not an archive, so it has no array '{}'", key),
                     "leave the name out", path);
     if (!npy && !name.ends_with(".npy"))
         return decodeCsv(readFile(path, kMaxCsvBytes), path, textType);

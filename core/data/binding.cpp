@@ -1,3 +1,4 @@
+#include "core/base/codes.h"
 #include "core/data/arguments.h"
 #include "core/data/elements.h"
 #include "core/data/file_cache.h"
@@ -14,7 +15,7 @@ constexpr int kMaxTupleDepth = 16;
 
 [[noreturn]] void rejectBinding(const Argument& argument, std::string_view cause, const std::string& help)
 {
-    throw Error(Fault::Usage, "bad-argument", fmt::format("argument '{}': {}", argument.name, cause), help);
+    throw Error(Fault::Usage, codes::kBadArgument, fmt::format("argument '{}': {}", argument.name, cause), help);
 }
 
 Number requireNumber(const Argument& argument, std::string_view text)

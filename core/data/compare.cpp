@@ -35,10 +35,8 @@ double spacingAt(double magnitude, DType dtype)
 {
     if (!isFloat(partType(dtype)))
         return 1;
-    const DType part = partType(dtype);
-    const int fractionBits = part == DType::F16 ? 10 : part == DType::F32 ? 23 : 52;
-    const int leastExponent = part == DType::F16 ? -14 : part == DType::F32 ? -126 : -1022;
-    return std::ldexp(1.0, std::clamp(std::ilogb(magnitude), leastExponent, 1023) - fractionBits);
+    const DTypeTraits& part = traitsOf(partType(dtype));
+    return std::ldexp(1.0, std::clamp(std::ilogb(magnitude), 1 - part.maxExponent(), 1023) - part.fractionBits);
 }
 
 double integerDistance(const Number& a, const Number& b)
@@ -175,12 +173,7 @@ const HostArray& rowMajor(const HostArray& array, HostArray& copy)
 
 Tolerance defaultTolerance(DType dtype)
 {
-    switch (partType(dtype)) {
-    case DType::F16: return {5e-3, 1e-3};
-    case DType::F32: return {1e-5, 1e-5};
-    case DType::F64: return {1e-10, 1e-12};
-    default: return {};
-    }
+    return {traitsOf(partType(dtype)).rtol, traitsOf(partType(dtype)).atol};
 }
 
 Comparison compareArrays(const HostArray& got, const HostArray& expected, const CompareOptions& options)

@@ -1,5 +1,6 @@
 #include "core/data/csv_table.h"
 
+#include "core/base/codes.h"
 #include "core/base/diagnostic.h"
 #include "core/data/number.h"
 #include "core/data/text.h"
@@ -124,7 +125,7 @@ CsvTable::CsvTable(std::string_view text, std::string name) : m_name(std::move(n
 void CsvTable::refuse(int line, const std::string& message, const std::string& help) const
 {
     throw Error(Fault::Input,
-                {.code = "bad-csv", .file = m_name, .span = {.line = line}, .message = message, .help = help});
+                {.code = codes::kBadCsv, .file = m_name, .span = {.line = line}, .message = message, .help = help});
 }
 
 /// A quoted cell may span lines. Comments and rows with nothing but separators are dropped.

@@ -1,3 +1,4 @@
+#include "core/base/codes.h"
 #include "core/base/diagnostic.h"
 #include "core/data/array_file.h"
 #include "core/data/elements.h"
@@ -44,7 +45,7 @@ std::string encodeCsv(const HostArray& array, char separator)
 {
     const DType dtype = array.element.dtype;
     if (array.shape.size() > (dtype == DType::Record ? 1U : 2U))
-        throw Error(Fault::Usage, "bad-csv",
+        throw Error(Fault::Usage, codes::kBadCsv,
                     fmt::format("a table cannot hold {} of shape {}", dtype == DType::Record ? "records" : "an array",
                                 formatShape(array.shape)),
                     "save it as .npy");

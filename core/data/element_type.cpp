@@ -1,3 +1,4 @@
+#include "core/base/codes.h"
 #include "core/base/diagnostic.h"
 #include "core/data/elements.h"
 #include "core/data/number.h"
@@ -10,7 +11,7 @@ namespace ks::data {
 namespace {
 [[noreturn]] void rejectRecord(std::string_view text, std::string_view cause)
 {
-    throw Error(Fault::Usage, "bad-dtype", fmt::format("'{}' is not a record type: {}", excerpt(text), cause),
+    throw Error(Fault::Usage, codes::kBadDtype, fmt::format("'{}' is not a record type: {}", excerpt(text), cause),
                 "write it like {x:float32,v:float64[3]}, or with offsets and a size: {x:float32@0,v:float64@8;16}");
 }
 
@@ -18,7 +19,7 @@ DType requireDType(std::string_view name)
 {
     if (const std::optional<DType> dtype = parseDType(trim(name)))
         return *dtype;
-    throw Error(Fault::Usage, "bad-dtype", fmt::format("'{}' is not a dtype", excerpt(name)),
+    throw Error(Fault::Usage, codes::kBadDtype, fmt::format("'{}' is not a dtype", excerpt(name)),
                 "use bool, int8 to int64, uint8 to uint64, float16, float32, float64, complex64 or complex128");
 }
 

@@ -1,5 +1,6 @@
 #include "core/data/elements.h"
 
+#include "core/base/codes.h"
 #include "core/base/diagnostic.h"
 #include "core/data/number.h"
 #include "core/data/odometer.h"
@@ -19,7 +20,8 @@ std::int64_t storedCount(const HostArray& array)
 
 [[noreturn]] void failOutside(const HostArray& array)
 {
-    throw Error(Fault::Input, "bad-view", "the selection lies outside the array of shape " + formatShape(array.shape),
+    throw Error(Fault::Input, codes::kBadView,
+                "the selection lies outside the array of shape " + formatShape(array.shape),
                 "select elements within its shape");
 }
 
@@ -149,7 +151,7 @@ HostArray convertArray(const HostArray& array, DType dtype)
     if (from == dtype)
         return array;
     if (from == DType::Record || dtype == DType::Record)
-        throw Error(Fault::Input, "bad-dtype",
+        throw Error(Fault::Input, codes::kBadDtype,
                     fmt::format("{} cannot be converted to {}", dtypeName(from), dtypeName(dtype)),
                     "leave the dtype as it is");
     HostArray result = allocateArray({dtype}, array.shape, array.order);

@@ -1,5 +1,6 @@
 #include "core/data/file_io.h"
 
+#include "core/base/codes.h"
 #include "core/base/diagnostic.h"
 #include "core/data/elements.h"
 #include "core/data/input_file.h"
@@ -17,7 +18,7 @@ namespace ks::data {
 namespace {
 [[noreturn]] void failToRead(const std::string& path, int error)
 {
-    throw Error(Fault::Input, error == ENOENT ? "file-not-found" : "file-unreadable",
+    throw Error(Fault::Input, error == ENOENT ? codes::kFileNotFound : codes::kFileUnreadable,
                 fmt::format("cannot read '{}': {}", path, std::generic_category().message(error)),
                 error == EACCES ? "check its permissions" : "check the path", path);
 }
@@ -25,7 +26,7 @@ namespace {
 [[noreturn]] void failToWrite(const std::string& path, int error)
 {
     const bool full = error == ENOSPC || error == EDQUOT || error == EFBIG;
-    throw Error(Fault::Environment, full ? "disk-full" : "file-unwritable",
+    throw Error(Fault::Environment, full ? codes::kDiskFull : codes::kFileUnwritable,
                 fmt::format("cannot write '{}': {}", path, std::generic_category().message(error)),
                 full ? "free some space or save elsewhere; what the file held before is unchanged"
                      : "check that the folder exists and that you may write there",
@@ -88,7 +89,7 @@ InputFile::InputFile(std::string path)
     struct stat status = {};
     if (::fstat(m_descriptor, &status) != 0 || !S_ISREG(status.st_mode)) {
         ::close(m_descriptor);
-        throw Error(Fault::Input, "file-unreadable",
+        throw Error(Fault::Input, codes::kFileUnreadable,
                     fmt::format("'{}' is {}", m_path, S_ISDIR(status.st_mode) ? "a folder" : "not an ordinary file"),
                     "name a file on disk", m_path);
     }
@@ -121,7 +122,7 @@ std::string readFile(const std::string& path, std::int64_t maxBytes)
 {
     InputFile file(path);
     if (file.size() > maxBytes)
-        throw Error(Fault::Input, "limit",
+        throw Error(Fault::Input, codes::kLimit,
                     fmt::format("'{}' holds {}, and the limit for such a file is {}", path, formatBytes(file.size()),
                                 formatBytes(maxBytes)),
                     "check that it is the file you meant; large data belongs in .npy files", path);

@@ -1,5 +1,6 @@
 // Generated contents. An element's value depends only on the seed and its row-major position, so any number of threads
 // gives the same bytes, and so does either order. Only correctly rounded operations are used, so any machine does too.
+#include "core/base/codes.h"
 #include "core/base/diagnostic.h"
 #include "core/data/arguments.h"
 #include "core/data/elements.h"
@@ -31,8 +32,8 @@ std::uint64_t splitMix(std::uint64_t seed, std::uint64_t index)
 /// In [0, 1), with no more bits than the dtype has, or rounding could reach 1.
 double unitInterval(std::uint64_t random, DType dtype)
 {
-    const int bits = dtype == DType::F16 ? 11 : dtype == DType::F32 ? 24 : 53;
-    const double step = dtype == DType::F16 ? 0x1p-11 : dtype == DType::F32 ? 0x1p-24 : 0x1p-53;
+    const int bits = (isFloat(dtype) ? traitsOf(dtype) : traitsOf(DType::F64)).fractionBits + 1;
+    const double step = std::bit_cast<double>(static_cast<std::uint64_t>(1023 - bits) << 52); // 2 to the -bits.
     return static_cast<double>(static_cast<std::int64_t>(random >> (64 - bits))) * step;
 }
 
@@ -199,8 +200,8 @@ std::shared_ptr<const HostArray> materialise(const Buffer& buffer)
         return buffer.data;
     if (buffer.contents == Contents::File ||
         (buffer.contents == Contents::RandomStates && buffer.element != randomStateType()))
-        throw Error(Fault::Input, "bad-argument", fmt::format("'{}' has no contents that suit its type", buffer.name),
-                    "choose its contents again");
+        throw Error(Fault::Input, codes::kBadArgument,
+                    fmt::format("'{}' has no contents that suit its type", buffer.name), "choose its contents again");
     auto array = std::make_shared<HostArray>(allocateArray(buffer.element, buffer.shape, buffer.order));
     if (buffer.contents == Contents::Zeros)
         return array;

@@ -1,5 +1,6 @@
 #include "core/data/memory.h"
 
+#include "core/base/codes.h"
 #include "core/base/diagnostic.h"
 #include "core/data/elements.h"
 #include "core/data/parallel.h"
@@ -28,7 +29,7 @@ std::optional<std::int64_t> systemFigure(const char* path, std::string_view key)
 
 [[noreturn]] void failForMemory(std::int64_t bytes, std::string_view purpose)
 {
-    throw Error(Fault::Environment, "out-of-memory",
+    throw Error(Fault::Environment, codes::kOutOfMemory,
                 fmt::format("{} needs {} of host memory, and {} is available", purpose, formatBytes(bytes),
                             formatBytes(availableMemory())),
                 "use a smaller array or a narrower dtype, or close other programs");

@@ -1,3 +1,4 @@
+#include "core/base/codes.h"
 #include "core/base/diagnostic.h"
 #include "core/data/array_file.h"
 #include "core/data/elements.h"
@@ -40,7 +41,7 @@ private:
 
     [[noreturn]] void refuse(const std::string& message, const std::string& help) const
     {
-        throw Error(Fault::Input, "bad-npy", message, help, m_name);
+        throw Error(Fault::Input, codes::kBadNpy, message, help, m_name);
     }
 
     [[noreturn]] void damaged(std::string_view cause) const

@@ -1,3 +1,4 @@
+#include "core/base/codes.h"
 #include "core/base/diagnostic.h"
 #include "core/data/array_file.h"
 #include "core/data/input_file.h"
@@ -15,7 +16,7 @@ using Archive = std::unique_ptr<zip_t, decltype(&zip_discard)>;
 
 [[noreturn]] void rejectArchive(const std::string& path, std::string_view cause)
 {
-    throw Error(Fault::Input, "bad-npz", fmt::format("this .npz file cannot be read: {}", cause),
+    throw Error(Fault::Input, codes::kBadNpz, fmt::format("this .npz file cannot be read: {}", cause),
                 "save or copy it again", path);
 }
 
@@ -41,7 +42,8 @@ std::vector<std::string> memberNames(zip_t* archive, const std::string& path)
             names.emplace_back(name.substr(0, name.size() - 4));
     }
     if (names.empty())
-        throw Error(Fault::Input, "bad-npz", spreadsheet ? "this is a spreadsheet" : "this archive holds no .npy file",
+        throw Error(Fault::Input, codes::kBadNpz,
+                    spreadsheet ? "this is a spreadsheet" : "this archive holds no .npy file",
                     spreadsheet ? "export the sheet as CSV" : "write it with numpy.savez", path);
     return names;
 }
@@ -58,7 +60,7 @@ std::string chooseMember(const std::vector<std::string>& names, std::string key,
     std::string choices;
     for (std::size_t i = 0; i < std::min(names.size(), kNamesShown); ++i)
         choices += (i > 0 ? ", " : "") + excerpt(names[i]);
-    throw Error(Fault::Input, "bad-npz",
+    throw Error(Fault::Input, codes::kBadNpz,
                 fmt::format("{}; it holds {}{}",
                             key.empty() ? "say which array of the archive to use"
                                         : fmt::format("the archive has no array '{}'", key),
@@ -109,7 +111,7 @@ std::string encodeArchive(const HostArray& array)
         zip_source_buffer_create(nullptr, 0, 0, nullptr), &zip_source_free);
     const auto require = [](bool done) {
         if (!done)
-            throw Error(Fault::Environment, "out-of-memory", "the archive could not be built", "save an .npy file");
+            throw Error(Fault::Environment, codes::kOutOfMemory, "the archive could not be built", "save an .npy file");
     };
     zip_t* archive = zip_open_from_source(output.get(), ZIP_TRUNCATE, nullptr);
     require(archive != nullptr);

@@ -144,11 +144,11 @@ std::string floatText(const std::byte* at, DType dtype)
     const double value = loadNumber(at, dtype).real;
     if (std::isnan(value))
         return "nan";
-    if (dtype != DType::F16)
+    if (!isNarrowFloat(dtype))
         return dtype == DType::F32 ? fmt::format("{}", loadAs<float>(at)) : fmt::format("{}", value);
     for (int digits = 1; digits <= 5; ++digits) {
         const double rounded = parseReal(fmt::format("{:.{}e}", value, digits - 1)).value_or(Number()).real;
-        if (doubleToHalf(rounded) == loadAs<std::uint16_t>(at))
+        if (narrowToFloat(doubleToNarrow(rounded, dtype), dtype) == value)
             return fmt::format("{}", rounded);
     }
     return fmt::format("{}", value);
@@ -167,27 +167,29 @@ Number loadNumber(const std::byte* at, DType dtype)
     case DType::U16: return unsignedNumber(loadAs<std::uint16_t>(at));
     case DType::U32: return unsignedNumber(loadAs<std::uint32_t>(at));
     case DType::U64: return unsignedNumber(loadAs<std::uint64_t>(at));
-    case DType::F16: return {.real = halfToFloat(loadAs<std::uint16_t>(at))};
     case DType::F32: return {.real = loadAs<float>(at)};
     case DType::F64: return {.real = loadAs<double>(at)};
     case DType::C64: return {Number::Kind::Complex, 0, loadAs<float>(at), loadAs<float>(at + 4)};
     case DType::C128: return {Number::Kind::Complex, 0, loadAs<double>(at), loadAs<double>(at + 8)};
-    case DType::Record: break;
+    case DType::Record: return {.real = std::numeric_limits<double>::quiet_NaN()};
+    default:
+        return {.real =
+                    narrowToFloat(sizeOf(dtype) == 1 ? loadAs<std::uint8_t>(at) : loadAs<std::uint16_t>(at), dtype)};
     }
-    return {.real = std::numeric_limits<double>::quiet_NaN()};
 }
 
 void storeNumber(std::byte* at, DType dtype, const Number& number)
 {
     switch (dtype) {
     case DType::Bool: return storeAs(at, number.real != 0 || number.imag != 0);
-    case DType::F16: return storeAs(at, doubleToHalf(number.real));
     case DType::C64: storeAs(at + 4, static_cast<float>(number.imag)); [[fallthrough]];
     case DType::F32: return storeAs(at, toFloat(number));
     case DType::C128: storeAs(at + 8, number.imag); [[fallthrough]];
     case DType::F64: return storeAs(at, number.real);
     default:
-        const std::uint64_t bits = number.isExact() ? number.bits : saturate(number.real, dtype);
+        const std::uint64_t bits = isNarrowFloat(dtype) ? doubleToNarrow(number.real, dtype)
+                                   : number.isExact()   ? number.bits
+                                                        : saturate(number.real, dtype);
         std::memcpy(at, &bits, std::min<std::size_t>(static_cast<std::size_t>(sizeOf(dtype)), sizeof bits));
     }
 }
@@ -206,8 +208,9 @@ bool fitsIn(const Number& number, DType dtype)
         return number.real == std::trunc(number.real) && number.real >= least && number.real < limit &&
                (number.isExact() || number.real > -0x1p63);
     }
-    const DType part = partType(dtype);
-    const double limit = part == DType::F16 ? 65520 : part == DType::F32 ? 0x1.ffffffp127 : HUGE_VAL;
+    // Halfway from the largest finite value to the next power of two, from where rounding gives infinity.
+    const DTypeTraits& part = traitsOf(partType(dtype));
+    const double limit = std::ldexp(2 - std::ldexp(1.0, -part.fractionBits - 1), part.maxExponent());
     const auto overflows = [limit](double value) { return std::isfinite(value) && std::fabs(value) >= limit; };
     return !overflows(number.real) && !overflows(number.imag);
 }

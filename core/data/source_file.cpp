@@ -1,5 +1,6 @@
 #include "core/data/source_file.h"
 
+#include "core/base/codes.h"
 #include "core/base/diagnostic.h"
 #include "core/data/file_io.h"
 #include "core/data/text.h"
@@ -91,7 +92,7 @@ std::string encodeSource(const SourceFile& source, const TextFormat& format)
     const auto failedAt = static_cast<std::ptrdiff_t>(encoded ? encoded->failedAt.value_or(0) : 0);
     const auto line = static_cast<int>(std::count(text.begin(), text.begin() + failedAt, lineEnd.back())) + 1;
     throw Error(Fault::Input,
-                {.code = "encoding",
+                {.code = codes::kEncoding,
                  .file = source.path,
                  .span = {.line = line},
                  .message = fmt::format("this line has a character that the file's encoding, {}, lacks", encoding),

@@ -1,5 +1,6 @@
 #include "core/data/text.h"
 
+#include "core/base/codes.h"
 #include "core/base/diagnostic.h"
 
 #include <algorithm>
@@ -182,16 +183,16 @@ DecodedSource decodeText(std::string_view bytes, const std::string& declared, co
 
     std::optional<Transcoded> decoded = transcode(bytes, format.encoding, "UTF-8");
     if (!decoded)
-        throw Error(Fault::Input, "encoding", fmt::format("the encoding '{}' is not known here", format.encoding),
+        throw Error(Fault::Input, codes::kEncoding, fmt::format("the encoding '{}' is not known here", format.encoding),
                     "save the file as UTF-8, and correct or delete its coding line", path);
     std::string& text = decoded->text;
     format.lineEnds = normaliseLineEnds(text);
     if (text.find('\0') != std::string::npos)
-        throw Error(Fault::Input, "encoding", "this is not a text file: it holds zero bytes",
+        throw Error(Fault::Input, codes::kEncoding, "this is not a text file: it holds zero bytes",
                     "check that it is the file you meant", path);
     if (decoded->failedAt)
         throw Error(Fault::Input,
-                    {.code = "encoding",
+                    {.code = codes::kEncoding,
                      .file = path,
                      .span = {.line = lineAt(text, text.size())},
                      .message = fmt::format("the file is marked as {}, but this line is not", format.encoding),

@@ -1,3 +1,4 @@
+#include "core/base/codes.h"
 #include "core/base/diagnostic.h"
 #include "core/data/elements.h"
 #include "core/data/number.h"
@@ -11,7 +12,7 @@ namespace ks::data {
 namespace {
 [[noreturn]] void rejectView(std::string_view text, std::string_view cause)
 {
-    throw Error(Fault::Usage, "bad-view", fmt::format("cannot select '{}': {}", excerpt(text), cause),
+    throw Error(Fault::Usage, codes::kBadView, fmt::format("cannot select '{}': {}", excerpt(text), cause),
                 "use whole numbers, slices, None, ... and .T, as in [1:, ::2].T");
 }
 

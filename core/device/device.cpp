@@ -1,5 +1,7 @@
 #include "core/device/device.h"
 
+#include "core/base/codes.h"
+
 #include <algorithm>
 #include <fmt/core.h>
 #include <set>
@@ -9,7 +11,7 @@ namespace {
 void requireOfPlan(bool condition, const char* what)
 {
     if (!condition)
-        throw Error(Fault::Environment, "bad-plan", fmt::format("the worker was sent a launch plan with {}", what),
+        throw Error(Fault::Environment, codes::kBadPlan, fmt::format("the worker was sent a launch plan with {}", what),
                     "check that Kernelsmith and its worker are from the same release");
 }
 
@@ -37,7 +39,7 @@ bool viewFits(const ArrayLayout& layout, int elementSize, std::int64_t bufferByt
 
 bool isValidElement(const ElementType& element)
 {
-    return element.dtype <= DType::Record && element.size() >= 0;
+    return isKnown(element.dtype) && element.size() >= 0;
 }
 
 void validateArgument(const LaunchPlan& plan, const ParameterAbi& parameter, const KernelArgument& argument)
@@ -78,7 +80,7 @@ void validateLaunch(const LaunchPlan& plan, const Launch& launch)
 TimeLimit Job::limitKernelTime() const
 {
     Diagnostic timeout{
-        .code = "timeout",
+        .code = codes::kTimeout,
         .message = fmt::format("the kernel was still running after {:g} s, so it was ended", options.timeoutSeconds),
         .help = "look for a loop that never ends, or raise the time limit (--timeout)"};
     if (!plan.launches.empty()) {
@@ -92,7 +94,7 @@ std::int64_t byteSize(const Buffer& buffer)
 {
     std::int64_t bytes = 0;
     if (__builtin_mul_overflow(elementCount(buffer.shape), buffer.element.size(), &bytes))
-        throw Error(Fault::Input, "bad-shape", fmt::format("'{}' is too large for any machine", buffer.name));
+        throw Error(Fault::Input, codes::kBadShape, fmt::format("'{}' is too large for any machine", buffer.name));
     return bytes;
 }
 

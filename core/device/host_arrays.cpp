@@ -1,5 +1,6 @@
 #include "core/device/host_arrays.h"
 
+#include "core/base/codes.h"
 #include "core/base/hash.h"
 #include "core/base/wire.h"
 #include "core/data/arguments.h"
@@ -33,8 +34,8 @@ bool HostArrays::isResident(const Buffer& buffer) const
 
 void HostArrays::supply(const Buffer& buffer, Bytes bytes)
 {
-    if (buffer.element.dtype > DType::Record || std::ssize(bytes) != byteSize(buffer))
-        throw Error(Fault::Environment, "protocol", fmt::format("'{}' arrived with the wrong size", buffer.name));
+    if (!isKnown(buffer.element.dtype) || std::ssize(bytes) != byteSize(buffer))
+        throw Error(Fault::Environment, codes::kProtocol, fmt::format("'{}' arrived with the wrong size", buffer.name));
     auto array = std::make_shared<HostArray>(HostArray{buffer.element, buffer.shape, buffer.order, std::move(bytes)});
     m_resident.push_front({inputKey(buffer), std::move(array)});
 }
@@ -88,7 +89,7 @@ HostArrays::Shared HostArrays::before(std::size_t buffer)
             return item.array;
     }
     if (recipe.contents == Contents::File && !recipe.data)
-        throw Error(Fault::Usage, "no-results",
+        throw Error(Fault::Usage, codes::kNoResults,
                     fmt::format("'{}' is marked Out, so its file was not read", recipe.name));
     m_resident.push_front({std::move(key), data::materialise(recipe)});
     return m_resident.front().array;
@@ -106,9 +107,9 @@ HostArray& HostArrays::result(std::size_t buffer)
 HostArrays::Shared HostArrays::fetch(int buffer, Stage stage)
 {
     if (m_buffers.empty() || (stage == Stage::After && !m_finished))
-        throw Error(Fault::Usage, "no-results", "the worker holds no results", "run the kernel again");
+        throw Error(Fault::Usage, codes::kNoResults, "the worker holds no results", "run the kernel again");
     if (buffer < 0 || buffer >= std::ssize(m_buffers) || m_buffers[buffer].scratch)
-        throw Error(Fault::Usage, "no-results", fmt::format("the last run has no array number {}", buffer));
+        throw Error(Fault::Usage, codes::kNoResults, fmt::format("the last run has no array number {}", buffer));
     if (stage == Stage::After && m_results[buffer])
         return m_results[buffer];
     return before(buffer);

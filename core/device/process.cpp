@@ -1,5 +1,6 @@
 #include "core/device/process.h"
 
+#include "core/base/codes.h"
 #include "core/base/diagnostic.h"
 #include "core/device/supervisor.h"
 
@@ -67,7 +68,7 @@ Process::Process(const std::vector<std::string>& command, int input, int output,
     const int failure = ::posix_spawnp(&m_pid, arguments[0], &actions, nullptr, arguments.data(), environ);
     posix_spawn_file_actions_destroy(&actions);
     if (failure != 0)
-        throw Error(Fault::Environment, "cannot-start",
+        throw Error(Fault::Environment, codes::kCannotStart,
                     fmt::format("cannot start {}: {}", command[0], std::strerror(failure)));
 }
 
@@ -130,7 +131,7 @@ CommandResult runCommand(const std::vector<std::string>& command, int seconds, c
     Process process(command, input.get(), output.get(), errors.get());
     const std::optional<int> status = process.wait(seconds * 1000);
     if (!status)
-        throw Error(Fault::Environment, "timeout", fmt::format("{} did not finish in {} s", command[0], seconds));
+        throw Error(Fault::Environment, codes::kTimeout, fmt::format("{} did not finish in {} s", command[0], seconds));
     return {*status, readWholeDescriptor(output.get()), readWholeDescriptor(errors.get())};
 }
 

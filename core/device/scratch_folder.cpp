@@ -1,5 +1,6 @@
 #include "core/device/scratch_folder.h"
 
+#include "core/base/codes.h"
 #include "core/base/diagnostic.h"
 
 #include <cstring>
@@ -46,7 +47,7 @@ ScratchFolder::ScratchFolder()
     removeAbandonedFolders(parent);
     m_path = parent / (std::string(kScratchPrefix) + "XXXXXX");
     if (::mkdtemp(m_path.data()) == nullptr)
-        throw Error(Fault::Environment, "no-temporary-folder",
+        throw Error(Fault::Environment, codes::kNoTemporaryFolder,
                     fmt::format("cannot make a folder in {}: {}", parent.string(), std::strerror(errno)),
                     "set TMPDIR to a folder that can be written");
     m_lock = openScratchFolder(m_path);

@@ -161,7 +161,7 @@ std::vector<std::string> compilerFlags(const Program& program)
         flags.emplace_back(*options.flushToZero ? "--ftz=true" : "--ftz=false");
     if (options.maxRegisters > 0)
         flags.push_back("--maxrregcount=" + std::to_string(options.maxRegisters));
-    if (program.ir.empty() && options.debug == false)
+    if (!program.isTranslated() && options.debug == false)
         flags.emplace_back("-DNDEBUG");
     for (const auto& [name, value] : program.macros)
         flags.push_back(concat("-D", name, "=", value));

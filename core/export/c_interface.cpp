@@ -14,11 +14,8 @@ using codegen::concat;
 /// C has no float16: a scalar is passed as a float, and an array, like one of records, as void*.
 std::string_view cTypeOf(const Parameter& parameter)
 {
-    static constexpr std::array names{"bool",    "int8_t",   "uint8_t", "int16_t",  "uint16_t",
-                                      "int32_t", "uint32_t", "int64_t", "uint64_t", "void",
-                                      "float",   "double",   "float2",  "double2",  "void"};
     const DType dtype = parameter.element.dtype;
-    return dtype == DType::F16 && !parameter.isArray ? "float" : names.at(static_cast<std::size_t>(dtype));
+    return isNarrowFloat(dtype) && !parameter.isArray ? "float" : traitsOf(dtype).c;
 }
 
 std::string describeArray(const Specialisation& each, std::size_t index, const Parameter& parameter)

@@ -1,5 +1,6 @@
 #include "core/export/cuda_library.h"
 
+#include "core/base/codes.h"
 #include "core/codegen/text.h"
 #include "core/export/c_interface.h"
 #include "core/export/launcher_body.h"
@@ -57,7 +58,7 @@ std::vector<TranslationUnit> groupIntoUnits(const Bundle& bundle)
             if (unit == units.end())
                 unit = units.insert(unit, {nvccFlags(program), each.handWritten ? &program : nullptr, {}});
             if (unit->handWritten && compilerFlags(*unit->handWritten) != compilerFlags(program))
-                throw Error(Fault::Usage, "export-conflict",
+                throw Error(Fault::Usage, codes::kExportConflict,
                             "one library cannot hold the same CUDA C++ twice, with different macros or options",
                             "export these set-ups one at a time, or to cupy, torch, ptx or cubin", program.sourcePath);
             unit->members.push_back(&each);

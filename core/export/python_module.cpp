@@ -128,7 +128,7 @@ private:
             const std::vector<Parameter> own = parametersOf(each);
             for (std::size_t i = 0; i < own.size(); ++i) {
                 list[i].written |= own[i].written;
-                list[i].widest = std::max(list[i].widest, own[i].element.dtype);
+                list[i].widest = higherRanked(list[i].widest, own[i].element.dtype);
             }
         }
         return list;

@@ -16,8 +16,8 @@ std::int64_t wrapToWidth(std::int64_t value, DType dtype)
 
 double roundToType(double value, DType dtype)
 {
-    if (dtype == DType::F16)
-        return halfToFloat(doubleToHalf(value));
+    if (isNarrowFloat(dtype))
+        return narrowToFloat(doubleToNarrow(value, dtype), dtype);
     return partType(dtype) == DType::F32 ? static_cast<float>(value) : value;
 }
 
@@ -30,7 +30,7 @@ double integerToType(Integer value, DType dtype)
 /// Nothing for a float outside the integer's range, where only the device knows the answer.
 std::optional<Constant> convertConstant(const Constant& value, DType from, DType to)
 {
-    const bool whole = from == DType::Bool || isInteger(from);
+    const bool whole = isWhole(from);
     if (to == DType::Bool)
         return Constant{.integer = (whole ? value.integer != 0 : value.real != 0 || value.imag != 0) ? 1 : 0};
     if (isInteger(to) && whole)
@@ -101,7 +101,7 @@ Expr cast(Expr value, DType dtype)
 
 Expr binary(Op op, Expr a, Expr b)
 {
-    Type type = op >= Op::Equal && op <= Op::GreaterEqual ? Type::scalar(DType::Bool) : a.type;
+    Type type = isComparison(op) ? Type::scalar(DType::Bool) : a.type;
     return node(op, std::move(type), operands(std::move(a), std::move(b)));
 }
 
@@ -189,7 +189,7 @@ std::optional<Expr> foldedConstant(const Expr& expr)
 
 std::optional<std::int64_t> constantInteger(const Expr& expr)
 {
-    if (!expr.type.isScalar() || expr.type.dtype > DType::U64)
+    if (!expr.type.isScalar() || !isWhole(expr.type.dtype))
         return std::nullopt;
     const std::optional<Expr> folded = foldedConstant(expr);
     return folded ? std::optional(folded->value.integer) : std::nullopt;

@@ -1,7 +1,7 @@
 // The typed IR: structured statements over expression trees, with every conversion and index wrap explicit.
 #pragma once
 #include "core/base/source.h"
-#include "core/ir/op.h"
+#include "core/ir/op_traits.h"
 #include "core/ir/type.h"
 
 namespace ks::ir {

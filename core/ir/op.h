@@ -106,6 +106,12 @@ enum class Op : std::uint8_t {
     Print,   ///< `text` with each "{}" replaced by a real scalar operand, as C's %lld, %llu or %f; "{{" is a brace.
 };
 
+// The order of the operations means nothing. core/ir/op_traits.h tells their kinds apart.
+bool operator<(Op, Op) = delete;
+bool operator>(Op, Op) = delete;
+bool operator<=(Op, Op) = delete;
+bool operator>=(Op, Op) = delete;
+
 enum class Special : std::uint8_t {
     ThreadX,
     ThreadY,

@@ -1,5 +1,6 @@
 #include "core/model/array.h"
 
+#include "core/base/codes.h"
 #include "core/base/diagnostic.h"
 
 #include <algorithm>
@@ -13,7 +14,7 @@ std::int64_t elementCount(const Shape& shape)
     for (const std::int64_t extent : shape) {
         empty = empty || extent == 0;
         if (extent < 0 || __builtin_mul_overflow(count, std::max<std::int64_t>(extent, 1), &count) || count > kLimit)
-            throw Error(Fault::Input, "bad-shape", "no array can have the shape " + formatShape(shape),
+            throw Error(Fault::Input, codes::kBadShape, "no array can have the shape " + formatShape(shape),
                         "use extents that are not negative and whose product fits in memory");
     }
     return empty ? 0 : count;

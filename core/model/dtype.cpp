@@ -1,15 +1,13 @@
 #include "core/model/dtype.h"
 
-#include <array>
+#include <algorithm>
 #include <utility>
 
 namespace ks {
 namespace {
-constexpr std::array<std::string_view, 15> kDTypeNames = {"bool",    "int8",    "uint8",     "int16",      "uint16",
-                                                          "int32",   "uint32",  "int64",     "uint64",     "float16",
-                                                          "float32", "float64", "complex64", "complex128", "record"};
-constexpr std::array<std::string_view, 14> kDTypeCodes = {"b1", "i1", "u1", "i2", "u2", "i4", "u4",
-                                                          "i8", "u8", "f2", "f4", "f8", "c8", "c16"};
+static_assert(std::ranges::all_of(kDTypes, [](const DTypeTraits& row) { return &traitsOf(row.dtype) == &row; }),
+              "kDTypes must list the dtypes in the order of their enumerators");
+
 constexpr std::pair<std::string_view, DType> kDTypeAliases[] = {
     {"?", DType::Bool},      {"bool_", DType::Bool},    {"boolean", DType::Bool}, {"byte", DType::I8},
     {"ubyte", DType::U8},    {"short", DType::I16},     {"ushort", DType::U16},   {"intc", DType::I32},
@@ -20,18 +18,38 @@ constexpr std::pair<std::string_view, DType> kDTypeAliases[] = {
     {"complex", DType::C128}};
 } // namespace
 
+const std::vector<DType>& numberTypes()
+{
+    static const std::vector<DType> types = [] {
+        std::vector<DType> all;
+        for (const DTypeTraits& row : kDTypes) {
+            if (row.kind != DTypeKind::Record)
+                all.push_back(row.dtype);
+        }
+        std::ranges::sort(all, ranksBelow);
+        return all;
+    }();
+    return types;
+}
+
+DType unsignedType(DType type)
+{
+    const auto matches = [type](DType other) { return isUnsigned(other) && sizeOf(other) == sizeOf(type); };
+    return isSigned(type) ? *std::ranges::find_if(numberTypes(), matches) : type;
+}
+
 std::string_view dtypeName(DType type)
 {
-    return kDTypeNames.at(static_cast<std::size_t>(type));
+    return kDTypes.at(static_cast<std::size_t>(type)).name;
 }
 
 std::optional<DType> parseDType(std::string_view name)
 {
     if (name.starts_with('<') || name.starts_with('|') || name.starts_with('='))
         name.remove_prefix(1);
-    for (std::size_t i = 0; i < kDTypeCodes.size(); ++i) {
-        if (name == kDTypeNames[i] || name == kDTypeCodes[i])
-            return static_cast<DType>(i);
+    for (const DType type : numberTypes()) {
+        if (name == traitsOf(type).name || name == traitsOf(type).code)
+            return type;
     }
     for (const auto& [alias, type] : kDTypeAliases) {
         if (name == alias)
@@ -52,13 +70,15 @@ bool canCastSafely(DType from, DType to)
         return toSize > fromSize && (isSigned(to) || isUnsigned(from));
     if (isInteger(from))
         return to != DType::Bool && (toSize > fromSize || toSize == 8);
-    return (isComplex(to) || (isFloat(from) && isFloat(to))) && toSize >= fromSize;
+    const DTypeTraits& source = traitsOf(partType(from));
+    const DTypeTraits& target = traitsOf(partType(to));
+    return (isComplex(to) || (isFloat(from) && isFloat(to))) && target.exponentBits >= source.exponentBits &&
+           target.fractionBits >= source.fractionBits;
 }
 
 DType promoteTypes(DType a, DType b)
 {
-    for (int i = 0; i < static_cast<int>(DType::C128); ++i) {
-        const auto candidate = static_cast<DType>(i);
+    for (const DType candidate : numberTypes()) {
         if (canCastSafely(a, candidate) && canCastSafely(b, candidate))
             return candidate;
     }

@@ -1,6 +1,7 @@
 #pragma once
 #include "core/base/fields.h"
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -8,40 +9,138 @@
 #include <vector>
 
 namespace ks {
-/// In CuPy's order of promotion, which the comparison operators follow.
+/// Callers of the library may have stored these numbers, so a new dtype goes at the end. Its row of kDTypes says
+/// everything else about it.
 enum class DType : std::uint8_t { Bool, I8, U8, I16, U16, I32, U32, I64, U64, F16, F32, F64, C64, C128, Record };
 
-constexpr bool isInteger(DType type)
+#ifdef KS_OWN_BUILD // The order of the enumerators means nothing to Kernelsmith itself. Compare by ranksBelow.
+bool operator<(DType, DType) = delete;
+bool operator>(DType, DType) = delete;
+bool operator<=(DType, DType) = delete;
+bool operator>=(DType, DType) = delete;
+#endif
+
+enum class DTypeKind : std::uint8_t { Bool, Signed, Unsigned, Float, Complex, Record };
+
+struct DTypeTraits {
+    DType dtype = DType::Bool;
+    DTypeKind kind = DTypeKind::Bool;
+    int size = 0;          ///< In bytes; 0 for Record, whose size is in its ElementType.
+    int rank = 0;          ///< Its place in CuPy's order of promotion, which for integers is also C's.
+    std::string_view name; ///< NumPy's.
+    std::string_view code; ///< In a .npy header.
+    char letter = 0;       ///< NumPy's one-letter code.
+    std::string_view cuda; ///< In generated CUDA C++.
+    std::string_view c;    ///< In an exported C header; "void" where C has no such type.
+    // The rest is for floats. A complex number takes it from its partType.
+    int exponentBits = 0;
+    int fractionBits = 0;
+    double rtol = 0; ///< The default tolerance of a comparison.
+    double atol = 0;
+
+    /// The exponent of the largest finite value. That of the least normal one is 1 minus this.
+    [[nodiscard]] constexpr int maxExponent() const { return (1 << (exponentBits - 1)) - 1; }
+};
+
+/// One row for each dtype, in the order of the enumerators.
+inline constexpr auto kDTypes = std::to_array<DTypeTraits>({
+    {DType::Bool, DTypeKind::Bool, 1, 0, "bool", "b1", '?', "bool", "bool"},
+    {DType::I8, DTypeKind::Signed, 1, 10, "int8", "i1", 'b', "signed char", "int8_t"},
+    {DType::U8, DTypeKind::Unsigned, 1, 11, "uint8", "u1", 'B', "unsigned char", "uint8_t"},
+    {DType::I16, DTypeKind::Signed, 2, 12, "int16", "i2", 'h', "short", "int16_t"},
+    {DType::U16, DTypeKind::Unsigned, 2, 13, "uint16", "u2", 'H', "unsigned short", "uint16_t"},
+    {DType::I32, DTypeKind::Signed, 4, 14, "int32", "i4", 'i', "int", "int32_t"},
+    {DType::U32, DTypeKind::Unsigned, 4, 15, "uint32", "u4", 'I', "unsigned", "uint32_t"},
+    {DType::I64, DTypeKind::Signed, 8, 16, "int64", "i8", 'l', "long long", "int64_t"},
+    {DType::U64, DTypeKind::Unsigned, 8, 17, "uint64", "u8", 'L', "unsigned long long", "uint64_t"},
+    {DType::F16, DTypeKind::Float, 2, 25, "float16", "f2", 'e', "__half", "void", 5, 10, 5e-3, 1e-3},
+    {DType::F32, DTypeKind::Float, 4, 28, "float32", "f4", 'f', "float", "float", 8, 23, 1e-5, 1e-5},
+    {DType::F64, DTypeKind::Float, 8, 29, "float64", "f8", 'd', "double", "double", 11, 52, 1e-10, 1e-12},
+    {DType::C64, DTypeKind::Complex, 8, 30, "complex64", "c8", 'F', "ks::complex<float>", "float2"},
+    {DType::C128, DTypeKind::Complex, 16, 31, "complex128", "c16", 'D', "ks::complex<double>", "double2"},
+    {DType::Record, DTypeKind::Record, 0, 40, "record", "", 0, "void", "void"},
+});
+
+/// False for a number that names no dtype, as a damaged message may hold. Nothing else here accepts one.
+constexpr bool isKnown(DType type)
 {
-    return type >= DType::I8 && type <= DType::U64;
+    return static_cast<std::size_t>(type) < kDTypes.size();
+}
+constexpr const DTypeTraits& traitsOf(DType type)
+{
+    return kDTypes[static_cast<std::size_t>(type)];
+}
+/// In bytes; 0 for Record, whose size is in its ElementType.
+constexpr int sizeOf(DType type)
+{
+    return traitsOf(type).size;
 }
 constexpr bool isUnsigned(DType type)
 {
-    return type == DType::U8 || type == DType::U16 || type == DType::U32 || type == DType::U64;
+    return traitsOf(type).kind == DTypeKind::Unsigned;
 }
 constexpr bool isSigned(DType type)
 {
-    return isInteger(type) && !isUnsigned(type);
+    return traitsOf(type).kind == DTypeKind::Signed;
+}
+constexpr bool isInteger(DType type)
+{
+    return isSigned(type) || isUnsigned(type);
 }
 constexpr bool isFloat(DType type)
 {
-    return type >= DType::F16 && type <= DType::F64;
+    return traitsOf(type).kind == DTypeKind::Float;
 }
 constexpr bool isComplex(DType type)
 {
-    return type == DType::C64 || type == DType::C128;
+    return traitsOf(type).kind == DTypeKind::Complex;
+}
+/// An integer or a bool.
+constexpr bool isWhole(DType type)
+{
+    return isInteger(type) || type == DType::Bool;
+}
+/// Neither complex nor a record.
+constexpr bool isReal(DType type)
+{
+    return isWhole(type) || isFloat(type);
+}
+/// A float that C++ has no type for. core/model/half.h converts its bits.
+constexpr bool isNarrowFloat(DType type)
+{
+    return isFloat(type) && sizeOf(type) < 4;
+}
+/// C++ turns it into an int before any arithmetic.
+constexpr bool promotesToInt(DType type)
+{
+    return isWhole(type) && sizeOf(type) < 4;
+}
+/// An integer of 32 or 64 bits.
+constexpr bool isWordInteger(DType type)
+{
+    return isInteger(type) && sizeOf(type) >= 4;
 }
 /// The type of a complex number's parts; any other type is its own.
 constexpr DType partType(DType type)
 {
     return type == DType::C64 ? DType::F32 : type == DType::C128 ? DType::F64 : type;
 }
-/// In bytes; 0 for Record, whose size is in its ElementType.
-constexpr int sizeOf(DType type)
+constexpr bool ranksBelow(DType a, DType b)
 {
-    constexpr int sizes[] = {1, 1, 1, 2, 2, 4, 4, 8, 8, 2, 4, 8, 8, 16, 0};
-    return sizes[static_cast<int>(type)];
+    return traitsOf(a).rank < traitsOf(b).rank;
 }
+constexpr DType higherRanked(DType a, DType b)
+{
+    return ranksBelow(a, b) ? b : a;
+}
+constexpr DType lowerRanked(DType a, DType b)
+{
+    return ranksBelow(b, a) ? b : a;
+}
+/// Every dtype but Record, from the lowest rank to the highest.
+[[nodiscard]] const std::vector<DType>& numberTypes();
+/// The unsigned integer of a signed one's size; any other type is its own.
+[[nodiscard]] DType unsignedType(DType type);
 
 /// NumPy's name: "bool", "int32", "complex64"; "record" for Record.
 [[nodiscard]] std::string_view dtypeName(DType type);

@@ -5,27 +5,46 @@
 #include <cmath>
 
 namespace ks {
-float halfToFloat(std::uint16_t bits)
+float narrowToFloat(std::uint16_t bits, DType dtype)
 {
-    const std::uint32_t sign = (bits & 0x8000U) << 16;
-    const std::uint32_t exponent = (bits >> 10) & 0x1FU;
-    const std::uint32_t fraction = bits & 0x3FFU;
-    if (exponent == 0)
-        return std::bit_cast<float>(sign | std::bit_cast<std::uint32_t>(static_cast<float>(fraction) * 0x1p-24F));
-    return std::bit_cast<float>(sign | (exponent == 31 ? 255 : exponent + 112) << 23 | fraction << 13);
+    const DTypeTraits& format = traitsOf(dtype);
+    const auto bias = static_cast<std::uint32_t>(format.maxExponent());
+    const std::uint32_t sign = std::uint32_t{bits} >> (format.exponentBits + format.fractionBits) << 31;
+    const std::uint32_t exponent = (bits >> format.fractionBits) & (2 * bias + 1);
+    const std::uint32_t fraction = bits & ((1U << format.fractionBits) - 1);
+    if (exponent == 0) {
+        const float subnormal =
+            std::ldexp(static_cast<float>(fraction), 1 - format.maxExponent() - format.fractionBits);
+        return std::bit_cast<float>(sign | std::bit_cast<std::uint32_t>(subnormal));
+    }
+    const std::uint32_t rebiased = exponent == 2 * bias + 1 ? 255 : exponent + 127 - bias;
+    return std::bit_cast<float>(sign | rebiased << 23 | fraction << (23 - format.fractionBits));
 }
 
-std::uint16_t doubleToHalf(double value)
+std::uint16_t doubleToNarrow(double value, DType dtype)
 {
-    const int sign = std::signbit(value) ? 0x8000 : 0;
-    const double magnitude = std::fabs(value);
+    const DTypeTraits& format = traitsOf(dtype);
+    const int bias = format.maxExponent();
+    const int sign = std::signbit(value) ? 1 << (format.exponentBits + format.fractionBits) : 0;
+    const int infinity = (2 * bias + 1) << format.fractionBits;
     if (std::isnan(value))
-        return static_cast<std::uint16_t>(sign | 0x7E00);
-    if (magnitude >= 65520.0)
-        return static_cast<std::uint16_t>(sign | 0x7C00);
-    const int exponent = std::max(std::ilogb(magnitude), -14);
-    // A significand that rounds up to 2048 carries into the exponent by the addition.
-    const int significand = static_cast<int>(std::nearbyint(std::scalbn(magnitude, 10 - exponent)));
-    return static_cast<std::uint16_t>(sign | (((exponent + 14) << 10) + significand));
+        return static_cast<std::uint16_t>(sign | infinity | 1 << (format.fractionBits - 1));
+    const int exponent = std::max(std::ilogb(value), 1 - bias);
+    if (exponent > bias)
+        return static_cast<std::uint16_t>(sign | infinity);
+    // A significand that rounds up to the next power of two carries into the exponent by the addition.
+    const auto significand =
+        static_cast<int>(std::nearbyint(std::scalbn(std::fabs(value), format.fractionBits - exponent)));
+    return static_cast<std::uint16_t>(sign | (((exponent + bias - 1) << format.fractionBits) + significand));
+}
+
+[[gnu::flatten]] float halfToFloat(std::uint16_t bits)
+{
+    return narrowToFloat(bits, DType::F16);
+}
+
+[[gnu::flatten]] std::uint16_t doubleToHalf(double value)
+{
+    return doubleToNarrow(value, DType::F16);
 }
 } // namespace ks

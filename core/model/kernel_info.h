@@ -53,10 +53,12 @@ struct KernelInfo {
     std::string layout; ///< A gufunc's "(m,k),(k,n)->(m,n)".
     /// The constant text arguments of a CuPy constructor by CuPy's names ("code", "in_params", "operation",
     /// "reduce_expr", "preamble"...; tuples such as "options" are joined by newlines), and a ufunc's "identity".
+    /// It is for showing. Planning reads the typed form in core/frontend/kernel_code.h.
     std::map<std::string, std::string> texts;
     int codeLine = 0;                 ///< The line of the file on which "code" or "operation" starts.
     std::vector<std::string> aliases; ///< Other names that --kernel accepts: "factory.kernel", a variable.
     bool calledByOthers = false;      ///< Another kernel calls it, so it is not the one to launch by default.
+    std::vector<std::string> templateParameters; ///< Of a C++ template, in order.
     bool operator==(const KernelInfo&) const = default;
 };
 
@@ -73,6 +75,12 @@ struct Outline {
     std::vector<KernelInfo> kernels;
     std::vector<Definition> definitions;
     Diagnostics diagnostics;
+};
+
+/// A name that a dialect offers inside kernels.
+struct Builtin {
+    std::string name;      ///< With its usual prefix: "cuda.atomic.add", "math.sqrt", "jit.grid".
+    std::string arguments; ///< "(array, index, value)"; empty if it is not called.
 };
 
 /// The inferred type of one expression, for hovering.

@@ -55,6 +55,9 @@ struct Program {
     CompileOptions options; ///< With the dialect's and the decorator's defaults filled in.
     std::vector<Entry> entries;
     Diagnostics failureSites; ///< What to report for each value of KernelStatus::site.
+
+    /// Whether it came from Python through the IR, so that the simulator can run it.
+    [[nodiscard]] bool isTranslated() const { return !ir.empty(); }
     KS_FIELDS(sourcePath, cuda, sourceLines, ir, headers, macros, options, entries, failureSites)
 };
 

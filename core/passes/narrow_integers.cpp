@@ -1,9 +1,10 @@
 // Rewrites a module by what integers/range_analysis.h proves about it.
 #include "core/passes/narrow_integers.h"
 
-#include "core/ir/array_usage.h"
+#include "core/ir/analysis/array_usage.h"
+#include "core/ir/analysis/effects.h"
+#include "core/ir/analysis/tuple_usage.h"
 #include "core/ir/build.h"
-#include "core/ir/tuple_usage.h"
 #include "core/passes/integers/conversions.h"
 #include "core/passes/integers/dead_assignments.h"
 #include "core/passes/integers/range_analysis.h"
@@ -25,17 +26,6 @@ void narrowTypeIfFits(ir::Type& type, const Range& range)
         type.dtype = DType::I32;
 }
 
-/// Any further call counts as an effect.
-bool hasEffects(const ir::Function& function)
-{
-    bool found = false;
-    ir::forEachStmt(function.body, [&found](const ir::Stmt& stmt) {
-        found |= stmt.kind == ir::Stmt::Kind::Store || stmt.kind == ir::Stmt::Kind::Fail;
-    });
-    ir::forEachExpr(function.body, [&found](const ir::Expr& expr) { found |= ir::mayHaveEffect(expr.op); });
-    return found;
-}
-
 /// Gives 32 bits to the variables, and to the parameters and results of device functions, that never need more.
 void narrowDeclarations(ir::Module& module, const ModuleRanges& ranges)
 {
@@ -48,8 +38,8 @@ void narrowDeclarations(ir::Module& module, const ModuleRanges& ranges)
             if (stmt.kind == ir::Stmt::Kind::Assign && is64BitInteger(stmt.args[0].type)) {
                 // No cast may come between an effect and its variable.
                 const ir::Expr& value = stmt.args[0];
-                const bool keepsType =
-                    value.op == ir::Op::Call ? hasEffects(module.functions[value.index]) : ir::mayHaveEffect(value.op);
+                const bool keepsType = value.op == ir::Op::Call ? ir::hasEffectsOrCalls(module.functions[value.index])
+                                                                : ir::mayHaveEffect(value.op);
                 held[stmt.target] = held[stmt.target].join(keepsType ? Range::of(DType::I64) : ranges.of(value).range);
             } else if (stmt.kind == ir::Stmt::Kind::Assign && tables[stmt.target] > 0) {
                 for (const ir::Expr& item : stmt.args[0].args)
@@ -66,7 +56,7 @@ void narrowDeclarations(ir::Module& module, const ModuleRanges& ranges)
             for (ir::Type& part : tables[variable] > 0 ? std::span(type.items) : std::span(&type, 1))
                 narrowTypeIfFits(part, held[variable]);
         }
-        if (is64BitInteger(function.result) && !hasEffects(function))
+        if (is64BitInteger(function.result) && !ir::hasEffectsOrCalls(function))
             narrowTypeIfFits(function.result, ranges.results[index]);
     }
 }
@@ -159,10 +149,9 @@ private:
         case Op::Atomic: return rewriteOperands(expr, 0, 1 + expr.args[0].type.rank);
         default: break;
         }
-        const bool compares = expr.op >= Op::Equal && expr.op <= Op::GreaterEqual;
-        if (compares && is64BitInteger(expr.args[0].type))
+        if (ir::isComparison(expr.op) && is64BitInteger(expr.args[0].type))
             rewriteAlike(expr, 0, true);
-        else if (integer && (expr.op == Op::Wrap || (expr.op >= Op::Add && expr.op <= Op::ShiftRight)))
+        else if (integer && (expr.op == Op::Wrap || ir::isCalculation(expr.op)))
             rewriteArithmetic(expr);
         else
             rewriteOperands(expr, 0, 0);
@@ -202,7 +191,7 @@ private:
         rewrite(operand);
         if (!expr.type.isScalar())
             return;
-        if (operand.type.dtype <= DType::U32 && !result.wraps)
+        if (isWhole(operand.type.dtype) && sizeOf(operand.type.dtype) <= 4 && !result.wraps)
             narrowTypeIfFits(expr.type, result.range);
         if (operand.type.dtype == expr.type.dtype)
             replaceByOperand(expr, 0);
@@ -259,7 +248,7 @@ private:
         wrap.op = Op::Add;
         Expr& distance = wrap.args[1];
         if (distance.op != Op::Constant || !distance.text.empty() || distance.value.integer < -0x7fffffff ||
-            wrap.type.dtype < DType::I32)
+            promotesToInt(wrap.type.dtype))
             return;
         wrap.op = Op::Subtract;
         distance.value.integer = -distance.value.integer;

@@ -1,5 +1,6 @@
 #include "core/sim/simulate.h"
 
+#include "core/base/codes.h"
 #include "core/sim/checks/unset.h"
 #include "core/sim/decode/decode.h"
 #include "core/sim/decode/facts.h"
@@ -66,8 +67,8 @@ public:
                         element->offset >= elementCount(plan.buffers[element->buffer].shape)))
             m_options.findWriter.reset();
         for (const Program& program : plan.programs) {
-            if (program.ir.empty())
-                throw Error(Fault::Environment, "needs-gpu", "CUDA C++ runs only on a GPU",
+            if (!program.isTranslated())
+                throw Error(Fault::Environment, codes::kNeedsGpu, "CUDA C++ runs only on a GPU",
                             "choose a GPU, here or on another machine", program.sourcePath);
             m_modules.push_back(ir::decode(program.ir));
             if (const int smallest = smallestReinterpretation(m_modules.back()); smallest != 0)
@@ -112,7 +113,7 @@ private:
         const Program& program = m_plan.programs.at(launch.program);
         ir::Module& module = m_modules[launch.program];
         if (const std::optional<std::string> reason = refusal(launch, module)) {
-            m_outcome.diagnostics.push_back({.code = "bad-launch",
+            m_outcome.diagnostics.push_back({.code = codes::kBadLaunch,
                                              .file = program.sourcePath,
                                              .span = program.entries.at(launch.entry).span,
                                              .message = *reason,

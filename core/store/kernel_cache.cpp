@@ -1,5 +1,6 @@
 #include "core/store/kernel_cache.h"
 
+#include "core/base/codes.h"
 #include "core/base/hash.h"
 #include "core/store/folder_lock.h"
 
@@ -84,7 +85,7 @@ std::optional<CachedKernel> readCachedKernel(SQLite::Database& db, const std::st
 
 [[noreturn]] void refuseCacheKey(const std::string& key)
 {
-    throw Error(Fault::Usage, "no-such-entry", fmt::format("the cache has no entry '{}'", key),
+    throw Error(Fault::Usage, codes::kNoSuchEntry, fmt::format("the cache has no entry '{}'", key),
                 "list the entries to see their keys");
 }
 } // namespace
@@ -133,7 +134,7 @@ struct KernelCache::State {
     void warn(std::string message, std::string help = {})
     {
         warnings.push_back({.severity = Severity::Warning,
-                            .code = "cache",
+                            .code = codes::kCache,
                             .file = path,
                             .message = std::move(message),
                             .help = std::move(help)});
@@ -193,7 +194,7 @@ struct KernelCache::State {
                 const int code = error.getErrorCode() & 0xff;
                 const bool damaged = code == SQLITE_CORRUPT || code == SQLITE_NOTADB || code == SQLITE_ERROR;
                 if (attempt >= 3 || code == SQLITE_BUSY || code == SQLITE_TOOBIG)
-                    throw Error(Fault::Environment, "cache",
+                    throw Error(Fault::Environment, codes::kCache,
                                 fmt::format("the kernel cache is unavailable: {}", error.what()),
                                 "try again, or set KSMITH_CACHE_DIR to another folder", path);
                 if (attempt == 2 || (attempt == 1 && !damaged))
@@ -305,7 +306,7 @@ void KernelCache::remove(const std::string& key)
         erase.bind(1, key);
         const int removed = erase.exec();
         if (m_state->inode == 0 && inodeOf(m_state->path) != 0)
-            throw Error(Fault::Environment, "cache", "the kernel cache cannot be written, so it was not cleared",
+            throw Error(Fault::Environment, codes::kCache, "the kernel cache cannot be written, so it was not cleared",
                         "make it writable, or delete it", m_state->path);
         if (key.empty())
             (void)db.tryExec("VACUUM");

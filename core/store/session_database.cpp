@@ -1,5 +1,6 @@
 #include "core/store/session_database.h"
 
+#include "core/base/codes.h"
 #include "core/data/file_io.h"
 
 #include <filesystem>
@@ -24,7 +25,7 @@ constexpr const char* kSessionSchema = R"(
 
 [[noreturn]] void refuseForeignFile(const std::string& path)
 {
-    throw Error(Fault::Input, "bad-session", "this is not a Kernelsmith session, or its start is damaged",
+    throw Error(Fault::Input, codes::kBadSession, "this is not a Kernelsmith session, or its start is damaged",
                 "check that it is the file you meant; it was left as it is", path);
 }
 
@@ -56,7 +57,7 @@ void checkSession(SQLite::Database& database, const std::string& path)
     if (sessionFigure(database, "PRAGMA application_id") != kSessionApplicationId || version < 1)
         refuseForeignFile(path);
     if (version > kSessionFormatVersion)
-        throw Error(Fault::Input, "newer-version",
+        throw Error(Fault::Input, codes::kNewerVersion,
                     fmt::format("this session is in format {}, and this release reads up to format {}", version,
                                 kSessionFormatVersion),
                     "update Kernelsmith; the file was left as it is", path);
@@ -76,7 +77,7 @@ void checkSessionPath(const std::string& path, Session::Mode mode)
     std::error_code error;
     const std::filesystem::file_status status = std::filesystem::status(path, error);
     if (!exists(status) && mode == Session::Mode::Existing)
-        throw Error(Fault::Input, "file-not-found", fmt::format("there is no session '{}'", path), "check the path",
+        throw Error(Fault::Input, codes::kFileNotFound, fmt::format("there is no session '{}'", path), "check the path",
                     path);
     // SQLite would take a file of one byte for an empty database, and write over it.
     if (exists(status) && (!is_regular_file(status) || std::filesystem::file_size(path, error) == 1))
@@ -119,7 +120,7 @@ void copySessionDatabase(SQLite::Database& database, const std::string& path)
 
 void refuseDamagedSession(const std::string& path, std::string_view cause)
 {
-    throw Error(Fault::Input, "bad-session", fmt::format("this session is damaged: {}", cause),
+    throw Error(Fault::Input, codes::kBadSession, fmt::format("this session is damaged: {}", cause),
                 "restore it from a copy; it was left as it is", path);
 }
 
@@ -132,17 +133,19 @@ void failInSession(const SQLite::Exception& failure, const std::string& path)
     case SQLITE_NOTADB: refuseForeignFile(path);
     case SQLITE_FULL:
     case SQLITE_IOERR:
-        throw fail("disk-full", "the session's disk is full or failing",
+        throw fail(codes::kDiskFull, "the session's disk is full or failing",
                    "free some space or save it elsewhere; its earlier runs are unchanged");
     case SQLITE_READONLY:
     case SQLITE_CANTOPEN:
     case SQLITE_PERM:
-        throw fail("file-unwritable", "the session cannot be opened for writing",
+        throw fail(codes::kFileUnwritable, "the session cannot be opened for writing",
                    "check that the file and its folder exist and that you may write there, or save it elsewhere");
     case SQLITE_BUSY:
-    case SQLITE_LOCKED: throw fail("session-busy", "another program holds the session", "close that and try again");
+    case SQLITE_LOCKED:
+        throw fail(codes::kSessionBusy, "another program holds the session", "close that and try again");
     case SQLITE_NOMEM:
-    case SQLITE_TOOBIG: throw fail("out-of-memory", "the session is too large for memory", "delete some of its runs");
+    case SQLITE_TOOBIG:
+        throw fail(codes::kOutOfMemory, "the session is too large for memory", "delete some of its runs");
     default: refuseDamagedSession(path, failure.what());
     }
 }

@@ -1,5 +1,6 @@
 #include "core/store/session_file.h"
 
+#include "core/base/codes.h"
 #include "core/base/hash.h"
 #include "core/store/record_json.h"
 #include "core/store/session_database.h"
@@ -99,7 +100,7 @@ RunRecord readRunDetails(SQLite::Database& database, RunId id, const std::string
 
 [[noreturn]] void refuseRunId(RunId id, const std::string& path)
 {
-    throw Error(Fault::Usage, "no-such-run", fmt::format("the session has no run {}", id),
+    throw Error(Fault::Usage, codes::kNoSuchRun, fmt::format("the session has no run {}", id),
                 "list its runs to see their numbers", path);
 }
 } // namespace
@@ -152,7 +153,7 @@ Session::Session() : m_state(std::make_unique<State>())
 Session::Session(const std::string& path, Mode mode) : m_state(std::make_unique<State>())
 {
     if (path.empty())
-        throw Error(Fault::Usage, "file-not-found", "the session's file has no name", "name a .ksession file");
+        throw Error(Fault::Usage, codes::kFileNotFound, "the session's file has no name", "name a .ksession file");
     m_state->open(path, mode);
 }
 

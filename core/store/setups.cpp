@@ -1,5 +1,6 @@
 #include "core/store/setups.h"
 
+#include "core/base/codes.h"
 #include "core/base/diagnostic.h"
 #include "core/data/file_io.h"
 #include "core/data/text.h"
@@ -14,7 +15,7 @@
 namespace ks::store {
 namespace {
 constexpr std::int64_t kMaxSetupFileBytes = std::int64_t{4} << 20;
-constexpr const char* kBadSetupCode = "bad-setup";
+constexpr const char* kBadSetupCode = codes::kBadSetup;
 
 [[noreturn]] void rejectSetups(const std::string& name, std::string_view cause, int line = 0)
 {
@@ -53,7 +54,7 @@ void takeSetupVersion(JsonIn& json, const std::string& name)
     if (version == json.end() || !version->is_number_unsigned() || version->get<std::uint64_t>() == 0)
         rejectSetups(name, "it has no \"version\"");
     if (version->get<std::uint64_t>() > kSetupFormatVersion)
-        throw Error(Fault::Input, "newer-version",
+        throw Error(Fault::Input, codes::kNewerVersion,
                     fmt::format("these set-ups are in format {}, and this release reads up to format {}",
                                 version->dump(), kSetupFormatVersion),
                     "update Kernelsmith; the file was left as it is", name);

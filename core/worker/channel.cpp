@@ -1,5 +1,6 @@
 #include "core/worker/channel.h"
 
+#include "core/base/codes.h"
 #include "core/base/hash.h"
 #include "core/device/host_memory.h"
 
@@ -30,7 +31,7 @@ std::array<char, 8> headerCheck(const FrameHeader& header)
 
 [[noreturn]] void refuseFrame()
 {
-    throw Error(Fault::Environment, "protocol", "a message between Kernelsmith and its worker was damaged",
+    throw Error(Fault::Environment, codes::kProtocol, "a message between Kernelsmith and its worker was damaged",
                 "make sure that nothing else in the command that starts the worker writes to its output");
 }
 

@@ -1,5 +1,6 @@
 #include "core/worker/client.h"
 
+#include "core/base/codes.h"
 #include "core/base/hash.h"
 #include "core/base/wire.h"
 #include "core/device/supervisor.h"
@@ -51,7 +52,8 @@ std::pair<device::FileDescriptor, device::FileDescriptor> socketPair()
 {
     std::array<int, 2> ends{};
     if (::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0)
-        throw Error(Fault::Environment, "cannot-start", fmt::format("cannot start a worker: {}", std::strerror(errno)));
+        throw Error(Fault::Environment, codes::kCannotStart,
+                    fmt::format("cannot start a worker: {}", std::strerror(errno)));
     ::fcntl(ends[0], F_SETFL, O_NONBLOCK);
     return {device::FileDescriptor(ends[0]), device::FileDescriptor(ends[1])};
 }
@@ -66,7 +68,7 @@ std::string localWorkerPath()
     // The second place is where the build tree's tests and benchmarks find it.
     std::string path = device::findProgram("ksmith-worker", {here, here.parent_path().parent_path() / "bin"});
     if (path.empty())
-        throw Error(Fault::Environment, "no-worker",
+        throw Error(Fault::Environment, codes::kNoWorker,
                     fmt::format("ksmith-worker is not in {} or on the PATH", here.string()),
                     "keep it beside this program, or set KSMITH_WORKER to its path");
     return path;
@@ -186,14 +188,14 @@ void Client::awaitGreeting()
         }
         const std::string theirs = lastWords(line.substr(mark), 1);
         if (theirs != greeting())
-            throw Error(Fault::Environment, "version-mismatch",
+            throw Error(Fault::Environment, codes::kVersionMismatch,
                         fmt::format("the worker is from another release: its protocol and version are {}, and ours {}",
                                     theirs.substr(kGreetingMark.size()), greeting().substr(kGreetingMark.size())),
                         "copy this release's worker over (ksmith install-worker HOST)");
         m_link->chatter.clear();
         return;
     }
-    throw Error(Fault::Environment, "no-worker", "the command prints a great deal, but is not ksmith-worker",
+    throw Error(Fault::Environment, codes::kNoWorker, "the command prints a great deal, but is not ksmith-worker",
                 "end the command with ksmith-worker, as in: ssh HOST ksmith-worker");
 }
 
@@ -212,13 +214,13 @@ void Client::checkPatience()
     const double silent = link.silence.milliseconds() / 1000;
     if (link.state != Link::State::Starting) {
         if (silent > secondsFromEnvironment("KSMITH_LINK_TIMEOUT", 30))
-            throw Error(Fault::Environment, "link-lost",
+            throw Error(Fault::Environment, codes::kLinkLost,
                         fmt::format("the worker has not answered for {:.0f} s{}", silent, link.said()),
                         "check the connection and try again; a new worker will be started");
         return;
     }
     if (!link.queued && silent > secondsFromEnvironment("KSMITH_CONNECT_TIMEOUT", 60))
-        throw Error(Fault::Environment, "no-worker",
+        throw Error(Fault::Environment, codes::kNoWorker,
                     fmt::format("no worker answered within {:.0f} s{}", silent, link.said()),
                     "check that the command ends with ksmith-worker, or raise KSMITH_CONNECT_TIMEOUT");
     std::string activity = link.queued ? "waiting in the queue: " + lastWords(link.chatter, 1) : "connecting";
@@ -257,7 +259,7 @@ Error Client::explainLoss()
     const bool local = m_options.via.empty();
     if (m_link->state == Link::State::Starting)
         return {
-            Fault::Environment, "no-worker",
+            Fault::Environment, codes::kNoWorker,
             fmt::format("{} {}", local ? "ksmith-worker could not start: it" : "no worker started: the command", how),
             local ? "reinstall Kernelsmith"
                   : "try the command in a terminal; if ksmith-worker is missing there, copy it over "
@@ -266,12 +268,12 @@ Error Client::explainLoss()
         return status && (WIFSIGNALED(*status) ? WTERMSIG(*status) : WEXITSTATUS(*status) - 128) == signal;
     };
     if (m_link->activity == device::kCompilingActivity && (endedBy(SIGSEGV) || endedBy(SIGABRT)))
-        return {Fault::Input, "compiler-crash", "NVIDIA's compiler crashed on this source: the worker " + how,
+        return {Fault::Input, codes::kCompilerCrash, "NVIDIA's compiler crashed on this source: the worker " + how,
                 "simplify very deeply nested expressions or templates"};
     if (!local)
-        return {Fault::Environment, "link-lost", "the link to the worker dropped: its command " + how,
+        return {Fault::Environment, codes::kLinkLost, "the link to the worker dropped: its command " + how,
                 "try again; a new worker will be started"};
-    return {Fault::Environment, "worker-crash", "the worker " + how,
+    return {Fault::Environment, codes::kWorkerCrash, "the worker " + how,
             endedBy(SIGKILL) ? "the system may have run out of memory; the next run starts a new worker"
                              : "the next run starts a new worker"};
 }
@@ -351,7 +353,7 @@ RunReport Client::run(LaunchPlan plan, const RunOptions& options, const Progress
     if (answer.kind == Message::Missing) {
         for (const std::uint32_t index : wire::decode<std::vector<std::uint32_t>>(answer.payload)) {
             if (index >= contents.size() || !contents[index])
-                throw Error(Fault::Environment, "protocol", "the worker asked for an array that has no contents");
+                throw Error(Fault::Environment, codes::kProtocol, "the worker asked for an array that has no contents");
             const Buffer& buffer = request.plan.buffers[index];
             if (m_progress)
                 m_progress("sending " + buffer.name, -1);

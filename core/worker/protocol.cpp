@@ -1,5 +1,6 @@
 #include "core/worker/protocol.h"
 
+#include "core/base/codes.h"
 #include "core/base/version.h"
 
 #include <fmt/core.h>
@@ -12,6 +13,6 @@ std::string greeting()
 
 Diagnostic stoppedDiagnostic()
 {
-    return {.code = "stopped", .message = "stopped before it finished"};
+    return {.code = codes::kStopped, .message = "stopped before it finished"};
 }
 } // namespace ks::worker

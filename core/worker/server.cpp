@@ -2,6 +2,7 @@
 // Nothing interrupts a GPU kernel or NVRTC, so work that ignores the stop flag is ended by exiting.
 #include "core/worker/server.h"
 
+#include "core/base/codes.h"
 #include "core/base/wire.h"
 
 #include <condition_variable>
@@ -109,11 +110,11 @@ private:
         } catch (const Error& error) {
             return failureAnswer(error.fault(), error.diagnostic());
         } catch (const std::bad_alloc&) {
-            return failureAnswer(Fault::Environment, {.code = "out-of-memory",
+            return failureAnswer(Fault::Environment, {.code = codes::kOutOfMemory,
                                                       .message = "the worker ran out of host memory",
                                                       .help = "use smaller arrays"});
         } catch (const std::exception& error) {
-            return failureAnswer(Fault::Environment, {.code = "internal",
+            return failureAnswer(Fault::Environment, {.code = codes::kInternal,
                                                       .message = fmt::format("the worker failed: {}", error.what()),
                                                       .help = "this is a bug in Kernelsmith; please report it"});
         }

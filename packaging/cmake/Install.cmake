@@ -51,7 +51,8 @@ if(TARGET kernelsmith)
 endif()
 
 # core/api, the static libraries that it is built from, and the headers that its callers may use.
-foreach(library api base codegen data device export ir model passes prelude sema store syntax worker)
+foreach(library api base codegen data device export export_driver frontend frontend_cuda ir model passes plan
+        prelude report sema store syntax worker)
     set_target_properties(ks_${library} PROPERTIES EXPORT_NAME ${library})
     install(TARGETS ks_${library} EXPORT KernelsmithTargets
             ARCHIVE DESTINATION "${CMAKE_INSTALL_LIBDIR}/kernelsmith" COMPONENT library
@@ -61,7 +62,7 @@ target_compile_features(ks_api PUBLIC cxx_std_20)
 file(GLOB headers CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}" core/api/*.h core/base/*.h core/model/*.h)
 foreach(header ${headers}
         core/data/arguments.h core/data/array_file.h core/data/compare.h core/data/elements.h core/data/file_io.h
-        core/data/source_file.h core/data/summary.h
+        core/data/source_file.h core/data/summary.h core/export_driver/request.h core/report/runs.h
         core/store/run_record.h core/store/session_file.h core/store/setups.h)
     get_filename_component(folder "${header}" DIRECTORY)
     install(FILES "${header}" DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}/kernelsmith/${folder}" COMPONENT library)

@@ -11,6 +11,12 @@ endfunction()
 
 function(ks_folder_sources variable)
     file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/*.cpp" "${CMAKE_CURRENT_SOURCE_DIR}/*.h")
+    # A subfolder with a CMakeLists.txt of its own is a target of its own.
+    get_directory_property(children SUBDIRECTORIES)
+    foreach(child IN LISTS children)
+        file(GLOB_RECURSE theirs "${child}/*")
+        list(REMOVE_ITEM sources ${theirs})
+    endforeach()
     set(${variable} ${sources} PARENT_SCOPE)
 endfunction()
 

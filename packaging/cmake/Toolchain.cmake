@@ -15,6 +15,8 @@ set(CMAKE_UNITY_BUILD_BATCH_SIZE 16)
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
 # Position-independent code would otherwise keep GCC from inlining one public function into another.
 add_compile_options(-fno-semantic-interposition)
+# Turns on checks in the installed headers that their other users are spared.
+add_compile_definitions(KS_OWN_BUILD)
 if(KS_WERROR)
     add_compile_options(-Werror)
 endif()

@@ -10,7 +10,7 @@ namespace ks::test {
 namespace {
 DType anyNumberType(Dice& dice)
 {
-    return static_cast<DType>(1 + dice.below(static_cast<int>(DType::C128)));
+    return numberTypes()[1 + dice.below(static_cast<int>(numberTypes().size()) - 1)];
 }
 
 /// Extents on both sides of every vector width, tile side and block size.

@@ -1,6 +1,7 @@
 #include "tests/fuzz/python_fuzzing.h"
 
-#include "core/sema/python_file.h"
+#include "core/frontend/python/sema/python_file.h"
+#include "core/ir/verify.h"
 
 #include <algorithm>
 #include <cstdio>
@@ -35,66 +36,10 @@ std::string_view lineAt(std::string_view text, std::size_t at)
     return text.substr(start, std::min(text.find('\n', at), text.size() - 1) + 1 - start);
 }
 
-bool hasOneType(const ir::Expr& expr)
-{
-    return std::all_of(expr.args.begin(), expr.args.end(),
-                       [&expr](const ir::Expr& arg) { return arg.type == expr.args[0].type; });
-}
-
-bool isWellTyped(const ir::Expr& expr, const ir::Function& function, const ir::Module& module)
-{
-    using ir::Op;
-    if (expr.op == Op::Variable)
-        return expr.type == function.variables.at(expr.index).type;
-    if (expr.op >= Op::Add && expr.op <= Op::ShiftRight && expr.op != Op::IntegerPower)
-        return hasOneType(expr) && expr.type.isScalar() && expr.type == expr.args[0].type;
-    if (expr.op >= Op::Equal && expr.op <= Op::Or)
-        return hasOneType(expr) && expr.type.is(DType::Bool) && expr.args[0].type.isScalar();
-    if (expr.op == Op::Select)
-        return expr.args[0].type.is(DType::Bool) && expr.args[1].type == expr.type && expr.args[2].type == expr.type;
-    if (expr.op == Op::Cast && expr.type.isScalar())
-        return expr.args[0].type.isScalar() && expr.type.dtype != DType::Record &&
-               (!isComplex(expr.args[0].type.dtype) || isComplex(expr.type.dtype) || expr.type.is(DType::Bool));
-    if (expr.op == Op::Load)
-        return std::ssize(expr.args) == 1 + expr.args[0].type.rank && expr.type.dtype != DType::Record;
-    if (expr.op != Op::Call)
-        return true;
-    const ir::Function& callee = module.functions.at(expr.index);
-    return expr.type == callee.result && std::ssize(expr.args) == callee.parameterCount &&
-           std::equal(expr.args.begin(), expr.args.end(), callee.variables.begin(),
-                      [](const ir::Expr& arg, const ir::Variable& parameter) { return arg.type == parameter.type; });
-}
-
-bool isWellTyped(const ir::Stmt& stmt, const ir::Function& function)
-{
-    switch (stmt.kind) {
-    case ir::Stmt::Kind::Assign:
-    case ir::Stmt::Kind::For:
-        return std::all_of(stmt.args.begin(), stmt.args.end(),
-                           [&](const ir::Expr& arg) { return arg.type == function.variables.at(stmt.target).type; });
-    case ir::Stmt::Kind::Store:
-        return std::ssize(stmt.args) == 2 + stmt.args[0].type.rank && stmt.args.back().type.is(stmt.args[0].type.dtype);
-    case ir::Stmt::Kind::If:
-    case ir::Stmt::Kind::While: return stmt.args.at(0).type.is(DType::Bool);
-    case ir::Stmt::Kind::Return: return (stmt.args.empty() ? ir::Type{} : stmt.args[0].type) == function.result;
-    default: return true;
-    }
-}
-
 std::string firstIllTyped(const ir::Module& module)
 {
-    std::string problem;
-    for (const ir::Function& function : module.functions) {
-        ir::forEachStmt(function.body, [&](const ir::Stmt& stmt) {
-            bool sound = isWellTyped(stmt, function);
-            for (const ir::Expr& arg : stmt.args)
-                ir::forEachNode(arg,
-                                [&](const ir::Expr& expr) { sound = sound && isWellTyped(expr, function, module); });
-            if (!sound && problem.empty())
-                problem = "ill-typed IR for line " + std::to_string(stmt.span.line);
-        });
-    }
-    return problem;
+    const std::vector<std::string> problems = ir::verify(module);
+    return problems.empty() ? "" : problems.front();
 }
 } // namespace
 
@@ -133,7 +78,7 @@ TypingOutcome typeProgram(const std::string& text, std::uint32_t seed)
         sema::SpecialiseRequest request{kernel.name};
         ir::Module module{.records = {randomStateType()}};
         for (const ParameterInfo& parameter : kernel.parameters) {
-            const DType dtype = random() % 4 == 0 ? static_cast<DType>(random() % static_cast<int>(DType::Record))
+            const DType dtype = random() % 4 == 0 ? numberTypes()[random() % numberTypes().size()]
                                                   : parameter.guessedElement.value_or(ElementType{}).dtype;
             ir::Type& type = request.parameters.emplace_back(ir::Type::array(
                 dtype, std::max(parameter.guessedRank, 0), static_cast<Layout>(random() % 3), random() % 4 == 0));

@@ -14,19 +14,24 @@ const QMap<QString, QStringList>& layerUses()
         {"core/base", {}},
         {"core/prelude", {}},
         {"core/model", {"core/base"}},
-        {"core/syntax", {"core/base"}},
+        {"core/frontend/python/syntax", {"core/base"}},
         {"core/ir", {"core/model"}},
         {"core/data", {"core/model"}},
         {"core/store", {"core/data"}},
         {"core/device", {"core/data"}},
-        {"core/sema", {"core/syntax", "core/ir"}},
+        {"core/frontend/python/sema", {"core/frontend/python/syntax", "core/ir"}},
         {"core/passes", {"core/ir"}},
         {"core/codegen", {"core/ir", "core/prelude"}},
         {"core/export", {"core/codegen"}},
         {"core/sim", {"core/ir", "core/prelude", "core/device"}},
         {"core/cuda", {"core/device", "core/store"}},
         {"core/worker", {"core/device"}},
-        {"core/api", {"core/sema", "core/passes", "core/export", "core/store", "core/worker"}},
+        {"core/frontend/cuda", {"core/data"}},
+        {"core/frontend", {"core/frontend/python/sema", "core/frontend/cuda"}},
+        {"core/plan", {"core/frontend", "core/passes", "core/codegen"}},
+        {"core/report", {"core/store"}},
+        {"core/export_driver", {"core/export", "core/plan"}},
+        {"core/api", {"core/plan", "core/export_driver", "core/report", "core/worker"}},
         {"ui/widgets", {}},
         {"ui/bridge", {"core/api", "ui/widgets"}},
         {"ui/arguments", feature},
@@ -41,6 +46,15 @@ const QMap<QString, QStringList>& layerUses()
         {"app/worker", {"core/worker", "core/sim", "core/cuda"}},
     };
     return uses;
+}
+
+/// The deepest listed folder that holds the file.
+QString layerOf(const QString& path)
+{
+    QString folder = path.section('/', 0, -2);
+    while (folder.count('/') > 1 && !layerUses().contains(folder))
+        folder = folder.section('/', 0, -2);
+    return folder;
 }
 
 bool layerReaches(const QString& from, const QString& to)
@@ -59,7 +73,7 @@ bool mayInclude(const QString& folder, const QString& header)
         return folder.startsWith("ui/") || folder == "app/gui";
     if (header.contains(".."))
         return false;
-    const QString target = header.section('/', 0, 1);
+    const QString target = layerOf(header);
     const QStringList direct = layerUses().value(folder);
     return !header.contains(ours) || target == folder ||
            std::any_of(direct.begin(), direct.end(), [&](const QString& via) { return layerReaches(via, target); });
@@ -71,12 +85,14 @@ class TestLayers : public QObject {
 private slots:
     void theRulesForbidWhatTheyShould()
     {
-        QVERIFY(mayInclude("core/sema", "core/base/source.h"));
+        QVERIFY(mayInclude("core/frontend/python/sema", "core/base/source.h"));
         QVERIFY(mayInclude("ui/editor", "core/model/setup.h"));
-        QVERIFY(!mayInclude("core/ir", "core/sema/python_file.h"));
+        QVERIFY(!mayInclude("core/ir", "core/frontend/python/sema/python_file.h"));
         QVERIFY(!mayInclude("core/api", "core/cuda/driver.h"));
         QVERIFY(!mayInclude("ui/editor", "ui/profile/panel.h"));
-        QVERIFY(!mayInclude("ui/bridge", "core/sema/python_file.h"));
+        QVERIFY(!mayInclude("ui/bridge", "core/frontend/python/sema/python_file.h"));
+        QVERIFY(!mayInclude("core/plan", "core/api/translate.h"));
+        QVERIFY(!mayInclude("core/frontend/cuda", "core/frontend/python/sema/python_file.h"));
         QVERIFY(!mayInclude("app/cli", "QString"));
     }
 
@@ -92,7 +108,7 @@ private slots:
                 QFile file(files.next());
                 QVERIFY(file.open(QIODevice::ReadOnly));
                 const QString name = root.relativeFilePath(file.fileName());
-                const QString folder = name.section('/', 0, 1);
+                const QString folder = layerOf(name);
                 QVERIFY2(layerUses().contains(folder), qPrintable(folder + " has no place among the layers"));
                 for (const QRegularExpressionMatch& match : include.globalMatch(QString::fromUtf8(file.readAll()))) {
                     ++includes;

@@ -79,7 +79,7 @@ DType Expressions::reconcile(const Term& a, Term& b) const
     if (numba())
         return isUnsigned(a.dtype) && isUnsigned(b.dtype) ? DType::U64 : DType::I64;
     const DType dtype =
-        m_style.dialect == Dialect::CupyCuda ? std::max(a.dtype, b.dtype) : promoteTypes(a.dtype, b.dtype);
+        m_style.dialect == Dialect::CupyCuda ? higherRanked(a.dtype, b.dtype) : promoteTypes(a.dtype, b.dtype);
     if (isInteger(dtype) && (isSigned(dtype) || (isUnsigned(a.dtype) && (isUnsigned(b.dtype) || b.literal))))
         return dtype;
     b = cast(b, a.dtype);
@@ -90,7 +90,7 @@ Term Expressions::arithmetic(Term a, const std::string& op, Term b)
 {
     const DType dtype = reconcile(a, b);
     // C computes with 8- and 16-bit values as int, and CuPy lets that show.
-    const DType computed = std::max(dtype, DType::I32);
+    const DType computed = higherRanked(dtype, DType::I32);
     const int room = magnitudeBits(computed);
     const bool adds = op == "+" || op == "-";
     if (!m_style.overflows && isSigned(computed) && (adds || op == "*")) {
@@ -101,7 +101,7 @@ Term Expressions::arithmetic(Term a, const std::string& op, Term b)
     if (isUnsigned(computed))
         bits = room;
     return {fmt::format("({} {} {})", a.text, op, b.text), dtype,
-            std::min(std::max(bits, dtype < computed ? 16 : 0), room)};
+            std::min(std::max(bits, ranksBelow(dtype, computed) ? 16 : 0), room)};
 }
 
 Term Expressions::ranged(int depth, int count, int low)
@@ -112,7 +112,7 @@ Term Expressions::ranged(int depth, int count, int low)
     std::string text = fmt::format("{} {} {}", whole.text, masks ? "&" : "%", masks ? count - 1 : count);
     if (low != 0)
         text = fmt::format("({}) {} {}", text, low < 0 ? '-' : '+', std::abs(low));
-    return {"(" + text + ")", std::max(whole.dtype, literalType()),
+    return {"(" + text + ")", higherRanked(whole.dtype, literalType()),
             static_cast<int>(std::bit_width(static_cast<unsigned>(count + std::abs(low))))};
 }
 
@@ -124,11 +124,11 @@ Term Expressions::shift(int depth)
     Term count = m_dice.percent(50) ? ranged(depth - 1, limit)
                                     : Term{std::to_string(m_dice.below(limit)), literalType(), 4, true};
     const DType dtype = numba() ? (isSigned(a.dtype) ? DType::I64 : DType::U64) : reconcile(a, count);
-    const DType computed = std::max(dtype, DType::I32);
+    const DType computed = higherRanked(dtype, DType::I32);
     if (left && !m_style.overflows && isSigned(computed))
         a = shrunk(a, magnitudeBits(computed) - limit);
     return {fmt::format("({} {} {})", a.text, left ? "<<" : ">>", count.text), dtype,
-            std::min(a.bits + (left || dtype < computed ? limit : 0), magnitudeBits(computed))};
+            std::min(a.bits + (left || ranksBelow(dtype, computed) ? limit : 0), magnitudeBits(computed))};
 }
 
 Term Expressions::unary(int depth)
@@ -150,7 +150,7 @@ Term Expressions::choice(const Term& a, Term b, int depth)
     const int form = m_dice.below(3);
     const std::string text = form == 0 ? fmt::format("({} if {} else {})", a.text, condition(depth - 1), b.text)
                                        : fmt::format("{}({}, {})", form == 1 ? "min" : "max", a.text, b.text);
-    return {text, std::max(a.dtype, b.dtype), std::max(a.bits, b.bits)};
+    return {text, higherRanked(a.dtype, b.dtype), std::max(a.bits, b.bits)};
 }
 
 Term Expressions::helperCall(int depth)

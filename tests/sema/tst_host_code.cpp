@@ -1,6 +1,6 @@
 // Constants that host code builds: each is Python's value or is refused, and never a stale one.
-#include "core/sema/host/constants.h"
-#include "core/sema/host/evaluator.h"
+#include "core/frontend/python/sema/host/constants.h"
+#include "core/frontend/python/sema/host/evaluator.h"
 #include "tests/sema/snippet.h"
 #include "tests/support/paths.h"
 

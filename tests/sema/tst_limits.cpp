@@ -1,5 +1,5 @@
 // Past a limit, the refusal is quick and clear. Each file is translated under caps on time and memory.
-#include "core/sema/host/evaluator.h"
+#include "core/frontend/python/sema/host/evaluator.h"
 #include "tests/sema/snippet.h"
 
 using namespace ks;

@@ -1,6 +1,6 @@
 // docs/intrinsics.md is written from the intrinsic table. With KSMITH_UPDATE_GOLDEN set, this rewrites it.
 #include "core/data/file_io.h"
-#include "core/sema/intrinsics/intrinsic.h"
+#include "core/frontend/python/sema/intrinsics/intrinsic.h"
 #include "tests/sema/snippet.h"
 #include "tests/support/paths.h"
 

@@ -34,6 +34,8 @@ int runSuites(int argc, char** argv)
     qputenv("KSMITH_CACHE_DIR", scratch.filePath("cache").toUtf8());
     qputenv("XDG_CONFIG_HOME", scratch.filePath("config").toUtf8());
     qputenv("XDG_STATE_HOME", scratch.filePath("state").toUtf8());
+    // The programs that tests start inherit this, so every kernel's IR is verified after every pass.
+    qputenv("KSMITH_VERIFY_IR", "1");
 
     QStringList arguments(argv, argv + argc);
     const QString only = argc > 1 && suites().contains(arguments[1]) ? arguments.takeAt(1) : QString();

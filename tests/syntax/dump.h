@@ -1,6 +1,6 @@
 // Trees as text, in the notation that cpython_dump.py also writes.
 #pragma once
-#include "core/syntax/ast.h"
+#include "core/frontend/python/syntax/ast.h"
 
 namespace ks::test {
 enum class Spans : std::uint8_t {

@@ -1,5 +1,5 @@
 // KSMITH_CPYTHON_STRIDE=1 compares the whole standard library; KSMITH_CPYTHON_FOLDER names another tree of files.
-#include "core/syntax/parser.h"
+#include "core/frontend/python/syntax/parser.h"
 #include "tests/support/paths.h"
 #include "tests/support/suite.h"
 #include "tests/syntax/dump.h"

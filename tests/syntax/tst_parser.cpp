@@ -1,4 +1,4 @@
-#include "core/syntax/parser.h"
+#include "core/frontend/python/syntax/parser.h"
 #include "tests/support/faults.h"
 #include "tests/support/suite.h"
 #include "tests/syntax/dump.h"

@@ -1,5 +1,6 @@
 #include "ui/arguments/data_import.h"
 
+#include "core/base/codes.h"
 #include "core/base/hash.h"
 #include "core/data/array_file.h"
 #include "core/data/elements.h"
@@ -19,7 +20,7 @@ HostArray readImage(const QString& path, bool flat)
     QImageReader reader(path);
     QImage image = reader.read();
     if (image.isNull())
-        throw Error(Fault::Input, "bad-image",
+        throw Error(Fault::Input, codes::kBadImage,
                     "cannot read " + path.toStdString() + " as an image: " + reader.errorString().toStdString());
     const bool deep = image.format() == QImage::Format_Grayscale16 || image.depth() == 64;
     const int channels =

@@ -1,5 +1,6 @@
 #include "ui/bridge/execution.h"
 
+#include "core/base/codes.h"
 #include "core/base/hash.h"
 #include "core/data/arguments.h"
 #include "core/data/array_file.h"
@@ -28,7 +29,7 @@ RunOptions optionsFor(const Task& task, const Setup& setup)
     const auto error = std::find_if(diagnostics.begin(), diagnostics.end(),
                                     [](const Diagnostic& each) { return each.severity == Severity::Error; });
     Diagnostic cause =
-        error != diagnostics.end() ? *error : Diagnostic{.code = "run-failed", .message = "it gave no results"};
+        error != diagnostics.end() ? *error : Diagnostic{.code = codes::kRunFailed, .message = "it gave no results"};
     cause.message = subject + ": " + cause.message;
     throw Error(Fault::Input, std::move(cause));
 }
@@ -51,7 +52,7 @@ NamedArrays runReferenceKernel(const Task& task, const Analysis& ours, const Run
     const std::string subject = "the reference kernel '" + request.reference.kernel + "' did not run";
     const KernelInfo* kernel = ours.findKernel(request.reference.kernel);
     if (kernel == nullptr)
-        throw Error(Fault::Input, "unknown-kernel", subject + ": it is no longer in the file",
+        throw Error(Fault::Input, codes::kUnknownKernel, subject + ": it is no longer in the file",
                     "choose another in the Compare panel");
     Setup setup = ours.setup;
     setup.kernel = kernel->name;
@@ -166,7 +167,7 @@ CheckReport countCosts(const Task& task, AnalysisRequest request)
 {
     request.options.checked = false;
     const SharedAnalysis plain = analyse(std::move(request));
-    if (plain->program() == nullptr || plain->program()->ir.empty())
+    if (plain->program() == nullptr || !plain->program()->isTranslated())
         return {};
     const RunOptions options{.device = "sim",
                              .timeoutSeconds = plain->setup.timeoutSeconds,
@@ -246,7 +247,7 @@ RunResult execute(const Task& task, const RunRequest& request)
     RunResult result{request.kind, analyse(std::move(wanted))};
     if (result.analysis->kernel() == nullptr && !hasErrors(result.analysis->outline.diagnostics))
         result.report.diagnostics.push_back(
-            {.code = "no-kernel",
+            {.code = codes::kNoKernel,
              .message = "this file has no kernel to run",
              .help = "write a function under @cuda.jit, @vectorize or @jit.rawkernel(), or start from File > New"});
     result.report.fault = result.analysis->translation.fault;
@@ -298,7 +299,7 @@ ThreadTrace traceWriter(const Task& task, const Analysis& analysis, const Elemen
 {
     const std::optional<ElementWriter> writer = inspect(task, analysis, {.findWriter = element}).writer;
     if (!writer)
-        throw Error(Fault::Input, "never-written", "no thread writes " + label,
+        throw Error(Fault::Input, codes::kNeverWritten, "no thread writes " + label,
                     "if one should, check the grid's size and the kernel's bounds test");
     ThreadTrace trace = traceThread(task, analysis, writer->thread);
     trace.note = label + " was last written by this thread, on line " + std::to_string(writer->line) + '.';
@@ -323,7 +324,7 @@ api::TimingComparison timeInterleaved(const Task& task, const api::RunRecord& ba
     DeviceInfo device;
     for (int turn = 0; turn < 2 * kInterleavedRounds; ++turn) {
         if (*task.stopped)
-            throw Error(Fault::Input, "stopped", "the comparison was stopped");
+            throw Error(Fault::Input, codes::kStopped, "the comparison was stopped");
         const RunReport report = runOrThrow(task, translations[turn % 2], options, "the runs cannot be repeated here");
         samples[turn % 2].insert(samples[turn % 2].end(), report.timing.samples.begin(), report.timing.samples.end());
         device = report.device;

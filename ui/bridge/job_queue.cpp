@@ -1,5 +1,7 @@
 #include "ui/bridge/job_queue.h"
 
+#include "core/base/codes.h"
+
 #include <QThread>
 
 namespace ks::ui {
@@ -14,9 +16,10 @@ Diagnostic diagnosticOfCurrentException()
     } catch (const Error& error) {
         return error.diagnostic();
     } catch (const std::bad_alloc&) {
-        return {.code = "out-of-memory", .message = "this computer ran out of memory", .help = "try smaller arrays"};
+        return {
+            .code = codes::kOutOfMemory, .message = "this computer ran out of memory", .help = "try smaller arrays"};
     } catch (const std::exception& error) {
-        return {.code = "internal-error", .message = std::string("internal error: ") + error.what()};
+        return {.code = codes::kInternalError, .message = std::string("internal error: ") + error.what()};
     }
 }
 } // namespace

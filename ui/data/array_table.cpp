@@ -22,7 +22,7 @@ int charactersFor(DType dtype)
         return 40;
     if (isInteger(dtype))
         return std::min(3 * sizeOf(dtype) + 1, 13);
-    return dtype == DType::Bool ? 5 : dtype == DType::F16 ? 8 : isComplex(dtype) ? 24 : 12;
+    return dtype == DType::Bool ? 5 : isNarrowFloat(dtype) ? 8 : isComplex(dtype) ? 24 : 12;
 }
 
 /// A long number loses digits from its middle, never its exponent.

@@ -107,7 +107,7 @@ private:
         std::vector<Row> rows;
         for (const data::Mismatch& mismatch : comparison.firstMismatches)
             rows.push_back({{elementName(check.name, mismatch.index)}, {qs(mismatch.got)}, {qs(mismatch.expected)}});
-        m_writer->setVisible(!rows.empty() && !m_run->analysis->program()->ir.empty());
+        m_writer->setVisible(!rows.empty() && m_run->analysis->program()->isTranslated());
         m_mismatches->setRows(std::move(rows));
         m_mismatches->selectRow(0);
         m_map->setGrid(check.errorMap.empty() ? HeatGrid()

@@ -188,7 +188,7 @@ private:
         m_plot->setVisible(count > 1 && m_slice.buffer.element.dtype != DType::Record);
         m_plot->setSlice(plane);
         m_table->setSlice(plane);
-        m_writer->setVisible(count > 0 && !m_run->analysis->program()->ir.empty());
+        m_writer->setVisible(count > 0 && m_run->analysis->program()->isTranslated());
     }
 
     void showNote()

@@ -244,7 +244,7 @@ void KernelEditor::tintLinkedLines()
         if (line >= 1 && line <= count)
             origins[line - 1] = line;
     };
-    if (program != nullptr && !program->ir.empty()) {
+    if (program != nullptr && program->isTranslated()) {
         std::for_each(program->sourceLines.begin(), program->sourceLines.end(), tint);
     } else if (program != nullptr) {
         // Hand-written code is its own origin line for line, so only the lines that became instructions count.

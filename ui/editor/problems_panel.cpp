@@ -1,5 +1,6 @@
 #include "ui/editor/problems_panel.h"
 
+#include "core/base/codes.h"
 #include "ui/bridge/bench_page.h"
 #include "ui/bridge/files.h"
 #include "ui/bridge/runner.h"
@@ -94,8 +95,8 @@ private:
         if (const std::optional<Fix> silence = document().silencing(problem))
             m_detail->addWidget(makeButton(qs(silence->title), [this, silence] { document().applyFix(*silence); }), 0,
                                 Qt::AlignLeft);
-        const bool badAccess = problem.code == "illegal-address" || problem.code == "misaligned-address" ||
-                               problem.code == "out-of-bounds";
+        const bool badAccess = problem.code == codes::kIllegalAddress || problem.code == codes::kMisalignedAddress ||
+                               problem.code == codes::kOutOfBounds;
         if (badAccess && document().run() && document().run()->kind != RunKind::Check)
             m_detail->addWidget(makeButton(
                                     "Check the kernel", [this] { bench().runner().run(RunKind::Check); }, "check"),

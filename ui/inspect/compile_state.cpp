@@ -1,5 +1,6 @@
 #include "ui/inspect/compile_state.h"
 
+#include "core/base/codes.h"
 #include "ui/bridge/devices.h"
 #include "ui/bridge/wording.h"
 
@@ -23,7 +24,7 @@ bool explainMissingCode(Page& page, Workbench& bench, bool needsCompiler)
     const QString reason = cause != nullptr ? explain(*cause) : "The kernel did not compile.";
     if (report->fault != Fault::Environment)
         page.showEmpty(reason, "Show the problems", showProblems);
-    else if (cause != nullptr && (cause->code == "no-nvrtc" || cause->code == "no-nvdisasm"))
+    else if (cause != nullptr && (cause->code == codes::kNoNvrtc || cause->code == codes::kNoNvdisasm))
         page.showEmpty(asSentence(cause->message), "Fetch it…", [&bench] { emit bench.toolkitWanted(); });
     else
         page.showEmpty(reason, "Show the devices", [&bench] { emit bench.panelWanted(Panel::Devices); });

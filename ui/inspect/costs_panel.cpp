@@ -70,7 +70,7 @@ private:
         const SharedRun& run = document().run();
         if (!run || run->report.check.costs.empty()) {
             const Program* program = document().analysis()->program();
-            if (program != nullptr && program->ir.empty())
+            if (program != nullptr && !program->isTranslated())
                 showEmpty("Costs come from the simulator, which runs Python kernels but not CUDA C++.");
             else
                 showEmpty("Check counts each line's memory sectors, bank conflicts, idle lanes and arithmetic. It "

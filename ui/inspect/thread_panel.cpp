@@ -98,7 +98,7 @@ private:
     void refresh() override
     {
         const SharedAnalysis& analysis = document().translated();
-        if (!analysis || analysis->firstLaunch() == nullptr || analysis->program()->ir.empty()) {
+        if (!analysis || analysis->firstLaunch() == nullptr || !analysis->program()->isTranslated()) {
             showEmpty("Once there is a Python kernel with no errors, pick one of its threads here and step through its "
                       "lines and variables.");
             return;

@@ -1,3 +1,4 @@
+#include "core/base/codes.h"
 #include "ui/bridge/bench_page.h"
 #include "ui/bridge/devices.h"
 #include "ui/bridge/runner.h"
@@ -88,12 +89,13 @@ private:
         for (const Diagnostic& problem : machine.problems) {
             const Tone tone = problem.severity == Severity::Note ? Tone::Muted : Tone::Warning;
             // The window has its own ways out of these, in place of the command line's.
-            const bool fetchable = remote.isEmpty() && (problem.code == "no-nvrtc" || problem.code == "no-nvdisasm");
+            const bool fetchable =
+                remote.isEmpty() && (problem.code == codes::kNoNvrtc || problem.code == codes::kNoNvdisasm);
             if (fetchable)
                 addBanner("Missing compiler", tone, asSentence(problem.message))->offer("Fetch it…", [this] {
                     showFetchToolkit(bench(), this);
                 });
-            else if (remote.isEmpty() && problem.code == "no-driver")
+            else if (remote.isEmpty() && problem.code == codes::kNoDriver)
                 addBanner("Missing driver", tone,
                           asSentence(problem.message) + " If this computer has an NVIDIA GPU, install its driver; "
                                                         "otherwise use the simulator or add a remote GPU.");
@@ -127,7 +129,7 @@ private:
         if (remote.state == State::Failed) {
             Banner* failure = addBanner("Failure of " + name, Tone::Error, explain(remote.failure));
             if (!remote.host.isEmpty() &&
-                (remote.failure.code == "no-worker" || remote.failure.code == "version-mismatch"))
+                (remote.failure.code == codes::kNoWorker || remote.failure.code == codes::kVersionMismatch))
                 failure->offer("Copy the worker there", [this, name] { devices().installOnRemote(name); });
         }
         addMachine(name, remote.machine);

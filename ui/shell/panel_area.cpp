@@ -1,5 +1,6 @@
 #include "ui/shell/panel_area.h"
 
+#include "core/base/codes.h"
 #include "ui/bridge/runner.h"
 #include "ui/bridge/wording.h"
 #include "ui/data/panels.h"
@@ -113,7 +114,7 @@ void PanelArea::showNews(const Document& document)
     const RunResult& run = *document.run();
     const auto current = static_cast<Panel>(currentIndex());
     const bool stopped = std::any_of(run.report.diagnostics.begin(), run.report.diagnostics.end(),
-                                     [](const Diagnostic& each) { return each.code == "stopped"; });
+                                     [](const Diagnostic& each) { return each.code == codes::kStopped; });
     if (stopped)
         return;
     if (run.report.fault != Fault::None ||

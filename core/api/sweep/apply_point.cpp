@@ -1,6 +1,6 @@
 // Writing a sweep's winner back to the source and the set-up.
 #include "core/api/sweep/axes.h"
-#include "core/syntax/parser.h"
+#include "core/frontend/python/syntax/parser.h"
 
 #include <algorithm>
 

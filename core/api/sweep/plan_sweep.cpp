@@ -1,4 +1,5 @@
 #include "core/api/sweep/axes.h"
+#include "core/base/codes.h"
 #include "core/data/arguments.h"
 #include "core/data/text.h"
 
@@ -15,7 +16,7 @@ constexpr std::size_t kMostSweepPoints = 10'000;
 
 [[noreturn]] void refuseSweep(std::string message, std::string help)
 {
-    throw Error(Fault::Usage, "bad-sweep", std::move(message), std::move(help));
+    throw Error(Fault::Usage, codes::kBadSweep, std::move(message), std::move(help));
 }
 
 std::optional<std::int64_t> wholeNumber(std::string_view text)

@@ -1,5 +1,6 @@
 // A thread for each lane takes the next point that can run, while further threads compile ahead into the cache.
 #include "core/api/sweep/verify.h"
+#include "core/base/codes.h"
 
 #include <algorithm>
 #include <atomic>
@@ -20,8 +21,8 @@ constexpr int kMostLosses = 2;
 /// The failure is the way to the worker, not the kernel.
 bool isLinkFailure(const Diagnostic& diagnostic)
 {
-    return diagnostic.code == "link-lost" || diagnostic.code == "no-worker" || diagnostic.code == "version-mismatch" ||
-           diagnostic.code == "cannot-start";
+    return diagnostic.code == codes::kLinkLost || diagnostic.code == codes::kNoWorker ||
+           diagnostic.code == codes::kVersionMismatch || diagnostic.code == codes::kCannotStart;
 }
 
 std::string describeValues(const Sweep& sweep, const SweepPoint& point)
@@ -216,7 +217,7 @@ private:
         RunReport report = lane.engine->run(
             translation, {.device = lane.device, .timeoutSeconds = setup.timeoutSeconds, .profile = profile});
         for (const Diagnostic& diagnostic : report.diagnostics) {
-            if (diagnostic.code == "stopped" || isLinkFailure(diagnostic))
+            if (diagnostic.code == codes::kStopped || isLinkFailure(diagnostic))
                 throw Error(report.fault, diagnostic);
         }
         return report;
@@ -263,10 +264,10 @@ private:
     void handleLoss(int index, const Error& error)
     {
         std::unique_lock lock(m_mutex);
-        const bool stopped = error.diagnostic().code == "stopped";
+        const bool stopped = error.diagnostic().code == codes::kStopped;
         // Only a link that dies under this very point, again and again, is the point's fault.
         if (stopped || (isLinkFailure(error.diagnostic()) &&
-                        (error.diagnostic().code != "link-lost" || ++m_losses[index] < kMostLosses))) {
+                        (error.diagnostic().code != codes::kLinkLost || ++m_losses[index] < kMostLosses))) {
             m_waiting.push_front(index);
             problemOf(index).claimed = false;
             m_interrupted = m_interrupted || stopped;
@@ -341,7 +342,7 @@ SweepRunner::~SweepRunner() = default;
 bool SweepRunner::run(Sweep& sweep, std::span<const SweepLane> lanes, const SweepOptions& options)
 {
     if (lanes.empty())
-        throw Error(Fault::Usage, "bad-sweep", "the sweep has no device to run on");
+        throw Error(Fault::Usage, codes::kBadSweep, "the sweep has no device to run on");
     SweepRun run(sweep, options, m_state->stopped);
     // The first lane may be waiting in a queue, so it too is asked on a thread that can be stopped.
     auto card = std::async(std::launch::async, [&] { return lanes[0].engine->device(lanes[0].device); });

@@ -1,5 +1,6 @@
 #include "core/cuda/compile/compile_log.h"
 
+#include "core/base/codes.h"
 #include "core/cuda/compile/nvrtc.h"
 #include "core/cuda/compile/text.h"
 #include "core/data/elements.h"
@@ -42,7 +43,7 @@ bool isAppended(const LogHeading& heading, const Program& program)
 Diagnostic diagnosticOfProgram(const Program& program, Severity severity, std::string_view message)
 {
     return {.severity = severity,
-            .code = severity == Severity::Error ? "compile-error" : "compile-warning",
+            .code = severity == Severity::Error ? codes::kCompileError : codes::kCompileWarning,
             .file = program.sourcePath,
             .span = program.entries.empty() ? SourceSpan() : program.entries[0].span,
             .message = std::string(message)};
@@ -63,7 +64,7 @@ std::optional<Diagnostic> readFrontEndMessage(const LogHeading& heading, const s
         if (index + 1 < details.size() && trimmed(details[index + 1]) == "^") {
             const std::size_t caret = details[++index].find('^');
             // The excerpt is indented by two, and lines up with the user's file only if that is what was compiled.
-            if (!program.ir.empty())
+            if (program.isTranslated())
                 diagnostic.notes.push_back({.message = fmt::format("in the generated line: {}", detail)});
             else if (placed && caret >= 2 && diagnostic.span.line == heading.line)
                 diagnostic.span = {diagnostic.span.line, static_cast<int>(caret) - 1, diagnostic.span.line,
@@ -77,7 +78,7 @@ std::optional<Diagnostic> readFrontEndMessage(const LogHeading& heading, const s
     if (contains(heading.message, "open source file"))
         diagnostic.help = "put the header beside the kernel's file; or, if only host code needs it, wrap the #include "
                           "in #ifndef __CUDACC_RTC__";
-    else if (!program.ir.empty() && heading.severity == Severity::Error)
+    else if (program.isTranslated() && heading.severity == Severity::Error)
         diagnostic.help = "the generated CUDA does not compile, which is a bug in Kernelsmith; please report it";
     return diagnostic;
 }
@@ -94,7 +95,7 @@ std::optional<Diagnostic> readToolMessage(std::string_view line, const Program& 
     Diagnostic diagnostic = diagnosticOfProgram(program, error ? Severity::Error : Severity::Warning, message);
     if (contains(line, "too much shared data")) {
         const std::int64_t bytes = std::strtoll(std::string(between(line, "(0x", " ")).c_str(), nullptr, 16);
-        diagnostic.code = "too-much-shared";
+        diagnostic.code = codes::kTooMuchShared;
         diagnostic.message =
             fmt::format("the kernel has {} of static shared memory, and a GPU allows 48 KiB", data::formatBytes(bytes));
         diagnostic.help = "use smaller shared arrays, or dynamic shared memory (--shared), which may be larger";

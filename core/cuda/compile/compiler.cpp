@@ -1,5 +1,6 @@
 #include "core/cuda/compile/compiler.h"
 
+#include "core/base/codes.h"
 #include "core/base/hash.h"
 #include "core/base/wire.h"
 #include "core/cuda/compile/compile_log.h"
@@ -16,7 +17,7 @@ namespace ks::cuda {
 namespace {
 bool isHandWritten(const Program& program)
 {
-    return program.ir.empty();
+    return !program.isTranslated();
 }
 
 /// Those that the user chose, as the cache lists them.
@@ -78,7 +79,7 @@ void requireArchitecture(const Nvrtc& nvrtc, const std::string& arch)
     const std::vector<std::string> known = nvrtc.architectures();
     const std::string plain = arch.ends_with('a') || arch.ends_with('f') ? arch.substr(0, arch.size() - 1) : arch;
     if (std::find(known.begin(), known.end(), plain) == known.end())
-        throw Error(Fault::Usage, "bad-architecture",
+        throw Error(Fault::Usage, codes::kBadArchitecture,
                     fmt::format("NVRTC {} cannot compile for '{}'", nvrtc.version(), arch),
                     fmt::format("choose one of {}", fmt::join(known, ", ")));
 }
@@ -140,7 +141,7 @@ void Compiler::build(const Program& program, const CompileTask& task, device::Bi
         if (!output.succeeded) {
             report.diagnostics = readDiagnostics(output.log, program);
             if (!hasErrors(report.diagnostics))
-                throw Error(Fault::Input, "compile-error", std::string(trimmed(output.log).substr(0, 2000)), {},
+                throw Error(Fault::Input, codes::kCompileError, std::string(trimmed(output.log).substr(0, 2000)), {},
                             program.sourcePath);
             return;
         }

@@ -1,5 +1,6 @@
 #include "core/cuda/compile/listings.h"
 
+#include "core/base/codes.h"
 #include "core/cuda/compile/nvrtc.h"
 #include "core/cuda/compile/text.h"
 #include "core/device/process.h"
@@ -68,14 +69,14 @@ std::string disassemble(const std::string& cubin)
 {
     const std::string tool = findTool("nvdisasm");
     if (tool.empty())
-        throw Error(Fault::Environment, "no-nvdisasm", "nvdisasm is not installed, so SASS cannot be shown",
+        throw Error(Fault::Environment, codes::kNoNvdisasm, "nvdisasm is not installed, so SASS cannot be shown",
                     "install NVIDIA's cuda-nvdisasm package, or put nvdisasm on the PATH");
     const device::ScratchFolder folder;
     const std::string path = folder.path() + "/kernel.cubin";
     std::ofstream(path, std::ios::binary) << cubin;
     device::CommandResult result = device::runCommand({tool, "-c", "-gi", path}, 120);
     if (result.status != 0)
-        throw Error(Fault::Environment, "nvdisasm",
+        throw Error(Fault::Environment, codes::kNvdisasm,
                     fmt::format("{} {}: {}", tool, device::describeExit(result.status), trimmed(result.errors)),
                     "install the nvdisasm of the same CUDA release as NVRTC");
     return std::move(result.output);

@@ -1,5 +1,6 @@
 #include "core/cuda/compile/nvrtc.h"
 
+#include "core/base/codes.h"
 #include "core/base/diagnostic.h"
 #include "core/cuda/library.h"
 
@@ -34,8 +35,8 @@ const Toolkit& requireToolkit()
     std::string places;
     for (const std::string& root : toolkitRoots())
         places += (places.empty() ? "" : ", ") + root;
-    throw Error(Fault::Environment, "no-nvrtc", "NVRTC 12 or later, which compiles kernels, was not found in " + places,
-                kToolkitHelp);
+    throw Error(Fault::Environment, codes::kNoNvrtc,
+                "NVRTC 12 or later, which compiles kernels, was not found in " + places, kToolkitHelp);
 }
 
 const Nvrtc& Nvrtc::instance()
@@ -69,7 +70,7 @@ Nvrtc::Nvrtc(const Toolkit& toolkit) : m_toolkit(toolkit), m_api(std::make_uniqu
     library.bindOptional(api.setFlowCallback, "nvrtcSetFlowCallback");
     library.bindOptional(api.setPrecompiledHeap, "nvrtcSetPCHHeapSize");
     if (!library.problem().empty())
-        throw Error(Fault::Environment, "no-nvrtc", "NVRTC cannot be loaded: " + library.problem(), kToolkitHelp);
+        throw Error(Fault::Environment, codes::kNoNvrtc, "NVRTC cannot be loaded: " + library.problem(), kToolkitHelp);
     api.version(&m_major, &m_minor);
 }
 

@@ -1,5 +1,6 @@
 #include "core/cuda/compile/occupancy.h"
 
+#include "core/base/codes.h"
 #include "core/cuda/compile/text.h"
 
 #include <algorithm>
@@ -89,7 +90,7 @@ Diagnostic blockTooLarge(const Program& program, const Launch& launch, int regis
         grid.*axis *= 2;
     }
     const std::int64_t threads = launch.block.volume();
-    Diagnostic diagnostic{.code = "block-too-large",
+    Diagnostic diagnostic{.code = codes::kBlockTooLarge,
                           .file = program.sourcePath,
                           .span = program.entries.at(launch.entry).span,
                           .message = fmt::format("a block has {} threads, but the kernel's launch bounds allow {}",

@@ -1,5 +1,6 @@
 #include "core/cuda/compile/signature.h"
 
+#include "core/base/codes.h"
 #include "core/cuda/compile/text.h"
 #include "core/data/elements.h"
 
@@ -70,7 +71,7 @@ Diagnostics checkSignature(const Program& program, const Entry& entry, const std
 {
     Diagnostics errors;
     const auto refuse = [&](std::string message, std::string help) {
-        errors.push_back({.code = "argument-type",
+        errors.push_back({.code = codes::kArgumentType,
                           .file = program.sourcePath,
                           .span = entry.span,
                           .message = std::move(message),

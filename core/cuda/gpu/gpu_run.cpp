@@ -1,5 +1,6 @@
 #include "core/cuda/gpu/gpu_run.h"
 
+#include "core/base/codes.h"
 #include "core/cuda/compile/compile_log.h"
 #include "core/cuda/compile/text.h"
 #include "core/cuda/gpu/output_capture.h"
@@ -86,7 +87,7 @@ void GpuRun::allocate()
         DeviceBlock block = tryAllocate(bytes);
         if (!block) {
             m_blocks.clear();
-            throw Error(Fault::Environment, "out-of-memory",
+            throw Error(Fault::Environment, codes::kOutOfMemory,
                         fmt::format("the arrays need {} of device memory, but only {} of the GPU's {} is free",
                                     data::formatBytes(device::totalBytes(m_plan.buffers)),
                                     data::formatBytes(freeDeviceBytes()),

@@ -1,5 +1,6 @@
 #include "core/cuda/gpu/loaded_plan.h"
 
+#include "core/base/codes.h"
 #include "core/cuda/compile/occupancy.h"
 #include "core/cuda/compile/text.h"
 #include "core/data/elements.h"
@@ -30,8 +31,9 @@ Diagnostic launchRefusal(const Program& program, const Launch& launch, std::stri
 void requireResidentGrid(const Card& card, const Program& program, const Launch& launch, FunctionHandle function)
 {
     if (card.attribute(DeviceAttribute::CooperativeLaunch) == 0)
-        throw Error(Fault::Environment, launchRefusal(program, launch, "no-grid-sync", "this GPU has no grid barrier",
-                                                      "split the kernel in two at the barrier"));
+        throw Error(Fault::Environment,
+                    launchRefusal(program, launch, codes::kNoGridSync, "this GPU has no grid barrier",
+                                  "split the kernel in two at the barrier"));
     int blocks = 0;
     require(driver().activeBlocks(&blocks, function, static_cast<int>(launch.block.volume()), launch.sharedBytes),
             "work out the occupancy");
@@ -39,7 +41,7 @@ void requireResidentGrid(const Card& card, const Program& program, const Launch&
     if (launch.grid.volume() <= blocks)
         return;
     Diagnostic refusal =
-        launchRefusal(program, launch, "grid-too-large",
+        launchRefusal(program, launch, codes::kGridTooLarge,
                       fmt::format("a grid barrier needs all {} blocks running at once, and this GPU has room for {}",
                                   launch.grid.volume(), blocks),
                       "use a smaller grid, and let each thread loop over several elements");
@@ -58,7 +60,7 @@ void admitLaunch(const Card& card, const Program& program, const Launch& launch,
         const std::int64_t needed = attributeOfFunction(function, FunctionAttribute::SharedBytes) + launch.sharedBytes;
         if (const int most = card.attribute(DeviceAttribute::SharedBytesOptIn); needed > most)
             throw Error(Fault::Input,
-                        launchRefusal(program, launch, "too-much-shared",
+                        launchRefusal(program, launch, codes::kTooMuchShared,
                                       fmt::format("a block needs {} bytes of shared memory, and this GPU allows {}",
                                                   needed, most),
                                       "ask for less dynamic shared memory (--shared)"));
@@ -74,7 +76,7 @@ void admitLaunch(const Card& card, const Program& program, const Launch& launch,
 Diagnostic describeFailure(const Program& program, const Launch* launch, const KernelStatus& status)
 {
     if (status.site >= program.failureSites.size())
-        return {.code = "kernel-fault",
+        return {.code = codes::kKernelFault,
                 .file = program.sourcePath,
                 .message = "the kernel overwrote memory that is not its own",
                 .help = "use Check (--check) to find the line and the thread"};
@@ -84,7 +86,7 @@ Diagnostic describeFailure(const Program& program, const Launch* launch, const K
     const ThreadId id{
         0, {status.block[0], status.block[1], status.block[2]}, {status.thread[0], status.thread[1], status.thread[2]}};
     const std::string thread = describeThread(id, launch != nullptr ? *launch : Launch{});
-    if (failure.code == "out-of-bounds") {
+    if (failure.code == codes::kOutOfBounds) {
         const std::string_view name = between(failure.message, "'", "'");
         std::string array(name.empty() ? "an array" : name);
         for (std::size_t index = 0; launch != nullptr && index < launch->arguments.size(); ++index) {

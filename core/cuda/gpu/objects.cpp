@@ -1,5 +1,6 @@
 #include "core/cuda/gpu/objects.h"
 
+#include "core/base/codes.h"
 #include "core/data/elements.h"
 
 #include <algorithm>
@@ -53,7 +54,7 @@ PinnedBlock allocatePinned(std::int64_t bytes)
     void* memory = nullptr;
     const Result result = driver().allocateHost(&memory, static_cast<std::size_t>(std::max<std::int64_t>(bytes, 1)), 0);
     if (result == kOutOfMemory)
-        throw Error(Fault::Environment, "out-of-memory",
+        throw Error(Fault::Environment, codes::kOutOfMemory,
                     fmt::format("{} of host memory could not be pinned", data::formatBytes(bytes)),
                     "use pageable memory, or smaller arrays");
     require(result, "pin host memory");

@@ -1,35 +1,21 @@
 #include "core/passes/array/accumulators.h"
 
+#include "core/ir/analysis/effects.h"
 #include "core/ir/build.h"
-#include "core/passes/array/effects.h"
 
 #include <algorithm>
 #include <cmath>
 
 namespace ks::passes::array {
 namespace {
-bool isOrdering(ir::Op op)
-{
-    return op >= ir::Op::Less && op <= ir::Op::GreaterEqual;
-}
-
-/// The comparison that says the same with its operands swapped.
-ir::Op mirrored(ir::Op op)
-{
-    return op == ir::Op::Less        ? ir::Op::Greater
-           : op == ir::Op::Greater   ? ir::Op::Less
-           : op == ir::Op::LessEqual ? ir::Op::GreaterEqual
-                                     : ir::Op::LessEqual;
-}
-
 /// Whether the body sets the variable in one place and never reads it.
-bool isOnlySetOnce(Statements body, int variable)
+bool isOnlySetOnce(ir::Statements body, int variable)
 {
     int uses = 0;
     ir::forEachStmt(body, [&](const ir::Stmt& stmt) {
         uses += stmt.kind == ir::Stmt::Kind::Assign && stmt.target == variable ? 1 : 0;
     });
-    ir::forEachExpr(body, [&](const ir::Expr& expr) { uses += isVariable(expr, variable) ? 1 : 0; });
+    ir::forEachExpr(body, [&](const ir::Expr& expr) { uses += ir::isVariable(expr, variable) ? 1 : 0; });
     return uses == 1;
 }
 
@@ -42,7 +28,7 @@ class AccumulatorMatcher {
 public:
     explicit AccumulatorMatcher(int variable) : m_variable(variable) {}
 
-    bool matches(Statements block)
+    bool matches(ir::Statements block)
     {
         return std::all_of(block.begin(), block.end(), [this](const ir::Stmt& stmt) { return matches(stmt); });
     }
@@ -59,7 +45,7 @@ private:
         if (stmt.kind == ir::Stmt::Kind::Assign && stmt.target == m_variable)
             return isFlag(stmt.args[0]) || isUpdate(stmt.args[0], stmt.args[0].type.dtype);
         if (std::any_of(stmt.args.begin(), stmt.args.end(),
-                        [this](const auto& arg) { return mentions(arg, m_variable); }))
+                        [this](const auto& arg) { return ir::mentions(arg, m_variable); }))
             return stmt.kind == ir::Stmt::Kind::If && isRecordTest(stmt);
         return matches(stmt.body) && matches(stmt.orElse);
     }
@@ -69,14 +55,14 @@ private:
     {
         const std::optional<ir::Expr> constant = ir::foldedConstant(value);
         const DType dtype = value.type.dtype;
-        return constant && (dtype < DType::F16 || (isFloat(dtype) && std::abs(constant->value.real) > 0)) &&
+        return constant && (isWhole(dtype) || (isFloat(dtype) && std::abs(constant->value.real) > 0)) &&
                agree({.variable = m_variable, .op = ir::Op::Equal, .raised = constant->value});
     }
 
     /// The variable, under any number of operations of one kind whose other operands do not use it.
     bool isUpdate(const ir::Expr& expr, DType own)
     {
-        if (isVariable(expr, m_variable))
+        if (ir::isVariable(expr, m_variable))
             return true;
         if (!expr.type.isScalar() || sizeOf(expr.type.dtype) < sizeOf(own) ||
             isFloat(expr.type.dtype) != isFloat(own) || isInteger(expr.type.dtype) != isInteger(own))
@@ -89,11 +75,10 @@ private:
                           : expr.op == ir::Op::And    ? ir::Op::BitAnd
                           : expr.op == ir::Op::Or     ? ir::Op::BitOr
                                                       : expr.op;
-        if (op != ir::Op::Add && op != ir::Op::Multiply && !isExtreme(op) &&
-            (op < ir::Op::BitAnd || op > ir::Op::BitXor))
+        if (!ir::isCalculation(op) || !ir::traitsOf(op).commutative)
             return false;
-        const bool onLeft = mentions(expr.args[0], m_variable);
-        if (onLeft == mentions(expr.args[1], m_variable) || (!onLeft && expr.op == ir::Op::Subtract))
+        const bool onLeft = ir::mentions(expr.args[0], m_variable);
+        if (onLeft == ir::mentions(expr.args[1], m_variable) || (!onLeft && expr.op == ir::Op::Subtract))
             return false;
         return agree({m_variable, op, isExtreme(op) ? expr.index : 0}) && isUpdate(expr.args[onLeft ? 0 : 1], own);
     }
@@ -104,9 +89,9 @@ private:
         const ir::Expr& test = stmt.args[0];
         if (!isOrdering(test.op) || !stmt.orElse.empty())
             return false;
-        const bool onRight = isVariable(test.args[1], m_variable);
+        const bool onRight = ir::isVariable(test.args[1], m_variable);
         const ir::Expr& candidate = test.args[onRight ? 0 : 1];
-        if (!isVariable(test.args[onRight ? 1 : 0], m_variable) || mentions(candidate, m_variable))
+        if (!ir::isVariable(test.args[onRight ? 1 : 0], m_variable) || ir::mentions(candidate, m_variable))
             return false;
         Accumulator record{m_variable, onRight ? test.op : mirrored(test.op)};
         bool sets = false;
@@ -114,8 +99,8 @@ private:
             if (inner.kind == ir::Stmt::Kind::Comment)
                 continue;
             if (inner.kind != ir::Stmt::Kind::Assign || !inner.args[0].type.isScalar() ||
-                mentions(inner.args[0], m_variable) ||
-                (inner.target == m_variable && !sameExpr(candidate, inner.args[0])))
+                ir::mentions(inner.args[0], m_variable) ||
+                (inner.target == m_variable && !ir::sameExpr(candidate, inner.args[0])))
                 return false;
             if (inner.target == m_variable)
                 sets = true;
@@ -162,7 +147,7 @@ ir::Expr Accumulator::combine(const ir::Expr& total, const ir::Expr& other) cons
     return result;
 }
 
-std::optional<Accumulator> findAccumulator(Statements body, int variable)
+std::optional<Accumulator> findAccumulator(ir::Statements body, int variable)
 {
     AccumulatorMatcher matcher(variable);
     std::optional<Accumulator> found = matcher.matches(body) ? matcher.found() : std::nullopt;

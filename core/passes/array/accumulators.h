@@ -1,6 +1,6 @@
 // Recognising a loop variable that only gathers a sum, a product, an extreme, bits or a flag.
 #pragma once
-#include "core/passes/array/dataflow.h"
+#include "core/ir/analysis/dataflow.h"
 
 namespace ks::passes::array {
 struct Accumulator {
@@ -23,5 +23,5 @@ struct Accumulator {
 };
 
 /// Nothing unless the loop's body uses the variable for nothing but updates of one kind.
-[[nodiscard]] std::optional<Accumulator> findAccumulator(Statements body, int variable);
+[[nodiscard]] std::optional<Accumulator> findAccumulator(ir::Statements body, int variable);
 } // namespace ks::passes::array

@@ -8,7 +8,7 @@ namespace ks::passes::array {
 namespace {
 Expr exactBinary(ir::Op op, Expr a, Expr b)
 {
-    const DType dtype = std::max(a.type.dtype, b.type.dtype);
+    const DType dtype = higherRanked(a.type.dtype, b.type.dtype);
     Expr result = ir::binary(op, ir::cast(std::move(a), dtype), ir::cast(std::move(b), dtype));
     result.exact = result.type.dtype != DType::Bool;
     return result;
@@ -184,7 +184,7 @@ void Emitter::when(Expr condition, const Body& body, const Body& orElse)
 void Emitter::loop(const std::string& name, Expr start, Expr stop, std::int64_t step,
                    const std::function<void(const Expr&)>& body, std::string pragma)
 {
-    const DType dtype = std::max(start.type.dtype, stop.type.dtype);
+    const DType dtype = higherRanked(start.type.dtype, stop.type.dtype);
     const Expr index = declare(name, ir::Type::scalar(dtype));
     ir::Stmt stmt = ir::forRange(index.index, ir::cast(std::move(start), dtype), ir::cast(std::move(stop), dtype),
                                  ir::integer(step, dtype), capture([&] { body(index); }));

@@ -1,5 +1,5 @@
+#include "core/ir/analysis/effects.h"
 #include "core/ir/build.h"
-#include "core/passes/array/effects.h"
 #include "core/passes/array/gufunc_body.h"
 
 #include <algorithm>
@@ -11,7 +11,7 @@ namespace {
 constexpr std::int64_t kShortLoop = 4;
 
 /// Whether a break leaves the loop whose body this is.
-bool breaksOut(Statements body)
+bool breaksOut(ir::Statements body)
 {
     return std::any_of(body.begin(), body.end(), [](const ir::Stmt& stmt) {
         return stmt.kind == ir::Stmt::Kind::Break ||
@@ -32,7 +32,7 @@ public:
     BodyAnalyser(const ir::Module& module, const LoopNest& nest, const std::vector<std::vector<std::string>>& symbols,
                  bool strictOrder, BodyAnalysis& result)
         : m_module(module), m_nest(nest), m_symbols(symbols), m_strictOrder(strictOrder), m_result(result),
-          m_function(result.function), m_assigned(assignedIn(m_function.body))
+          m_function(result.function), m_assigned(ir::assignedIn(m_function.body))
     {
     }
 
@@ -61,8 +61,8 @@ private:
                 m_result.written.insert(first->index);
             else if (stmt.kind == ir::Stmt::Kind::Store)
                 found = fmt::format("line {} stores to something other than an output itself", stmt.span.line);
-            else if ((first != nullptr && isEffect(first->op)) ||
-                     (first != nullptr && first->op == ir::Op::Call && hasEffects(m_module, first->index)))
+            else if ((first != nullptr && ir::isEffect(first->op)) ||
+                     (first != nullptr && first->op == ir::Op::Call && ir::hasEffects(m_module, first->index)))
                 found = fmt::format("line {} has an effect that must happen once", stmt.span.line);
         });
         for (const int array : m_result.written) {
@@ -73,13 +73,13 @@ private:
     }
 
     /// Returns why the block cannot be run by a team, or nothing. `live` may be read after it.
-    std::string shareLoops(Statements block, const Variables& live)
+    std::string shareLoops(ir::Statements block, const ir::Variables& live)
     {
         for (std::size_t k = 0; k < block.size(); ++k) {
             const ir::Stmt& stmt = block[k];
             std::string refusal = findHiddenLoop(stmt);
             if (refusal.empty() && (!stmt.body.empty() || !stmt.orElse.empty())) {
-                Variables after = exposedIn(block.subspan(k + 1));
+                ir::Variables after = ir::exposedIn(block.subspan(k + 1));
                 after.insert(live.begin(), live.end());
                 refusal = stmt.kind == ir::Stmt::Kind::If ? shareLoops(stmt.body, after) : shareLoop(stmt, after);
                 if (refusal.empty())
@@ -96,7 +96,7 @@ private:
         std::string found;
         for (const ir::Expr& arg : stmt.args) {
             ir::forEachNode(arg, [&](const ir::Expr& expr) {
-                if (expr.op == ir::Op::Call && hasLoops(m_module, expr.index))
+                if (expr.op == ir::Op::Call && ir::hasLoops(m_module, expr.index))
                     found = fmt::format("the loop is inside '{}'", m_module.functions[expr.index].name);
             });
         }
@@ -104,16 +104,16 @@ private:
     }
 
     /// Shares the loop itself, or else those inside it.
-    std::string shareLoop(const ir::Stmt& loop, Variables live)
+    std::string shareLoop(const ir::Stmt& loop, ir::Variables live)
     {
-        SharedLoop shared{.nested = containsLoop(loop.body)};
+        SharedLoop shared{.nested = ir::containsLoop(loop.body)};
         std::string refusal = examine(loop, live, shared);
         if (!shared.nested && loop.kind == ir::Stmt::Kind::For && !refusal.empty() &&
             knownRounds(loop).value_or(INT64_MAX) <= kShortLoop)
             return shareLoops(loop.body, live);
         if (shared.nested && (!refusal.empty() || !walksLastAxis(loop))) {
             const auto before = m_result.loops;
-            live.merge(exposedIn(only(loop)));
+            live.merge(ir::exposedIn(ir::only(loop)));
             if (shareLoops(loop.body, live).empty() && m_result.loops.size() > before.size())
                 return {};
             m_result.loops = before;
@@ -123,18 +123,18 @@ private:
         return refusal;
     }
 
-    std::string examine(const ir::Stmt& loop, const Variables& live, SharedLoop& shared) const
+    std::string examine(const ir::Stmt& loop, const ir::Variables& live, SharedLoop& shared) const
     {
         const std::string where = fmt::format("the loop on line {}", loop.span.line);
         if (loop.kind != ir::Stmt::Kind::For || ir::constantInteger(loop.args[2]).value_or(0) == 0 ||
             sizeOf(loop.args[0].type.dtype) < 4)
             return where + " is not a range with a constant step";
-        if (breaksOut(loop.body) || mayLeave(loop.body))
+        if (breaksOut(loop.body) || ir::mayLeave(loop.body))
             return where + " can end early";
-        const Variables carried = exposedIn(loop.body);
-        Variables unexplained;
-        Variables companions;
-        for (const int variable : assignedIn(loop.body)) {
+        const ir::Variables carried = ir::exposedIn(loop.body);
+        ir::Variables unexplained;
+        ir::Variables companions;
+        for (const int variable : ir::assignedIn(loop.body)) {
             if (!carried.contains(variable) && !live.contains(variable))
                 continue;
             const std::optional<Accumulator> accumulator = findAccumulator(loop.body, variable);
@@ -142,7 +142,7 @@ private:
                 unexplained.insert(variable);
                 continue;
             }
-            if (m_strictOrder && !accumulator->idempotent() && m_function.variables[variable].type.dtype >= DType::F16)
+            if (m_strictOrder && !accumulator->idempotent() && !isWhole(m_function.variables[variable].type.dtype))
                 return fmt::format("strict order keeps '{}' sequential in {}", nameOf(variable), where);
             companions.insert(accumulator->companions.begin(), accumulator->companions.end());
             shared.accumulators.push_back(*accumulator);
@@ -156,7 +156,7 @@ private:
         if (!companions.empty() && ir::constantInteger(loop.args[2]) < 0)
             return where + " looks for a position backwards";
         for (const int array : m_result.written) {
-            if (storesTo(loop.body, array) && !keepsToOwnElements(loop, array))
+            if (ir::storesTo(loop.body, array) && !keepsToOwnElements(loop, array))
                 return fmt::format("rounds of {} may meet at an element of '{}'", where, nameOf(array));
         }
         shared.rounds = knownRounds(loop).value_or(longestCoreAxis());
@@ -166,9 +166,9 @@ private:
     /// Whether some axis has the loop's variable as its index in every access.
     [[nodiscard]] bool keepsToOwnElements(const ir::Stmt& loop, int array) const
     {
-        const std::vector<ElementAccess> accesses = accessesIn(loop.body);
+        const std::vector<ir::ElementAccess> accesses = ir::accessesIn(loop.body);
         for (int axis = 0; axis < m_function.variables[array].type.rank; ++axis) {
-            if (std::all_of(accesses.begin(), accesses.end(), [&](const ElementAccess& access) {
+            if (std::all_of(accesses.begin(), accesses.end(), [&](const ir::ElementAccess& access) {
                     return access.array != array || isLoopIndex(access.index[axis], loop);
                 }))
                 return true;
@@ -179,8 +179,8 @@ private:
     /// Whether neighbouring rounds touch neighbouring elements of the arrays with the most axes.
     [[nodiscard]] static bool walksLastAxis(const ir::Stmt& loop)
     {
-        const std::vector<ElementAccess> accesses = accessesIn(loop.body);
-        return std::none_of(accesses.begin(), accesses.end(), [&](const ElementAccess& access) {
+        const std::vector<ir::ElementAccess> accesses = ir::accessesIn(loop.body);
+        return std::none_of(accesses.begin(), accesses.end(), [&](const ir::ElementAccess& access) {
             return access.index.size() > 1 &&
                    std::any_of(access.index.begin(), access.index.end() - 1,
                                [&](const ir::Expr& index) { return isLoopIndex(index, loop); });
@@ -254,9 +254,9 @@ private:
 
     void holdIfPossible(int parameter)
     {
-        const auto count = [&](Statements block, const ir::Stmt* loop) {
-            const std::vector<ElementAccess> accesses = accessesIn(block);
-            return std::count_if(accesses.begin(), accesses.end(), [&](const ElementAccess& access) {
+        const auto count = [&](ir::Statements block, const ir::Stmt* loop) {
+            const std::vector<ir::ElementAccess> accesses = ir::accessesIn(block);
+            return std::count_if(accesses.begin(), accesses.end(), [&](const ir::ElementAccess& access) {
                 return access.array == parameter && (loop == nullptr || isLoopIndex(access.index[0], *loop));
             });
         };
@@ -269,12 +269,12 @@ private:
             return;
 
         // The registers are written back whole, so the first loop to touch them must fill them all.
-        const Statements body = m_function.body;
-        const auto uses = [&](const ir::Stmt& stmt) { return touches(only(stmt), parameter); };
+        const ir::Statements body = m_function.body;
+        const auto uses = [&](const ir::Stmt& stmt) { return ir::touches(ir::only(stmt), parameter); };
         const auto first = std::find_if(body.begin(), body.end(), uses);
         const auto last = std::find_if(body.rbegin(), body.rend(), uses).base();
         if (m_result.loops.contains(&*first) && ir::constantInteger(first->args[0]) == 0 &&
-            overwrites(first->body, parameter) && !mayLeave({first, last}))
+            ir::overwrites(first->body, parameter) && !ir::mayLeave({first, last}))
             m_result.held.push_back({parameter, last - body.begin() - 1});
     }
 
@@ -284,14 +284,14 @@ private:
     bool m_strictOrder;
     BodyAnalysis& m_result;
     const ir::Function& m_function;
-    Variables m_assigned;
+    ir::Variables m_assigned;
 };
 } // namespace
 
 BodyAnalysis analyseBody(const ir::Module& module, int body, const LoopNest& nest,
                          const std::vector<std::vector<std::string>>& symbols, bool strictOrder)
 {
-    Variables scalarOutputs;
+    ir::Variables scalarOutputs;
     for (std::size_t k = 0; k < symbols.size(); ++k) {
         if (nest.operands[k].role == Role::Output && symbols[k].empty())
             scalarOutputs.insert(static_cast<int>(k));

@@ -28,7 +28,7 @@ struct BodyAnalysis {
     ir::Function function; ///< An equivalent of the body, into which `loops` points.
     std::string refusal;   ///< Why no loop can be shared; empty if some can.
     std::map<const ir::Stmt*, SharedLoop> loops;
-    Variables written; ///< The parameters that are stored to.
+    ir::Variables written; ///< The parameters that are stored to.
     std::vector<HeldRow> held;
     int rowParameter = -1; ///< One whose extent is the row's length, if any loop runs along it.
 };
@@ -42,7 +42,7 @@ struct BodyAnalysis {
 [[nodiscard]] bool usesViewOf(const ir::Function& function, int array);
 /// Helpers that loop over arrays are inlined, copies of the parameters and of loop variables give way to the
 /// originals, and a scalar output that a loop accumulates into becomes a variable.
-[[nodiscard]] ir::Function simplifiedBody(const ir::Module& module, int body, const Variables& scalarOutputs);
+[[nodiscard]] ir::Function simplifiedBody(const ir::Module& module, int body, const ir::Variables& scalarOutputs);
 
 struct TeamSchedule {
     int threads = 1;     ///< In a team: a power of two. A team of more than a warp is a block.

@@ -1,4 +1,4 @@
-#include "core/ir/array_usage.h"
+#include "core/ir/analysis/array_usage.h"
 #include "core/ir/build.h"
 #include "core/passes/array/gufunc_body.h"
 #include "core/passes/array/inline_loops.h"
@@ -21,9 +21,9 @@ bool isFixed(const ir::Expr& expr, const ir::Function& function, const std::vect
 void substitute(ir::Block& block, int variable, const ir::Expr& value)
 {
     ir::forEachExpr(block, [&](ir::Expr& expr) {
-        if (expr.op == ir::Op::TupleItem && isVariable(expr.args[0], variable))
+        if (expr.op == ir::Op::TupleItem && ir::isVariable(expr.args[0], variable))
             expr = ir::tupleItem(value, expr.index);
-        else if (isVariable(expr, variable))
+        else if (ir::isVariable(expr, variable))
             expr = value;
     });
 }
@@ -42,7 +42,7 @@ std::vector<int> countAssignments(const ir::Function& function)
 void propagateShapes(ir::Function& function)
 {
     const std::vector<int> assignments = countAssignments(function);
-    Variables replaced;
+    ir::Variables replaced;
     ir::forEachStmt(function.body, [&](const ir::Stmt& stmt) {
         if (stmt.kind != ir::Stmt::Kind::Assign || stmt.target < function.parameterCount ||
             assignments[stmt.target] != 1 || ir::foldedConstant(stmt.args[0]) ||
@@ -70,11 +70,11 @@ void propagateCounters(ir::Function& function)
         for (std::size_t k = 0; loop.kind == ir::Stmt::Kind::For && k < loop.body.size(); ++k) {
             const ir::Stmt& copy = loop.body[k];
             if (copy.kind != ir::Stmt::Kind::Assign || !isLoopIndex(copy.args[0], loop) ||
-                exposedIn(loop.body).contains(copy.target))
+                ir::exposedIn(loop.body).contains(copy.target))
                 continue;
-            const Statements body = loop.body;
-            if (!assignedIn(body.first(k)).contains(copy.target) &&
-                !assignedIn(body.subspan(k + 1)).contains(copy.target))
+            const ir::Statements body = loop.body;
+            if (!ir::assignedIn(body.first(k)).contains(copy.target) &&
+                !ir::assignedIn(body.subspan(k + 1)).contains(copy.target))
                 substitute(loop.body, copy.target, ir::Expr(copy.args[0]));
         }
     });
@@ -98,12 +98,12 @@ void mergeHandovers(ir::Function& function)
             for (std::size_t next = k + 1; next < block.size() && block[next].kind == ir::Stmt::Kind::Assign; ++next) {
                 ir::Expr& value = block[next].args[0];
                 ir::Expr& source = value.op == ir::Op::Cast ? value.args[0] : value;
-                if (isVariable(source, set.target)) {
+                if (ir::isVariable(source, set.target)) {
                     source = set.args[0];
                     block.erase(block.begin() + static_cast<std::ptrdiff_t>(k--));
                     break;
                 }
-                if (ir::mayHaveEffect(value.op) || mentions(set.args[0], block[next].target))
+                if (ir::mayHaveEffect(value.op) || ir::mentions(set.args[0], block[next].target))
                     break;
             }
         }
@@ -115,7 +115,7 @@ void turnSelectsIntoTests(ir::Block& block)
 {
     ir::forEachStmt(block, [](ir::Stmt& stmt) {
         if (stmt.kind != ir::Stmt::Kind::Assign || stmt.args[0].op != ir::Op::Select ||
-            !isVariable(stmt.args[0].args[2], stmt.target))
+            !ir::isVariable(stmt.args[0].args[2], stmt.target))
             return;
         ir::Stmt set = stmt;
         set.args = {stmt.args[0].args[1]};
@@ -131,20 +131,20 @@ bool isElementZero(const ir::Expr& index)
 
 void promoteScalarOutput(ir::Function& function, int output)
 {
-    const std::vector<ElementAccess> accesses = accessesIn(function.body);
+    const std::vector<ir::ElementAccess> accesses = ir::accessesIn(function.body);
     bool inLoop = false;
     ir::forEachStmt(function.body, [&](const ir::Stmt& stmt) {
-        inLoop = inLoop || (stmt.kind == ir::Stmt::Kind::For && touches(stmt.body, output));
+        inLoop = inLoop || (stmt.kind == ir::Stmt::Kind::For && ir::touches(stmt.body, output));
     });
-    const bool onlyElementZero = std::all_of(accesses.begin(), accesses.end(), [&](const ElementAccess& access) {
+    const bool onlyElementZero = std::all_of(accesses.begin(), accesses.end(), [&](const ir::ElementAccess& access) {
         return access.array != output || isElementZero(access.index[0]);
     });
-    if (!inLoop || !onlyElementZero || !overwrites(function.body, output) || mayLeave(function.body))
+    if (!inLoop || !onlyElementZero || !ir::overwrites(function.body, output) || ir::mayLeave(function.body))
         return;
     const ir::Expr array = ir::variable(function, output);
     const int value =
         ir::addVariable(function, function.variables[output].name + "_value", ir::Type::scalar(array.type.dtype));
-    redirectAccesses(function.body, output, [&](const ir::Expr&) { return ir::variable(function, value); });
+    ir::redirectAccesses(function.body, output, [&](const ir::Expr&) { return ir::variable(function, value); });
     function.body.push_back(ir::store(array, {ir::integer(0, DType::I32)}, ir::variable(function, value)));
     function.body.back().span = function.span;
 }
@@ -159,10 +159,10 @@ bool isLoopIndex(const ir::Expr& index, const ir::Stmt& loop)
     }
     if (index.op == ir::Op::Cast)
         return index.type.is(DType::I64) && isLoopIndex(index.args[0], loop);
-    return isVariable(index, loop.target);
+    return ir::isVariable(index, loop.target);
 }
 
-ir::Function simplifiedBody(const ir::Module& module, int body, const Variables& scalarOutputs)
+ir::Function simplifiedBody(const ir::Module& module, int body, const ir::Variables& scalarOutputs)
 {
     ir::Function function = module.functions[body];
     if (!function.body.empty() && function.body.back().kind == ir::Stmt::Kind::Return)
@@ -183,12 +183,13 @@ bool usesViewOf(const ir::Function& function, int array)
 {
     int uses = 0;
     ir::forEachExpr(function.body, [&](const ir::Expr& expr) {
-        const bool plainUse = (expr.op == ir::Op::Load || expr.op == ir::Op::Extent) && isVariable(expr.args[0], array);
-        uses += isVariable(expr, array) ? 1 : plainUse ? -1 : 0;
+        const bool plainUse =
+            (expr.op == ir::Op::Load || expr.op == ir::Op::Extent) && ir::isVariable(expr.args[0], array);
+        uses += ir::isVariable(expr, array) ? 1 : plainUse ? -1 : 0;
     });
     ir::forEachStmt(function.body, [&](const ir::Stmt& stmt) {
-        uses -= stmt.kind == ir::Stmt::Kind::Store && isVariable(stmt.args[0], array) ? 1 : 0;
+        uses -= stmt.kind == ir::Stmt::Kind::Store && ir::isVariable(stmt.args[0], array) ? 1 : 0;
     });
-    return uses > 0 || assignedIn(function.body).contains(array);
+    return uses > 0 || ir::assignedIn(function.body).contains(array);
 }
 } // namespace ks::passes::array

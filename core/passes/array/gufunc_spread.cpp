@@ -33,7 +33,7 @@ public:
             // then serves them all at once, where it would otherwise be repeated for each mask.
             const bool together =
                 (m_analysis.loops.contains(&body[k]) || body[k].body.size() + body[k].orElse.size() == 0) &&
-                !mayLeave(Statements(body).first(k));
+                !ir::mayLeave(ir::Statements(body).first(k));
             m_mask = together || m_team.threads >= tuning::kWarp ? wholeWarp() : teamMask();
             spread(body[k], false);
             for (const HeldRow& row : m_analysis.held) {
@@ -130,15 +130,15 @@ private:
     }
 
     /// Whether threads may meet at an element of an array that `block` stores to.
-    [[nodiscard]] bool needsBarriers(Statements block, bool repeats) const
+    [[nodiscard]] bool needsBarriers(ir::Statements block, bool repeats) const
     {
-        const std::vector<ElementAccess> everywhere = accessesIn(m_analysis.function.body);
-        const std::vector<ElementAccess> here = accessesIn(block);
+        const std::vector<ir::ElementAccess> everywhere = ir::accessesIn(m_analysis.function.body);
+        const std::vector<ir::ElementAccess> here = ir::accessesIn(block);
         return std::any_of(m_analysis.written.begin(), m_analysis.written.end(), [&](int array) {
-            const auto its = [&](const ElementAccess& access) { return access.array == array; };
+            const auto its = [&](const ir::ElementAccess& access) { return access.array == array; };
             const bool held = std::any_of(m_analysis.held.begin(), m_analysis.held.end(),
                                           [&](const HeldRow& row) { return row.parameter == array; });
-            return !held && storesTo(block, array) &&
+            return !held && ir::storesTo(block, array) &&
                    (repeats || std::count_if(everywhere.begin(), everywhere.end(), its) >
                                    std::count_if(here.begin(), here.end(), its));
         });
@@ -168,7 +168,7 @@ private:
             copy.orElse = spreadAll(stmt.orElse);
             return m_code.emit(std::move(copy));
         }
-        const bool barriers = needsBarriers(only(stmt), repeats);
+        const bool barriers = needsBarriers(ir::only(stmt), repeats);
         if (barriers)
             teamBarrier();
         if (stmt.kind == ir::Stmt::Kind::Store)
@@ -185,7 +185,7 @@ private:
         const Expr counter = ir::variable(m_function, loop.target);
         Expr round = m_code.let("round", ir::integer(INT64_MIN));
         ir::forEachStmt(loop.body, [&](ir::Stmt& test) {
-            if (test.kind == ir::Stmt::Kind::If && mentions(test.args[0], record))
+            if (test.kind == ir::Stmt::Kind::If && ir::mentions(test.args[0], record))
                 test.body.push_back(ir::assign(round.index, ir::cast(counter, DType::I64)));
         });
         return round;
@@ -228,14 +228,14 @@ private:
         const auto round = [&](const Expr& k) {
             ir::Block body = loop.body;
             for (const auto& entry : part.registers) {
-                redirectAccesses(body, entry.first, [&](const Expr& index) {
+                ir::redirectAccesses(body, entry.first, [&](const Expr& index) {
                     return isLoopIndex(index, loop) ? std::optional(ir::load(entry.second, {group * m_team.vector + k}))
                                                     : std::nullopt;
                 });
             }
             const Expr counter = ir::variable(m_function, loop.target);
             const bool skipsSome = ir::constantInteger(loop.args[0]) != 0;
-            if (skipsSome || exposedIn(body).contains(loop.target))
+            if (skipsSome || ir::exposedIn(body).contains(loop.target))
                 m_code.set(counter, ir::cast(at + k, counter.type.dtype));
             if (skipsSome)
                 body = {ir::ifElse(atMost(loop.args[0], counter), std::move(body))};
@@ -243,7 +243,7 @@ private:
                 m_code.emit(std::move(stmt));
         };
         // A continue needs a loop of its own, even of one round.
-        if (m_team.vector == 1 && !contains(loop.body, ir::Stmt::Kind::Continue))
+        if (m_team.vector == 1 && !ir::contains(loop.body, ir::Stmt::Kind::Continue))
             round(constant(0));
         else
             m_code.loop("k", constant(0), constant(m_team.vector), 1, round, "unroll");
@@ -255,15 +255,16 @@ private:
             m_streamed.first = first;
             forEachGroup(m_streamed, [&](const Expr& group, const Expr& at) {
                 for (const HeldRow& row : m_analysis.held) {
-                    const bool fills = ir::constantInteger(loop.args[0]) == 0 && overwrites(loop.body, row.parameter);
-                    if (touches(loop.body, row.parameter) && !fills)
+                    const bool fills =
+                        ir::constantInteger(loop.args[0]) == 0 && ir::overwrites(loop.body, row.parameter);
+                    if (ir::touches(loop.body, row.parameter) && !fills)
                         loadGroup(m_streamed, row.parameter, group, at);
                 }
             });
             forEachGroup(m_streamed, [&](const Expr& group, const Expr& at) {
                 runRounds(loop, m_streamed, group, at);
                 for (const HeldRow& row : m_analysis.held) {
-                    if (storesTo(loop.body, row.parameter))
+                    if (ir::storesTo(loop.body, row.parameter))
                         storeGroup(m_streamed, row.parameter, group, at);
                 }
             });
@@ -308,7 +309,7 @@ private:
                     m_code.set(values[k], others[k]);
             });
         }
-        if (broadcast && total.type.dtype >= DType::F16)
+        if (broadcast && !isWhole(total.type.dtype))
             m_code.set(total, shuffle(ir::ShuffleKind::Index, m_mask, total, 0, lanes));
     }
 

@@ -1,8 +1,8 @@
 #include "core/passes/array/inline_loops.h"
 
+#include "core/ir/analysis/dataflow.h"
+#include "core/ir/analysis/effects.h"
 #include "core/ir/build.h"
-#include "core/passes/array/dataflow.h"
-#include "core/passes/array/effects.h"
 
 #include <algorithm>
 
@@ -34,7 +34,7 @@ private:
     [[nodiscard]] bool suits(int index) const
     {
         const ir::Function& callee = m_module.functions[index];
-        if (m_inlined == kMostInlinedCalls || !hasLoops(m_module, index))
+        if (m_inlined == kMostInlinedCalls || !ir::hasLoops(m_module, index))
             return false;
         const auto begin = callee.variables.begin();
         bool ownsArrays = false;
@@ -44,8 +44,8 @@ private:
         return !ownsArrays && (endsInReturn || callee.result.isVoid()) &&
                std::any_of(begin, begin + callee.parameterCount,
                            [](const ir::Variable& each) { return each.type.isArray(); }) &&
-               !contains(Statements(callee.body).first(callee.body.size() - (endsInReturn ? 1 : 0)),
-                         ir::Stmt::Kind::Return);
+               !ir::contains(ir::Statements(callee.body).first(callee.body.size() - (endsInReturn ? 1 : 0)),
+                             ir::Stmt::Kind::Return);
     }
 
     void hoistCalls(ir::Expr& expr, ir::Block& before)

@@ -1,6 +1,6 @@
 #include "core/passes/array/kernel_builder.h"
 
-#include "core/passes/array/effects.h"
+#include "core/ir/analysis/effects.h"
 
 #include <cstring>
 #include <fmt/core.h>
@@ -196,7 +196,7 @@ Expr KernelBuilder::call(int function, Exprs arguments)
             arguments[k] = ir::node(ir::Op::Cast, wanted, ir::operands(std::move(arguments[k])));
     }
     Expr result = ir::node(ir::Op::Call, callee.result, std::move(arguments), function);
-    if (callee.result.isVoid() || (callee.result.isScalar() && !hasEffects(m_module, function)))
+    if (callee.result.isVoid() || (callee.result.isScalar() && !ir::hasEffects(m_module, function)))
         return result;
     return m_code.let("result", std::move(result));
 }

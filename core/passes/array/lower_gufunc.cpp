@@ -23,12 +23,12 @@ int widestHeldSize(const LoopNest& nest, const BodyAnalysis& analysis)
 int rowVector(const LoopNest& nest, const BodyAnalysis& analysis)
 {
     // A store that bypasses the registers is coalesced only if neighbouring threads have neighbouring elements.
-    Variables unheld = analysis.written;
+    ir::Variables unheld = analysis.written;
     for (const HeldRow& row : analysis.held)
         unheld.erase(row.parameter);
     for (const auto& [loop, shared] : analysis.loops) {
         for (const int array : unheld) {
-            if (shared.alongRow && storesTo(loop->body, array))
+            if (shared.alongRow && ir::storesTo(loop->body, array))
                 return 1;
         }
     }

@@ -1,4 +1,4 @@
-#include "core/passes/array/effects.h"
+#include "core/ir/analysis/effects.h"
 #include "core/passes/array/fold_strategies.h"
 #include "core/passes/array/tuning.h"
 
@@ -78,7 +78,7 @@ Lowered lowerReduction(ir::Module& module, const Fold& fold, LoopNest nest, int 
 {
     const DType dtype = module.functions[fold.combine].result.dtype;
     const bool sequential = isSequentialFold(module, fold, options);
-    const bool commutative = !sequential && (fold.commutative || isCommutative(module.functions[fold.combine]));
+    const bool commutative = !sequential && (fold.commutative || ir::isCommutative(module.functions[fold.combine]));
     FoldPass pass{.keptRank = simplifyFold(nest, foldedAxes, commutative)};
     pass.inputs = nest;
     const bool byColumns = sequential || pass.length() == 0 || rowsInterleave(pass);

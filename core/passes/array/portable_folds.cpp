@@ -1,5 +1,5 @@
 // Reductions for shapes that are not known yet.
-#include "core/passes/array/effects.h"
+#include "core/ir/analysis/effects.h"
 #include "core/passes/array/fold_strategies.h"
 #include "core/passes/array/tuning.h"
 
@@ -109,7 +109,7 @@ PortableFold portableFold(ir::Module& module, const Fold& fold, const LoopNest& 
                         .takesEmpty = fold.initial || fold.identity >= 0,
                         .takesSizes = !fold.sizes.empty(),
                         .commutative = !sequential && !numbered &&
-                                       (fold.commutative || isCommutative(module.functions[fold.combine])),
+                                       (fold.commutative || ir::isCommutative(module.functions[fold.combine])),
                         .partial = partial};
     FoldPass pass{.fold = fold, .inputs = nest, .result = nest.operands.back()};
     pass.inputs.operands.pop_back();

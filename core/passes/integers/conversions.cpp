@@ -1,6 +1,6 @@
 #include "core/passes/integers/conversions.h"
 
-#include "core/ir/array_usage.h"
+#include "core/ir/analysis/array_usage.h"
 #include "core/ir/build.h"
 
 #include <algorithm>

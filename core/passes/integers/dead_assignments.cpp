@@ -1,6 +1,6 @@
 #include "core/passes/integers/dead_assignments.h"
 
-#include "core/ir/array_usage.h"
+#include "core/ir/analysis/array_usage.h"
 
 namespace ks::passes {
 namespace {

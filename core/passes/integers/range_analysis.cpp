@@ -20,14 +20,7 @@ Range anyValueOf(const ir::Type& type)
 {
     if (type.isTuple())
         return Range::of(DType::Record);
-    return type.isScalar() && type.dtype <= DType::U64 ? Range::of(type.dtype) : Range{};
-}
-
-Op negatedComparison(Op op)
-{
-    static constexpr std::array opposite{Op::NotEqual, Op::Equal,     Op::GreaterEqual,
-                                         Op::Greater,  Op::LessEqual, Op::Less};
-    return opposite[static_cast<std::size_t>(op) - static_cast<std::size_t>(Op::Equal)];
+    return type.isScalar() && isWhole(type.dtype) ? Range::of(type.dtype) : Range{};
 }
 
 /// The values of a - b for which `a op b` holds.
@@ -221,8 +214,8 @@ private:
             }
         } else if (condition.op == Op::Cast && isIntegerScalar(args[0].type)) {
             confine(args[0], holds ? withoutEnd(current(args[0], state), Range::of(0)) : Range::of(0), state);
-        } else if (condition.op >= Op::Equal && condition.op <= Op::GreaterEqual && isIntegerScalar(args[0].type)) {
-            assumeComparison(holds ? condition.op : negatedComparison(condition.op), args[0], args[1], state);
+        } else if (ir::isComparison(condition.op) && isIntegerScalar(args[0].type)) {
+            assumeComparison(holds ? condition.op : ir::opposite(condition.op), args[0], args[1], state);
         }
     }
 

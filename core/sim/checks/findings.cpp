@@ -1,5 +1,7 @@
 #include "core/sim/checks/findings.h"
 
+#include "core/base/codes.h"
+
 #include <algorithm>
 
 namespace ks::sim {
@@ -7,23 +9,23 @@ namespace {
 const char* problemCode(Problem problem)
 {
     switch (problem) {
-    case Problem::OutOfBounds: return "out-of-bounds";
-    case Problem::Misaligned: return "misaligned-address";
-    case Problem::ConstantWrite: return "read-only-write";
-    case Problem::StackOverflow: return "stack-overflow";
-    case Problem::RefusedAllocation: return "allocation-failed";
-    case Problem::Failure: return "assertion";
-    case Problem::DivergentBarrier: return "divergent-barrier";
+    case Problem::OutOfBounds: return codes::kOutOfBounds;
+    case Problem::Misaligned: return codes::kMisalignedAddress;
+    case Problem::ConstantWrite: return codes::kReadOnlyWrite;
+    case Problem::StackOverflow: return codes::kStackOverflow;
+    case Problem::RefusedAllocation: return codes::kAllocationFailed;
+    case Problem::Failure: return codes::kAssertion;
+    case Problem::DivergentBarrier: return codes::kDivergentBarrier;
     case Problem::BadMask:
-    case Problem::AbsentSource: return "bad-mask";
-    case Problem::Deadlock: return "deadlock";
-    case Problem::OversizedGrid: return "grid-too-large";
-    case Problem::Race: return "race";
-    case Problem::UnsetRead: return "uninitialized-read";
-    case Problem::Leak: return "leak";
+    case Problem::AbsentSource: return codes::kBadMask;
+    case Problem::Deadlock: return codes::kDeadlock;
+    case Problem::OversizedGrid: return codes::kGridTooLarge;
+    case Problem::Race: return codes::kRace;
+    case Problem::UnsetRead: return codes::kUninitializedRead;
+    case Problem::Leak: return codes::kLeak;
     case Problem::SameValueWrite: break;
     }
-    return "same-value-write";
+    return codes::kSameValueWrite;
 }
 
 auto groupKey(const Finding& finding)

@@ -1,5 +1,6 @@
 #include "core/sim/checks/unset.h"
 
+#include "core/base/codes.h"
 #include "core/sim/checks/wording.h"
 #include "core/sim/run/block.h"
 
@@ -104,7 +105,7 @@ std::optional<Diagnostic> findUnwritten(const Buffer& buffer, const Shadow& shad
     }
     if (missing == 0)
         return std::nullopt;
-    return Diagnostic{.code = "unwritten-output",
+    return Diagnostic{.code = codes::kUnwrittenOutput,
                       .message = fmt::format(
                           "'{0}' (shape {1}) is marked Out, but no thread writes {2} of its {3} elements, starting "
                           "with {0}[{4}], so they come back as rubbish",

@@ -105,8 +105,9 @@ bool alwaysUses(std::span<const ir::Stmt> statements, int variable)
 
 bool isCheap(const ir::Expr& expr)
 {
-    const bool plain = expr.op <= ir::Op::ImagPart || expr.op == ir::Op::Extent || expr.op == ir::Op::Wrap ||
-                       expr.op == ir::Op::MakeTuple || expr.op == ir::Op::TupleItem;
+    const bool plain = ir::isOperator(expr.op) || ir::groupOf(expr.op) == ir::OpGroup::Leaf ||
+                       ir::groupOf(expr.op) == ir::OpGroup::Conversion || expr.op == ir::Op::Extent ||
+                       expr.op == ir::Op::Wrap || expr.op == ir::Op::MakeTuple || expr.op == ir::Op::TupleItem;
     return plain && expr.op != ir::Op::IntegerPower && std::all_of(expr.args.begin(), expr.args.end(), isCheap);
 }
 

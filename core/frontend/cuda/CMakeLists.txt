@@ -1,0 +1,1 @@
+ks_add_library(frontend_cuda PUBLIC ks_model PRIVATE ks_data)

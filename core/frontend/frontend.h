@@ -1,0 +1,29 @@
+// An opened file of either language. This is all that planning knows of how a file is read.
+#pragma once
+#include "core/frontend/kernel_code.h"
+
+namespace ks::frontend {
+class Frontend {
+public:
+    Frontend() = default;
+    virtual ~Frontend() = default;
+    Frontend(const Frontend&) = delete;
+    Frontend& operator=(const Frontend&) = delete;
+
+    [[nodiscard]] virtual const Outline& outline() const = 0;
+    /// `kernel` is one of the outline's.
+    [[nodiscard]] virtual KernelCode codeOf(const KernelInfo& kernel) = 0;
+    /// The value of an expression over the file's constants, such as "TILE * 2", if it is an integer.
+    [[nodiscard]] virtual std::optional<std::int64_t> evaluateInteger(std::string_view expression) = 0;
+};
+
+/// The language is told by the extension or, with none, by the text. `source` must outlive the result.
+[[nodiscard]] std::unique_ptr<Frontend> open(const SourceFile& source,
+                                             const std::map<std::string, std::string>& defines);
+
+/// The kernel that a name stands for. It may be an alias, a mangled name or an instance such as "scale<float>". An
+/// empty name means the only kernel that no other calls. Throws Error.
+[[nodiscard]] const KernelInfo& findKernel(const SourceFile& source, const Outline& outline, const std::string& name);
+
+[[nodiscard]] std::vector<Builtin> builtins(Dialect dialect);
+} // namespace ks::frontend

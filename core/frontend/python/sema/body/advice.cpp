@@ -1,0 +1,252 @@
+#include "core/frontend/python/sema/body/advice.h"
+
+#include "core/base/codes.h"
+
+#include <algorithm>
+#include <fmt/core.h>
+#include <tuple>
+
+namespace ks::sema {
+namespace {
+constexpr const char* kPromotion = codes::kFloat64Promotion;
+
+/// How the opened file can name a library's member; empty if it imports nothing that has it.
+std::string spellingIn(const Scope& globals, std::string_view member, std::string_view package)
+{
+    const std::optional<DType> dtype = parseDType(member);
+    std::string qualified;
+    for (const auto& [name, value] : globals.names) {
+        if (dtype && value.is(Value::Kind::Type) && name == member && value.elementType() == ElementType{*dtype})
+            return name;
+        const bool offers = value.text == package || (dtype && value.text == "np");
+        if (value.is(Value::Kind::Symbol) && offers && qualified.empty())
+            qualified = fmt::format("{}.{}", name, member);
+    }
+    return qualified;
+}
+
+/// Puts a call of the library's `member` around the text, importing it if need be.
+std::vector<Fix> wrapIn(Emitter& out, const SourceSpan& span, std::string_view member, bool builtin = false)
+{
+    if (span.file != 0 || span.line == 0)
+        return {};
+    const Unit& unit = out.builder.world().units.front();
+    std::string spelling = builtin ? std::string(member) : spellingIn(*unit.globals, member, out.rules().package);
+    Fix fix;
+    if (spelling.empty()) {
+        const auto isPreamble = [](const syntax::Stmt& stmt) {
+            return stmt.text == "__future__" ||
+                   (stmt.kind == syntax::Stmt::Kind::Expression && stmt.exprs[0].kind == syntax::Expr::Kind::String);
+        };
+        const syntax::Stmt& first = *std::find_if_not(unit.tree.body.begin(), unit.tree.body.end() - 1, isPreamble);
+        const int line = first.decorators.empty() ? first.span.line : first.decorators[0].span.line;
+        spelling = member;
+        fix.edits.push_back(
+            {{line, 1, line, 1},
+             fmt::format("{}from {} import {}\n", unit.textOf({first.span.line, 1, first.span.line, first.span.column}),
+                         out.rules().package, member)});
+    }
+    const std::string_view text = unit.textOf(span);
+    fix.title = fmt::format("Write {}({})", spelling, text.empty() || text.size() > 24 ? "..." : text);
+    fix.edits.push_back({{span.line, span.column, span.line, span.column}, spelling + "("});
+    fix.edits.push_back({{span.endLine, span.endColumn, span.endLine, span.endColumn}, ")"});
+    return {std::move(fix)};
+}
+
+std::string quoted(Emitter& out, const SourceSpan& span)
+{
+    const std::string_view text = out.builder.world().units[span.file].textOf(span);
+    return text.empty() || text.size() > 40 ? "this value" : fmt::format("'{}'", text);
+}
+
+bool isSingle(const Ingredient& part)
+{
+    return partType(part.dtype) == DType::F32 || part.provenance.holdsSingle;
+}
+
+/// Whether it is wide only because of how a number or an index is typed.
+bool isIncidentallyWide(const Ingredient& part)
+{
+    return isWhole(part.dtype) ? numbaFloatType(part.dtype) == DType::F64
+                               : partType(part.dtype) == DType::F64 && part.provenance.literal.line != 0;
+}
+
+Diagnostic promotionWarning(Emitter& out, const Ingredient& part, Mixing mixing)
+{
+    const bool traced = part.provenance.literal.line != 0 && (!isWhole(part.dtype) || mixing == Mixing::Merge);
+    const SourceSpan& culprit = traced ? part.provenance.literal : part.span;
+    const char* narrow = isComplex(part.dtype) ? "complex64" : "float32";
+    const bool direct = culprit == part.span && mixing != Mixing::Merge;
+    Diagnostic warning = out.diagnostic(
+        Severity::Warning, culprit, kPromotion,
+        direct ? fmt::format("{} is {}, so this float32 work is done in float64", quoted(out, culprit),
+                             dtypeName(part.dtype))
+               : fmt::format("{} is not a float32, so the float32 work that it meets is done in float64",
+                             quoted(out, culprit)),
+        fmt::format(
+            "float64 is up to 64 times slower on many GPUs; convert it to {}, or write float64(...) if that is meant",
+            narrow));
+    if (culprit.line != out.span.line)
+        warning.notes.push_back({out.unit().source.path, out.span,
+                                 mixing == Mixing::Merge ? "the two types merge here" : "it meets float32 here"});
+    warning.fixes = wrapIn(out, culprit, narrow);
+    return warning;
+}
+
+Diagnostic signWarning(Emitter& out, std::span<const Ingredient> parts)
+{
+    const auto found =
+        std::find_if(parts.begin(), parts.end(), [](const Ingredient& part) { return isSigned(part.dtype); });
+    Diagnostic warning =
+        out.diagnostic(Severity::Warning, found->span, codes::kSignedUnsigned,
+                       fmt::format("{} is {} and meets a uint64, so both become float64, which drops digits above 2^53",
+                                   quoted(out, found->span), dtypeName(found->dtype)),
+                       "give both the same signedness");
+    warning.fixes = wrapIn(out, found->span, "uint64");
+    return warning;
+}
+
+bool isInexactCall(const ir::Expr& expr)
+{
+    if (expr.op == ir::Op::Divide || expr.op == ir::Op::Cast)
+        return std::all_of(expr.args.begin(), expr.args.end(), isInexactCall);
+    const std::string_view name = expr.text;
+    return expr.op == ir::Op::Library && !name.starts_with("powi") &&
+           (name.starts_with("pow") || name.starts_with("exp") || name.starts_with("log") || name.starts_with("cbrt") ||
+            name.starts_with("tgamma"));
+}
+
+bool hasEdit(const Fix& fix, const TextEdit& edit)
+{
+    return std::find(fix.edits.begin(), fix.edits.end(), edit) != fix.edits.end();
+}
+
+/// Makes `kept`'s fix do `other`'s work too, unless one lies inside the other.
+void absorbFix(Diagnostic& kept, const Diagnostic& other, SourceSpan& last)
+{
+    if (kept.fixes.empty() || other.fixes.empty() ||
+        std::tie(other.span.line, other.span.column) <= std::tie(last.endLine, last.endColumn))
+        return;
+    Fix& fix = kept.fixes[0];
+    fix.title = "Keep this line in float32";
+    for (const TextEdit& edit : other.fixes[0].edits) {
+        if (!hasEdit(fix, edit))
+            fix.edits.push_back(edit);
+    }
+    last = other.span;
+}
+} // namespace
+
+Ingredient ingredientOf(Emitter& out, const Value& scalar)
+{
+    Ingredient part{out.dtypeOf(scalar), scalar.provenance, scalar.span};
+    if (scalar.is(Value::Kind::Number)) {
+        part.provenance = {.literal = scalar.number.python ? scalar.span : SourceSpan{}};
+        part.exactInSingle = static_cast<float>(scalar.number.toDouble()) == scalar.number.toDouble();
+    }
+    return part;
+}
+
+Provenance adviseOnMix(Emitter& out, std::span<const Ingredient> parts, DType result, Mixing mixing,
+                       Diagnostics& advice)
+{
+    const auto isMeant = [](const Ingredient& part) {
+        return partType(part.dtype) == DType::F64 && !isSingle(part) && !isIncidentallyWide(part);
+    };
+    if (partType(result) != DType::F64 || std::any_of(parts.begin(), parts.end(), isMeant))
+        return {};
+    if (mixing == Mixing::Merge &&
+        std::all_of(parts.begin(), parts.end(), [](const Ingredient& part) { return isWhole(part.dtype); })) {
+        advice.push_back(signWarning(out, parts));
+        return {};
+    }
+    Provenance mixed{.holdsSingle = std::any_of(parts.begin(), parts.end(), isSingle)};
+    for (const Ingredient& part : parts) {
+        if (!isIncidentallyWide(part))
+            continue;
+        if (mixing == Mixing::Merge && mixed.literal.line == 0)
+            mixed.literal = part.provenance.literal;
+        // The compiler narrows a comparison with such a constant by itself.
+        if (mixed.holdsSingle && !(mixing == Mixing::Comparison && part.exactInSingle))
+            advice.push_back(promotionWarning(out, part, mixing));
+    }
+    if (!mixed.holdsSingle && mixed.literal.line == 0)
+        mixed.literal = out.span;
+    return mixed;
+}
+
+Provenance adviseOnOperands(Emitter& out, std::initializer_list<const Value*> operands, DType result, Mixing mixing)
+{
+    if (partType(result) != DType::F64)
+        return {};
+    std::vector<Ingredient> parts;
+    for (const Value* operand : operands)
+        parts.push_back(ingredientOf(out, *operand));
+    return adviseOnMix(out, parts, result, mixing, out.instance.diagnostics);
+}
+
+void adviseOnLiteral(Emitter& out, const Value& number, DType target)
+{
+    const double value = number.number.real;
+    if (out.dialect() != Dialect::CupyCuda || !number.is(Value::Kind::Number) || !number.number.python ||
+        number.number.dtype != DType::F64 || partType(target) != DType::F64 || static_cast<float>(value) == value ||
+        value != value)
+        return;
+    Diagnostic warning =
+        out.diagnostic(Severity::Warning, number.span, codes::kLiteralPrecision,
+                       fmt::format("CuPy rounds {} to float32 first, so this float64 work uses {}",
+                                   quoted(out, number.span), static_cast<double>(static_cast<float>(value))),
+                       "give the constant the type float64");
+    warning.fixes = wrapIn(out, number.span, "float64");
+    out.report(std::move(warning));
+}
+
+void adviseOnTruncation(Emitter& out, const Value& real)
+{
+    if (!real.is(Value::Kind::Runtime) || !isInexactCall(*real.expr))
+        return;
+    Diagnostic warning = out.diagnostic(
+        Severity::Warning, real.span, codes::kInexactTruncation,
+        fmt::format("{} can fall just short of a whole number on a GPU, and is then truncated to one too few",
+                    quoted(out, real.span)),
+        "if the result should be whole, round it first, or use ** on integers");
+    warning.fixes =
+        wrapIn(out, real.span, out.rules().builtinsAreNumpy ? "rint" : "round", !out.rules().builtinsAreNumpy);
+    out.report(std::move(warning));
+}
+
+void adviseOnCupyFloorDivision(Emitter& out, std::string_view op)
+{
+    out.report(out.diagnostic(
+        Severity::Warning, out.span, codes::kFloatFloorDivision,
+        fmt::format("CuPy's float {} is built on floor(a / b), so 1 // 0.1 is 10 where Python and NumPy give 9", op),
+        "for NumPy's answer, use cupy.fmod(a, b) as the remainder and cupy.rint((a - remainder) / b) as the quotient"));
+}
+
+void tidyDiagnostics(Diagnostics& diagnostics)
+{
+    const auto key = [](const Diagnostic& found) {
+        return std::tie(found.span.file, found.span.line, found.span.column, found.code);
+    };
+    std::stable_sort(diagnostics.begin(), diagnostics.end(),
+                     [&key](const Diagnostic& a, const Diagnostic& b) { return key(a) < key(b); });
+    Diagnostics kept;
+    std::size_t promotion = diagnostics.size();
+    SourceSpan last;
+    for (Diagnostic& found : diagnostics) {
+        if (!kept.empty() && key(kept.back()) == key(found))
+            continue;
+        if (found.code == kPromotion) {
+            if (promotion < kept.size() && kept[promotion].span.line == found.span.line &&
+                kept[promotion].span.file == found.span.file) {
+                absorbFix(kept[promotion], found, last);
+                continue;
+            }
+            promotion = kept.size();
+            last = found.span;
+        }
+        kept.push_back(std::move(found));
+    }
+    diagnostics = std::move(kept);
+}
+} // namespace ks::sema

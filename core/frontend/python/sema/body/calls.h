@@ -1,0 +1,19 @@
+// Calls of device functions, types and intrinsics.
+#pragma once
+#include "core/frontend/python/sema/body/emitter.h"
+
+namespace ks::sema {
+/// The variables of the enclosing device code that an inner function reads. They become extra parameters.
+using Captures = std::vector<std::pair<std::string, Value>>;
+
+[[nodiscard]] Value callValue(Emitter& out, Value callee, Arguments arguments);
+[[nodiscard]] Value callFunction(Emitter& out, const FunctionDef& function, Arguments arguments,
+                                 const Captures& captures = {});
+/// A function of support_library.h.
+[[nodiscard]] Value callSupport(Emitter& out, const std::string& name, std::vector<Value> arguments);
+
+/// `base.name`; a method is a Symbol with `base` bound.
+[[nodiscard]] Value attribute(Emitter& out, Value base, const std::string& name);
+/// What a name of the host side stands for in device code, such as the register behind `cuda.laneid`.
+[[nodiscard]] Value onDevice(Emitter& out, Value value, std::string_view spelling);
+} // namespace ks::sema

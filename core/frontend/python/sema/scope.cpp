@@ -1,0 +1,71 @@
+#include "core/frontend/python/sema/scope.h"
+
+#include "core/frontend/python/sema/symbols.h"
+
+namespace ks::sema {
+namespace {
+std::size_t byteOfColumn(std::string_view line, int column)
+{
+    std::size_t offset = 0;
+    for (; column > 1 && offset < line.size(); --column) {
+        ++offset;
+        while (offset < line.size() && (static_cast<unsigned char>(line[offset]) & 0xC0U) == 0x80U)
+            ++offset;
+    }
+    return offset;
+}
+} // namespace
+
+std::string_view Unit::textOf(const SourceSpan& span) const
+{
+    if (span.line == 0 || span.line != span.endLine)
+        return {};
+    std::string_view line = source.text;
+    for (int skipped = 1; skipped < span.line; ++skipped) {
+        const std::size_t end = line.find('\n');
+        if (end == std::string_view::npos)
+            return {};
+        line.remove_prefix(end + 1);
+    }
+    line = line.substr(0, line.find('\n'));
+    const std::size_t start = byteOfColumn(line, span.column);
+    return line.substr(start, byteOfColumn(line, span.endColumn) - start);
+}
+
+std::optional<Value> Scope::lookup(const std::string& name) const
+{
+    for (const Scope* scope = this; scope != nullptr; scope = scope->parent) {
+        if (const auto found = scope->names.find(name); found != scope->names.end())
+            return found->second;
+        for (auto library = scope->starImports.rbegin(); library != scope->starImports.rend(); ++library) {
+            if (Value member = libraryMember(*library, name); isKnownMember(member))
+                return member;
+        }
+    }
+    return impliedName(name);
+}
+
+const Value& World::present(const Value& value) const
+{
+    const auto found = value.identity != 0 ? changed.find(value.identity) : changed.end();
+    return found != changed.end() ? found->second : value;
+}
+
+FunctionDef functionOf(const syntax::Stmt& definition, Scope& scope)
+{
+    return {.name = definition.text,
+            .span = definition.span,
+            .parameters = std::span(definition.exprs).first(definition.exprs.size() - 1),
+            .body = definition.body,
+            .scope = &scope};
+}
+
+FunctionDef functionOf(const syntax::Expr& lambda, Scope& scope)
+{
+    return {.name = "lambda",
+            .span = lambda.span,
+            .parameters = std::span(lambda.items).first(lambda.items.size() - 1),
+            .lambdaBody = &lambda.items.back(),
+            .scope = &scope};
+}
+} // namespace ks::sema

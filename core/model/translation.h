@@ -1,0 +1,36 @@
+// What planning makes of a file and a set-up.
+#pragma once
+#include "core/model/kernel_info.h"
+#include "core/model/launch_plan.h"
+#include "core/model/portable_kernel.h"
+
+namespace ks {
+/// A hint that the code allows and that copies less than the current one.
+struct HintSuggestion {
+    std::string argument;
+    Intent intent = Intent::InOut;
+    std::int64_t savedBytes = 0;
+};
+
+struct TranslateOptions {
+    bool checked = false;    ///< Build with bounds checks and reported asserts, for Check on a GPU.
+    int multiprocessors = 0; ///< Of the device that will run it, if known; for grid advice and strategies.
+    /// For a ufunc, gufunc or reduction: plan no launch, but one program with the kernels of Translation::portable.
+    bool portable = false;
+    /// False keeps the dialect's own widths and wraps. It is slower, with the same results.
+    bool narrowIntegers = true;
+};
+
+struct Translation {
+    Fault fault = Fault::None; ///< Anything else means that there is no plan.
+    Diagnostics diagnostics;
+    KernelInfo kernel;
+    LaunchPlan plan;
+    std::string signature; ///< The specialisation's types: "(float32[::1], int64)".
+    std::string strategy;  ///< For a ufunc, gufunc or reduction: how it was mapped to threads, and why.
+    std::vector<TypedSpan> types;
+    std::vector<HintSuggestion> hints;
+    PortableFunction portable; ///< With TranslateOptions::portable: the kernels for the signature, for any shape.
+    double milliseconds = 0;
+};
+} // namespace ks

@@ -1,0 +1,304 @@
+// A hand-written kernel: which instantiation or overload, its arguments, and its launch.
+#include "core/base/codes.h"
+#include "core/plan/cuda_arguments.h"
+#include "core/plan/planner.h"
+
+#include <algorithm>
+#include <fmt/format.h>
+#include <sstream>
+
+namespace ks::planning {
+namespace {
+/// One way to launch the kernel that was asked for.
+struct CudaCandidate {
+    const cpp::Declaration* kernel = nullptr;
+    std::string expression;
+    std::vector<cpp::KernelParameter> parameters;
+    std::vector<cpp::Passing> passings;
+
+    [[nodiscard]] bool fits() const
+    {
+        return std::all_of(passings.begin(), passings.end(),
+                           [](const cpp::Passing& passing) { return passing.problem.empty(); });
+    }
+};
+
+class CudaPlanner {
+public:
+    CudaPlanner(const Request& request, Translation& translation)
+        : m_request(request), m_translation(translation),
+          m_text(std::get<frontend::CudaText>(request.code)), m_program{.sourcePath = request.source.path,
+                                                                        .macros = request.setup.defines,
+                                                                        .options = request.setup.options}
+    {
+        for (const auto& [name, value] : m_program.macros) {
+            const cpp::Tokens words = cpp::tokenize(name);
+            if (words.size() != 1 || !words[0].isWord() || words[0] != name || value.find('\n') != std::string::npos ||
+                value.ends_with('\\'))
+                throw Error(Fault::Usage, codes::kBadDefine, fmt::format("'{}={}' cannot be a macro", name, value),
+                            "give a C++ name, and a value on one line");
+        }
+        cpp::PreprocessOptions options{.arch = request.setup.options.arch};
+        if (m_text.embedded)
+            readCupyOptions(options);
+        options.defines = m_program.macros;
+        m_file = cpp::openCudaFile(m_text.source, options);
+    }
+
+    void plan()
+    {
+        const CudaCandidate chosen = choose();
+        Entry entry{.name = chosen.expression,
+                    .cooperative = m_file->hasGridBarrier(*chosen.kernel),
+                    .span = m_request.kernel.span};
+        Launch launch;
+        std::vector<std::string> types;
+        std::optional<Shape> written;
+        std::optional<Shape> first;
+        for (std::size_t index = 0; index < chosen.parameters.size(); ++index) {
+            const cpp::KernelParameter& parameter = chosen.parameters[index];
+            const cpp::Passing& passing = chosen.passings[index];
+            const BoundArgument& argument = requireArgument(m_request, parameter.label);
+            types.push_back(parameter.spelling);
+            entry.parameters.push_back(passing.abi);
+            if (!passing.problem.empty()) {
+                report(Severity::Error, codes::kArgumentType, parameter.name, passing.problem, passing.help);
+            } else if (passing.abi.passBy == PassBy::Value) {
+                launch.arguments.push_back({.value = passing.value});
+            } else {
+                launch.arguments.push_back({bufferOf(argument), argument.layout});
+                adviseOn(argument, parameter);
+                first = first.value_or(argument.layout.shape);
+                written = !written && parameter.use.mayWrite ? argument.layout.shape : written;
+            }
+        }
+        m_translation.signature = fmt::format("({})", fmt::join(types, ", "));
+        if (!chosen.fits())
+            return;
+        resolveGeometry(m_request, coverOf(*chosen.kernel, written.value_or(first.value_or(Shape()))), launch);
+        m_program.entries.push_back(std::move(entry));
+        fillInText();
+        m_translation.plan.programs.push_back(std::move(m_program));
+        m_translation.plan.launches.push_back(std::move(launch));
+        m_translation.plan.pinnedMemory = m_request.setup.pinnedMemory;
+    }
+
+private:
+    void readCupyOptions(cpp::PreprocessOptions& preprocess)
+    {
+        std::istringstream words(m_text.options);
+        CompileOptions& options = m_program.options;
+        for (std::string word; words >> word;) {
+            if (std::string operand; (word == "-D" || word == "-I") && words >> operand)
+                word += operand;
+            word.erase(0, word.find_first_not_of('-'));
+            const std::string name = word.substr(0, word.find('='));
+            const std::string value = word.substr(std::min(name.size() + 1, word.size()));
+            if (name.starts_with('D'))
+                m_program.macros.emplace(name.substr(1), name == word ? "1" : value);
+            else if (name.starts_with('I'))
+                preprocess.includeFolders.push_back(word.substr(1));
+            else if (name == "use_fast_math")
+                options.fastMath = options.fastMath.value_or(true);
+            else if (name == "fmad")
+                options.fusedMultiplyAdd = options.fusedMultiplyAdd.value_or(value != "false");
+            else if (name == "maxrregcount" && options.maxRegisters == 0)
+                options.maxRegisters = static_cast<int>(std::strtol(value.c_str(), nullptr, 10));
+            else if (name != "std" && name != "lineinfo" && name != "maxrregcount" && word != "ftz=true")
+                report(Severity::Warning, codes::kIgnoredOption, nullptr,
+                       fmt::format("the compiler option '{}' is ignored", word), "choose options in the set-up");
+        }
+        // CuPy compiles everything this way.
+        options.flushToZero = options.flushToZero.value_or(true);
+    }
+
+    [[nodiscard]] int userLine(int line) const
+    {
+        return !m_text.embedded                ? line
+               : m_request.kernel.codeLine > 0 ? m_request.kernel.codeLine + line - 1
+                                               : m_request.kernel.span.line;
+    }
+
+    Diagnostic& report(Severity severity, const char* code, const cpp::Token* place, std::string message,
+                       std::string help)
+    {
+        SourceSpan span = cpp::mainFileSpan(place);
+        span = span.line == 0 ? m_request.kernel.span : m_text.embedded ? SourceSpan{userLine(span.line)} : span;
+        return m_translation.diagnostics.emplace_back(
+            Diagnostic{severity, code, m_request.source.path, span, std::move(message), std::move(help)});
+    }
+
+    /// The dtype of the first argument whose parameter is a T or a T*.
+    [[nodiscard]] std::string deduce(const cpp::Declaration& kernel, const std::string& name) const
+    {
+        std::string fromBareScalar;
+        for (const cpp::KernelParameter& parameter : m_file->parameters(kernel)) {
+            if (parameter.type.base != name)
+                continue;
+            const BoundArgument& argument = requireArgument(m_request, parameter.label);
+            if (argument.kind == BoundArgument::Kind::Array)
+                return cpp::cppSpelling(argument.buffer.element.dtype);
+            if (!argument.bare)
+                return cpp::cppSpelling(argument.scalar.element.dtype);
+            fromBareScalar =
+                argument.scalar.element.dtype == DType::I64 ? "int" : cpp::cppSpelling(argument.scalar.element.dtype);
+        }
+        return fromBareScalar;
+    }
+
+    /// A template's argument comes from the kernel's name, else a define, else the arguments' dtypes, else its default.
+    [[nodiscard]] std::string instantiate(const cpp::Declaration& kernel, std::map<std::string, cpp::Type>& bound) const
+    {
+        const cpp::Tokens asked = cpp::tokenize(cpp::plainKernelName(m_request.setup.kernel));
+        const std::vector<cpp::TokenView> given =
+            cpp::splitAt(cpp::insideGroup(asked, std::find(asked.begin(), asked.end(), "<") - asked.begin()), ",");
+        const std::vector<cpp::TemplateParameter> parameters = cpp::templateParametersOf(kernel);
+        std::vector<std::string> values;
+        values.reserve(given.size());
+        for (const cpp::TokenView value : given)
+            values.push_back(cpp::spell(value));
+        values.resize(std::max(values.size(), parameters.size()));
+        for (std::size_t index = 0; index < parameters.size(); ++index) {
+            const cpp::TemplateParameter& parameter = parameters[index];
+            std::string& value = values[index];
+            if (const auto defined = m_program.macros.find(parameter.name);
+                defined != m_program.macros.end() && (value.empty() || value == parameter.name))
+                value = defined->second;
+            if (value.empty() && parameter.isType)
+                value = deduce(kernel, parameter.name);
+            if (value.empty())
+                value = parameter.fallback;
+            for (std::size_t earlier = 0; earlier < index; ++earlier)
+                value = value == parameters[earlier].name ? values[earlier] : value;
+            if (value.empty())
+                throw Error(Fault::Usage,
+                            {.code = codes::kTemplateArgument,
+                             .file = m_request.source.path,
+                             .span = m_request.kernel.span,
+                             .message = fmt::format("the template's parameter {} has no value", parameter.name),
+                             .help = fmt::format("give one with --define {}=VALUE, or in the kernel's name: {}<...>",
+                                                 parameter.name, cpp::qualifiedName(kernel))});
+            if (parameter.isType)
+                bound[parameter.name] = m_file->types().read(cpp::tokenize(value), bound).type;
+        }
+        return values.empty() ? "" : fmt::format("<{}>", fmt::join(values, ", "));
+    }
+
+    [[nodiscard]] CudaCandidate bind(const cpp::Declaration& kernel) const
+    {
+        std::map<std::string, cpp::Type> bound;
+        CudaCandidate candidate{&kernel, cpp::qualifiedName(kernel) + instantiate(kernel, bound)};
+        candidate.parameters = m_file->parameters(kernel, bound);
+        for (const cpp::KernelParameter& parameter : candidate.parameters)
+            candidate.passings.push_back(cpp::pass(requireArgument(m_request, parameter.label), parameter));
+        if (m_file->isOverloaded(kernel) && !kernel.templateParameters)
+            candidate.expression =
+                fmt::format("static_cast<void (*){}>({})",
+                            m_file->displayName(kernel).substr(candidate.expression.size()), candidate.expression);
+        return candidate;
+    }
+
+    /// Of the overloads that the name may mean, the first that the arguments fit.
+    [[nodiscard]] CudaCandidate choose() const
+    {
+        const std::string& name = m_request.kernel.name;
+        const bool exact = m_request.setup.kernel == name && name.ends_with(')');
+        std::vector<const cpp::Declaration*> overloads;
+        for (const cpp::Declaration* kernel : m_file->kernels()) {
+            if (exact ? m_file->displayName(*kernel) == name
+                      : cpp::qualifiedName(*kernel) == name.substr(0, name.find('(')))
+                overloads.push_back(kernel);
+        }
+        if (overloads.empty())
+            throw Error(Fault::Input, codes::kUnknownKernel,
+                        fmt::format("with these macros, the file has no kernel '{}'", name), "check the defines",
+                        m_request.source.path);
+        for (const cpp::Declaration* kernel :
+             overloads.size() > 1 ? overloads : std::vector<const cpp::Declaration*>()) {
+            const std::vector<cpp::KernelParameter> parameters = m_file->parameters(*kernel);
+            const auto isGiven = [&](const cpp::KernelParameter& parameter) {
+                return std::any_of(m_request.arguments.begin(), m_request.arguments.end(),
+                                   [&](const BoundArgument& argument) { return argument.name == parameter.label; });
+            };
+            if (parameters.size() != m_request.arguments.size() ||
+                !std::all_of(parameters.begin(), parameters.end(), isGiven))
+                continue;
+            if (CudaCandidate candidate = bind(*kernel); candidate.fits())
+                return candidate;
+        }
+        return bind(*overloads[0]);
+    }
+
+    int bufferOf(const BoundArgument& argument)
+    {
+        std::vector<Buffer>& buffers = m_translation.plan.buffers;
+        auto buffer = std::find_if(buffers.begin(), buffers.end(),
+                                   [&](const Buffer& other) { return other.name == argument.buffer.name; });
+        if (buffer == buffers.end())
+            buffer = buffers.insert(buffer, argument.buffer);
+        return static_cast<int>(buffer - buffers.begin());
+    }
+
+    void adviseOn(const BoundArgument& argument, const cpp::KernelParameter& parameter)
+    {
+        const std::string& name = argument.buffer.name;
+        if (classifyLayout(argument.layout) == Layout::Any)
+            report(Severity::Warning, codes::kStridesIgnored, parameter.name,
+                   fmt::format("'{}' is a strided view, but the kernel gets only its first address", name),
+                   "pass the strides as arguments of their own, or use the whole array");
+        if (!m_request.setup.steps.empty())
+            return;
+        const cpp::PointerUse& use = parameter.use;
+        const Intent intent = argument.buffer.intent;
+        const bool lost = intent == Intent::In && use.write != nullptr;
+        if (lost || (intent == Intent::Out && use.read != nullptr && !use.mayWrite))
+            report(Severity::Warning, codes::kHintMismatch, lost ? use.write : use.read,
+                   lost ? fmt::format("'{}' is written, but is hinted In, so it is not copied back", name)
+                        : fmt::format("'{}' is read, but is hinted Out, so it is not copied in", name),
+                   "change the hint")
+                .fixes.push_back({.title = lost ? "Hint it InOut" : "Hint it In",
+                                  .setupEdits = {{"hint:" + name, lost ? "inout" : "in"}}});
+        if (intent == Intent::InOut && !use.mayWrite)
+            m_translation.hints.push_back(
+                {name, Intent::In, elementCount(argument.buffer.shape) * argument.buffer.element.size()});
+    }
+
+    /// C++ kernels put x along the last axis, and one that never looks at y sees the array as flat.
+    [[nodiscard]] static Shape coverOf(const cpp::Declaration& kernel, Shape shape)
+    {
+        const cpp::TokenView body = kernel.body.value_or(cpp::TokenView());
+        std::size_t axes = 1;
+        for (std::size_t index = 2; index < body.size(); ++index) {
+            if (body[index - 2] == "blockIdx")
+                axes = std::max<std::size_t>(axes, body[index] == "z" ? 3 : body[index] == "y" ? 2 : 1);
+        }
+        std::reverse(shape.begin(), shape.end());
+        for (; shape.size() > axes; shape.pop_back())
+            shape[shape.size() - 2] *= shape.back();
+        return shape;
+    }
+
+    void fillInText()
+    {
+        m_program.headers = m_file->deviceText(m_program.macros);
+        m_program.cuda = std::move(m_program.headers[0].text);
+        m_program.headers.erase(m_program.headers.begin());
+        const std::string& text = m_program.cuda;
+        const auto lines = std::count(text.begin(), text.end(), '\n') + (text.ends_with('\n') ? 0 : 1);
+        for (int line = 1; line <= lines; ++line)
+            m_program.sourceLines.push_back(userLine(line));
+    }
+
+    const Request& m_request;
+    Translation& m_translation;
+    const frontend::CudaText& m_text;
+    Program m_program;
+    std::unique_ptr<cpp::CudaFile> m_file;
+};
+} // namespace
+
+void planCudaKernel(const Request& request, Translation& translation)
+{
+    CudaPlanner(request, translation).plan();
+}
+} // namespace ks::planning

@@ -1,8 +1,0 @@
-// Intrinsics that are best written as device functions. They are typed like the user's, as Numba code.
-#pragma once
-#include "core/sema/scope.h"
-
-namespace ks::sema {
-/// Reads the library into the world on first use.
-[[nodiscard]] const FunctionDef& supportFunction(World& world, const std::string& name);
-} // namespace ks::sema
