@@ -1,5 +1,7 @@
 #include "app/cli/check_text.h"
 
+#include "core/base/utf8.h"
+
 #include <algorithm>
 #include <fmt/format.h>
 
@@ -15,14 +17,10 @@ std::string excerptOf(const SourceFile& source, int line)
         rest.remove_prefix(std::min(rest.find('\n'), rest.size() - 1) + 1);
     rest = rest.substr(0, rest.find('\n'));
     rest.remove_prefix(std::min(rest.find_first_not_of(" \t"), rest.size()));
-    std::string text;
-    std::size_t columns = 0;
-    for (const char byte : rest) {
-        if ((byte & 0xC0) != 0x80 && ++columns > kExcerptWidth)
-            return text + "...";
-        text += static_cast<unsigned char>(byte) < ' ' ? ' ' : byte;
-    }
-    return text;
+    std::string text(firstCharacters(rest, kExcerptWidth));
+    std::ranges::replace_if(
+        text, [](unsigned char byte) { return byte < ' '; }, ' ');
+    return text.size() < rest.size() ? text + "..." : text;
 }
 
 struct CostColumn {

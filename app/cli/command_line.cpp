@@ -1,5 +1,6 @@
 #include "app/cli/command_line.h"
 
+#include "core/api/export.h"
 #include "core/base/codes.h"
 #include "core/base/version.h"
 
@@ -93,9 +94,13 @@ void addOneSetupFlags(CLI::App& app, CommandLine& line)
 void addResultFlags(CLI::App& app, CommandLine& line)
 {
     addList(app, "--save", line.saves, "NAME=FILE", "Write an array after the run, as .npy or .csv");
-    addList(app, "--expect", line.launch.expectations, "NAME=FILE", "Fail unless an array equals this one");
-    addAmount(app, "--rtol", line.launch.rtol, "Relative tolerance of --expect");
-    addAmount(app, "--atol", line.launch.atol, "Absolute tolerance of --expect");
+    CLI::Option* expect =
+        addList(app, "--expect", line.launch.expectations, "NAME=FILE", "Fail unless an array equals this one");
+    app.add_option("--reference", line.reference, "Fail unless the outputs equal those of another kernel of FILE")
+        ->type_name("KERNEL")
+        ->excludes(expect);
+    addAmount(app, "--rtol", line.launch.rtol, "Relative tolerance of --expect and --reference");
+    addAmount(app, "--atol", line.launch.atol, "Absolute tolerance of --expect and --reference");
 }
 
 void addProfileFlags(CLI::App& app, ProfileFlags& profile)
@@ -171,13 +176,22 @@ private:
         CLI::App& compile = command(m_app, "compile", Verb::Compile, "Compile a kernel, and print its code");
         addOneSetupFlags(compile, m_line);
         compile.add_option("--emit", m_line.emit, "What to print (default cuda)")
-            ->check(CLI::IsMember({"cuda", "ptx", "sass", "cubin"}));
+            ->check(CLI::IsMember({"cuda", "ir", "ptx", "sass", "cubin"}));
         compile.add_option("-o,--output", m_line.output, "Write it to a file instead")->type_name("FILE");
 
         CLI::App& profile = command(m_app, "profile", Verb::Profile, "Time a kernel, or a sweep of its configurations");
         addOneSetupFlags(profile, m_line);
         addResultFlags(profile, m_line);
         addProfileFlags(profile, m_line.profile);
+        profile.get_option("--reference")->excludes("--sweep");
+
+        CLI::App& fix =
+            command(m_app, "fix", Verb::Fix, "List the fixes for a kernel's warnings and errors, or apply one");
+        addOneSetupFlags(fix, m_line);
+        fix.add_flag("--check", m_line.check, "Run the kernel with checks, to find the fixes for its faults too");
+        fix.add_option("--apply", m_line.apply, "Change FILE or its set-up as this fix says")
+            ->type_name("NUMBER")
+            ->check(CLI::PositiveNumber);
 
         CLI::App& copy = command(m_app, "export", Verb::Export, "Write a stand-alone copy of a kernel");
         addLaunchFlags(copy, m_line);
@@ -186,9 +200,10 @@ private:
             ->delimiter(',');
         addAmount(copy, "--rtol", m_line.launch.rtol, "Relative tolerance of the CMake project's self-test");
         addAmount(copy, "--atol", m_line.launch.atol, "Absolute tolerance of the CMake project's self-test");
-        copy.add_option("--to", m_line.target, "The form")
-            ->required()
-            ->check(CLI::IsMember({"cuda", "cmake", "cupy", "torch", "ptx", "cubin"}));
+        std::vector<std::string> targets;
+        for (const api::ExportTarget target : api::exportTargets())
+            targets.emplace_back(api::exportTargetName(target));
+        copy.add_option("--to", m_line.target, "The form")->required()->check(CLI::IsMember(targets));
         copy.add_option("-o,--output", m_line.output, "The folder")->required()->type_name("DIR");
         copy.add_option("--name", m_line.exportName, "Of the files and the library; by default the kernel's");
         copy.add_flag("--force", m_line.force, "Replace files that have other contents");
@@ -224,8 +239,11 @@ private:
             ->check(CLI::IsMember({"csv", "json", "trace", "html"}));
         copy.add_option("-o,--output", m_line.output, "Write to a file")->type_name("FILE");
         addList(copy, "--run", m_line.runs, "RUN", "Only this run, by name or number; may be repeated");
-        add("compare", Verb::SessionCompare, "Two runs side by side")
-            .add_option("RUNS", m_line.runs, "The baseline and the candidate, by name or number")
+        CLI::App& compare = add("compare", Verb::SessionCompare, "Two runs side by side");
+        compare.add_flag("--interleave", m_line.interleave, "Run both again in turns, and compare those times");
+        addList(compare, "--device", m_line.devices, "auto|sim|cuda:N", "Where --interleave runs them");
+        addWorkerFlags(compare, m_line);
+        compare.add_option("RUNS", m_line.runs, "The baseline and the candidate, by name or number")
             ->required()
             ->expected(2)
             ->take_all();

@@ -9,6 +9,7 @@ enum class Verb : std::uint8_t {
     Compile,
     Profile,
     Export,
+    Fix,
     CacheStats,
     CacheList,
     CacheShow,
@@ -71,6 +72,9 @@ struct CommandLine {
     std::vector<std::string> vias;
     std::vector<std::string> hosts;
     std::vector<std::string> saves;
+    std::string reference;
+    int apply = 0; ///< The number of the fix to apply, from 1.
+    bool interleave = false;
     bool check = false;
     bool costs = false;
     std::string trace;

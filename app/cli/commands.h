@@ -2,6 +2,7 @@
 #pragma once
 #include "app/cli/command_line.h"
 #include "app/cli/outcome.h"
+#include "core/api/execute.h"
 
 namespace ks::cli {
 void runKernel(const CommandLine& line, Outcome& outcome);
@@ -9,12 +10,12 @@ void compileKernel(const CommandLine& line, Outcome& outcome);
 void profileKernel(const CommandLine& line, Outcome& outcome);
 void sweepKernel(const CommandLine& line, Outcome& outcome);
 void exportKernel(const CommandLine& line, Outcome& outcome);
+void fixKernel(const CommandLine& line, Outcome& outcome);
 void useCache(const CommandLine& line, Outcome& outcome);
 void useSession(const CommandLine& line, Outcome& outcome);
 
-/// Translates, runs, saves and compares. The engine is left holding the arrays.
-void launchAndCollect(const CommandLine& line, const Setup& setup, api::Engine& engine, RunOptions options,
-                      Outcome& outcome);
+/// Executes the request as the flags refine it, saves arrays and puts the result into the outcome.
+api::RunResult launchAndCollect(const CommandLine& line, api::Task task, api::RunRequest request, Outcome& outcome);
 /// By name or number. Throws Error if the session has no such run.
 [[nodiscard]] api::RunId requireRun(const api::Session& session, const std::string& nameOrNumber);
 /// To the file of -o if there is one, else into the outcome.

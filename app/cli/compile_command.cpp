@@ -25,15 +25,17 @@ void compileKernel(const CommandLine& line, Outcome& outcome)
     api::Engine engine(onlyWorker(line));
     engine.prepare("sim");
     outcome.source = data::loadSource(line.file).source;
-    const Setup setup =
-        guessMissingArguments(outcome.source, makeSetup(outcome.source, line.launch), outcome.diagnostics);
+    const api::SharedAnalysis analysis =
+        analyseGuessing(outcome.source, makeSetup(outcome.source, line.launch), outcome.diagnostics);
     api::CompileRequest request{.sass = line.emit == "sass", .cubin = line.emit == "cubin"};
-    if (setup.options.arch.empty() && !line.devices.empty())
+    if (analysis->setup.options.arch.empty() && !line.devices.empty())
         request.arch = engine.device(onlyDevice(line)).arch;
 
-    const api::Translation& translation = outcome.translation.emplace(api::translate(outcome.source, setup));
+    const api::Translation& translation = outcome.translation.emplace(analysis->translation);
     if (!outcome.absorb(translation.fault, translation.diagnostics))
         return;
+    if (line.emit == "ir")
+        return deliverText(line, api::irText(translation.plan.programs[0]), outcome);
     CompileReport report = engine.compile(translation, request);
     // Translating is enough for the CUDA C++, so it is printed even with no compiler to check it.
     if (line.emit == "cuda" && report.fault == Fault::Environment && report.diagnostics.at(0).code == codes::kNoNvrtc) {

@@ -17,7 +17,7 @@ void exportKernel(const CommandLine& line, Outcome& outcome)
         LaunchFlags flags = line.launch;
         flags.setup = name;
         request.setups.push_back(
-            guessMissingArguments(outcome.source, makeSetup(outcome.source, flags), outcome.diagnostics));
+            analyseGuessing(outcome.source, makeSetup(outcome.source, flags), outcome.diagnostics)->setup);
     }
     api::Engine engine(onlyWorker(line));
     const api::Export result = api::makeExport(request, engine);

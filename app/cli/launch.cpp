@@ -8,7 +8,6 @@
 #include <algorithm>
 #include <filesystem>
 #include <fmt/format.h>
-#include <sstream>
 
 namespace ks::cli {
 namespace {
@@ -80,22 +79,6 @@ void applyArguments(const SourceFile& source, const LaunchFlags& flags, Setup& s
     }
 }
 
-/// The kernel with the parameter types that a name such as "scale<double>" implies.
-KernelInfo instantiated(const SourceFile& source, const KernelInfo& kernel, const std::string& name,
-                        std::map<std::string, std::string> defines)
-{
-    const std::size_t open = name.find('<');
-    if (open == std::string::npos || !kernel.texts.contains("template"))
-        return kernel;
-    std::istringstream parameters(kernel.texts.at("template"));
-    std::istringstream values(name.substr(open + 1, name.rfind('>') - open - 1));
-    for (std::string parameter, value; std::getline(parameters, parameter) && std::getline(values, value, ',');)
-        defines.emplace(parameter, value);
-    std::vector<KernelInfo> kernels = api::outline(source, defines).kernels;
-    const KernelInfo* found = findNamed(kernels, kernel.name);
-    return found != nullptr ? *found : kernel;
-}
-
 void overrideText(std::string& setting, const std::string& flag)
 {
     if (!flag.empty())
@@ -155,32 +138,26 @@ Setup makeSetup(const SourceFile& source, const LaunchFlags& flags)
     return setup;
 }
 
-Setup guessMissingArguments(const SourceFile& source, Setup setup, Diagnostics& notes)
+api::SharedAnalysis analyseGuessing(const SourceFile& source, Setup setup, Diagnostics& notes)
 {
-    if (!setup.arguments.empty())
-        return setup;
-    const Outline outline = api::outline(source, setup.defines);
-    for (const KernelInfo& kernel : outline.kernels) {
-        const bool chosen = setup.kernel.empty()
-                                ? outline.kernels.size() == 1
-                                : kernel.name == setup.kernel.substr(0, setup.kernel.find('<')) ||
-                                      std::count(kernel.aliases.begin(), kernel.aliases.end(), setup.kernel) > 0;
-        if (!chosen)
-            continue;
-        const std::string name = setup.kernel;
-        setup = api::completeSetup(instantiated(source, kernel, name, setup.defines), setup);
-        overrideText(setup.kernel, name);
-        std::string guesses;
-        for (const Argument& argument : setup.arguments)
-            guesses += fmt::format(" --arg '{}={}'", argument.name, data::formatArgument(argument));
-        if (!guesses.empty() && kernel.dialect != Dialect::CudaCpp)
-            notes.push_back({.severity = Severity::Note,
-                             .code = codes::kGuessedArguments,
-                             .file = source.path,
-                             .message = "no arguments were given, so these were assumed:" + guesses});
-        break;
-    }
-    return setup;
+    api::SharedAnalysis analysis =
+        api::analyse({.source = source, .setup = std::move(setup), .completion = api::Completion::IfEmpty});
+    if (analysis->guessed.empty() || analysis->kernel()->dialect == Dialect::CudaCpp)
+        return analysis;
+    std::string guesses;
+    for (const Argument& argument : analysis->setup.arguments)
+        guesses += fmt::format(" --arg '{}={}'", argument.name, data::formatArgument(argument));
+    notes.push_back({.severity = Severity::Note,
+                     .code = codes::kGuessedArguments,
+                     .file = source.path,
+                     .message = "no arguments were given, so these were assumed:" + guesses});
+    return analysis;
+}
+
+api::Task taskOn(std::shared_ptr<api::Engine> engine, const std::string& device)
+{
+    const bool onGpu = engine->device(device).id != "sim";
+    return {.engine = std::move(engine), .device = device, .onGpu = onGpu};
 }
 
 std::vector<api::EngineOptions> workerOptions(const CommandLine& line)

@@ -1,7 +1,7 @@
 // From the flags that describe a launch to a set-up and a worker. Everything here throws Error.
 #pragma once
 #include "app/cli/command_line.h"
-#include "core/api/engine.h"
+#include "core/api/execute.h"
 
 namespace ks::cli {
 /// Splits the NAME=VALUE of `flag`.
@@ -9,8 +9,9 @@ namespace ks::cli {
 
 /// The file's saved set-up, if it has one, overridden by the flags. With --save-setup it is also saved.
 [[nodiscard]] Setup makeSetup(const SourceFile& source, const LaunchFlags& flags);
-/// Guesses the arguments that the set-up lacks, and says so in a note. Only their types matter to a compiler.
-[[nodiscard]] Setup guessMissingArguments(const SourceFile& source, Setup setup, Diagnostics& notes);
+/// Translates, after guessing the arguments of a set-up that has none. It says what it guessed in a note.
+[[nodiscard]] api::SharedAnalysis analyseGuessing(const SourceFile& source, Setup setup, Diagnostics& notes);
+[[nodiscard]] api::Task taskOn(std::shared_ptr<api::Engine> engine, const std::string& device);
 
 /// One for each --via and --host, or one for a local worker.
 [[nodiscard]] std::vector<api::EngineOptions> workerOptions(const CommandLine& line);

@@ -16,6 +16,7 @@ void dispatch(const CommandLine& line, Outcome& outcome)
     case Verb::Compile: compileKernel(line, outcome); break;
     case Verb::Profile: (line.profile.sweeps.empty() ? profileKernel : sweepKernel)(line, outcome); break;
     case Verb::Export: exportKernel(line, outcome); break;
+    case Verb::Fix: fixKernel(line, outcome); break;
     case Verb::CacheStats:
     case Verb::CacheList:
     case Verb::CacheShow:

@@ -1,5 +1,6 @@
 #include "app/cli/check_text.h"
 #include "app/cli/outcome.h"
+#include "core/base/utf8.h"
 #include "core/data/elements.h"
 
 #include <algorithm>
@@ -16,24 +17,19 @@ void write(std::FILE* stream, std::string_view text)
     std::fwrite(text.data(), 1, text.size(), stream);
 }
 
-std::size_t columnsOf(std::string_view text)
-{
-    return std::count_if(text.begin(), text.end(), [](unsigned char byte) { return (byte & 0xC0) != 0x80; });
-}
-
 std::string tableText(const Table& table)
 {
     std::vector<std::size_t> widths;
     for (const std::vector<std::string>& row : table) {
         widths.resize(std::max(widths.size(), row.size()));
         for (std::size_t column = 0; column + 1 < row.size(); ++column)
-            widths[column] = std::max(widths[column], columnsOf(row[column]) + 2);
+            widths[column] = std::max(widths[column], characterCount(row[column]) + 2);
     }
     std::string text;
     for (const std::vector<std::string>& row : table) {
         for (std::size_t column = 0; column < row.size(); ++column)
-            text +=
-                row[column] + std::string(column + 1 < row.size() ? widths[column] - columnsOf(row[column]) : 0, ' ');
+            text += row[column] +
+                    std::string(column + 1 < row.size() ? widths[column] - characterCount(row[column]) : 0, ' ');
         text.erase(text.find_last_not_of(' ') + 1).push_back('\n');
     }
     return text;

@@ -57,28 +57,6 @@ std::optional<api::RunRecord> loadBaseline(const ProfileFlags& flags, const std:
     return text.empty() ? defaultBaseline(*session, setup.kernel) : session->load(requireRun(*session, text));
 }
 
-api::RunRecord recordOf(const ProfileFlags& flags, const Setup& setup, api::Engine& engine, const Outcome& outcome)
-{
-    api::Correctness correctness =
-        outcome.comparisons.empty() ? api::Correctness::Unchecked : api::Correctness::Correct;
-    std::string detail;
-    for (const auto& [name, comparison] : outcome.comparisons) {
-        if (comparison.matches())
-            continue;
-        correctness = api::Correctness::Wrong;
-        detail = fmt::format("{}: {}", name, data::describe(comparison));
-    }
-    const RunReport report = outcome.run.value_or(RunReport());
-    api::RunRecord record =
-        api::makeRecord(outcome.source, setup, outcome.translation.value_or(api::Translation()), report, correctness,
-                        report.hasResults && !flags.session.empty() ? engine.machine() : MachineInfo());
-    record.summary.name = flags.name.empty() ? record.summary.name : flags.name;
-    record.summary.note = flags.note;
-    record.correctnessDetail = detail.empty() ? record.correctnessDetail : detail;
-    record.verdict = outcome.roofline ? outcome.roofline->verdict : "";
-    return record;
-}
-
 void applyGate(const api::TimingComparison& timing, double allowed, Outcome& outcome)
 {
     if (timing.outcome == api::TimingComparison::Outcome::Incomparable)
@@ -98,8 +76,8 @@ void profileKernel(const CommandLine& line, Outcome& outcome)
     const double allowed = flags.maxSlowdown.empty() ? 0 : parseSlowdown(flags.maxSlowdown);
     ProfileOptions profile{.coldCache = flags.cold};
     profile.budgetSeconds = flags.budget.value_or(profile.budgetSeconds);
-    api::Engine engine(onlyWorker(line));
-    engine.prepare(onlyDevice(line));
+    const auto engine = std::make_shared<api::Engine>(onlyWorker(line));
+    engine->prepare(onlyDevice(line));
     outcome.source = data::loadSource(line.file).source;
     const Setup setup = makeSetup(outcome.source, line.launch);
     std::optional<api::Session> session;
@@ -108,10 +86,18 @@ void profileKernel(const CommandLine& line, Outcome& outcome)
     const std::optional<api::RunRecord> baseline = loadBaseline(flags, session, setup);
 
     outcome.profiled = true;
-    launchAndCollect(line, setup, engine, {.device = onlyDevice(line), .profile = profile}, outcome);
-    if (outcome.translation && outcome.run && outcome.run->ceilings)
-        outcome.roofline = api::roofline(*outcome.run, api::countWork(engine, *outcome.translation));
-    const api::RunRecord record = recordOf(flags, setup, engine, outcome);
+    api::Task task = taskOn(engine, onlyDevice(line));
+    // Only a GPU has ceilings to set the counted work against.
+    if (task.onGpu)
+        task.simulator = std::make_shared<api::Engine>();
+    const api::RunResult run = launchAndCollect(
+        line, task, {.kind = api::RunKind::Profile, .analysis = {outcome.source, setup}, .profile = profile}, outcome);
+    // A mistake on the command line is no run to keep.
+    if (!run.launched && run.analysis->translation.fault == Fault::None)
+        return;
+    api::RunRecord record = api::recordOf(run, run.report.hasResults && session ? engine->machine() : MachineInfo());
+    record.summary.name = flags.name;
+    record.summary.note = flags.note;
     if (session)
         outcome.recordedAs = session->add(record);
     if (!baseline || outcome.fault != Fault::None)

@@ -4,10 +4,10 @@
 #include "core/base/codes.h"
 #include "core/data/array_file.h"
 #include "core/data/elements.h"
-#include "core/data/file_io.h"
 #include "core/data/source_file.h"
+#include "core/store/setups.h"
 
-#include <filesystem>
+#include <algorithm>
 #include <fmt/format.h>
 #include <unistd.h>
 
@@ -30,21 +30,6 @@ int requireBuffer(const LaunchPlan& plan, const std::string& name)
                 fmt::format("its arrays are: {}", fmt::join(names, ", ")));
 }
 
-/// Those that a launch may write and that come back to the host.
-bool isResult(const LaunchPlan& plan, int buffer)
-{
-    if (plan.buffers[buffer].scratch || plan.buffers[buffer].intent == Intent::In)
-        return false;
-    for (const Launch& launch : plan.launches) {
-        const Entry& entry = plan.programs[launch.program].entries[launch.entry];
-        for (std::size_t index = 0; index < launch.arguments.size(); ++index) {
-            if (launch.arguments[index].buffer == buffer && entry.parameters[index].written)
-                return true;
-        }
-    }
-    return plan.buffers[buffer].intent == Intent::Out;
-}
-
 ArrayResult describeResult(api::Engine& engine, const LaunchPlan& plan, int index)
 {
     const Buffer& buffer = plan.buffers[index];
@@ -64,99 +49,130 @@ ArrayResult describeResult(api::Engine& engine, const LaunchPlan& plan, int inde
     return result;
 }
 
-RunReport runShowingProgress(api::Engine& engine, const api::Translation& translation, const RunOptions& options)
+/// Shows a run's progress on a terminal's last line, and wipes it afterwards.
+class ProgressLine {
+public:
+    ProgressLine() = default;
+    ProgressLine(const ProgressLine&) = delete;
+    ProgressLine& operator=(const ProgressLine&) = delete;
+    ~ProgressLine()
+    {
+        if (m_shown)
+            std::fputs("\r\033[K", stderr);
+    }
+
+    void show(const std::string& activity, double fraction)
+    {
+        if (fraction < 0 || isatty(STDERR_FILENO) == 0)
+            return;
+        std::fputs(fmt::format("\r{}: {:.0f} %\033[K", activity, 100 * fraction).c_str(), stderr);
+        m_shown = true;
+    }
+
+private:
+    bool m_shown = false;
+};
+
+void reportCheck(const api::OutputCheck& check, Outcome& outcome)
 {
-    bool shown = false;
-    RunReport report = engine.run(translation, options, [&shown](const std::string& activity, double fraction) {
-        if (fraction >= 0 && isatty(STDERR_FILENO) != 0) {
-            std::fputs(fmt::format("\r{}: {:.0f} %\033[K", activity, 100 * fraction).c_str(), stderr);
-            shown = true;
-        }
-    });
-    if (shown)
-        std::fputs("\r\033[K", stderr);
-    return report;
+    if (check.failure) {
+        outcome.absorb(check.failure->fault(), {check.failure->diagnostic()});
+        return;
+    }
+    const data::Comparison& comparison = outcome.comparisons[check.name] = check.comparison;
+    if (comparison.matches())
+        return;
+    outcome.absorb(
+        Fault::Input,
+        {{.code = codes::kMismatch,
+          .file = check.file.empty() ? outcome.source.path : check.file,
+          .message = fmt::format("'{}' is not as expected{}: {}", check.name,
+                                 check.file.empty() ? " from " + check.against : "", data::describe(comparison)),
+          .help = comparison.incomparable.empty() ? "if the difference is only rounding, allow it with --rtol or --atol"
+                                                  : ""}});
 }
 
-void compareWithExpectations(const Setup& setup, api::Engine& engine, const LaunchPlan& plan, Outcome& outcome)
+/// As in the window, a reference kernel is launched as its own saved set-up says, if it has one.
+void chooseReferenceKernel(const std::string& kernel, api::RunRequest& request)
 {
-    const std::string folder = std::filesystem::path(outcome.source.path).parent_path();
-    for (const Expectation& expectation : setup.expectations) {
-        const data::ArrayPath file = data::splitArrayPath(expectation.path);
-        const std::string path = data::resolvePath(folder, file.path);
-        const data::Comparison& comparison = outcome.comparisons[expectation.name] =
-            data::compareArrays(engine.fetch(requireBuffer(plan, expectation.name), Stage::After),
-                                data::loadArray(path, file.key), {setup.rtol, setup.atol});
-        if (!comparison.matches())
-            outcome.absorb(
-                Fault::Input,
-                {{.code = codes::kMismatch,
-                  .file = path,
-                  .message = fmt::format("'{}' is not as expected: {}", expectation.name, data::describe(comparison)),
-                  .help = comparison.incomparable.empty()
-                              ? "if the difference is only rounding, allow it with --rtol or --atol"
-                              : ""}});
-    }
+    const store::SetupFile saved = store::loadSetups(request.analysis.source.path);
+    const Setup* own = saved.choose(kernel);
+    request.reference = {.kernel = kernel, .label = "the kernel " + kernel};
+    request.referenceGeometry = (own != nullptr && own->kernel == kernel ? *own : request.analysis.setup).geometry;
 }
 } // namespace
 
-void launchAndCollect(const CommandLine& line, const Setup& setup, api::Engine& engine, RunOptions options,
-                      Outcome& outcome)
+api::RunResult launchAndCollect(const CommandLine& line, api::Task task, api::RunRequest request, Outcome& outcome)
 {
-    const DeviceInfo device = engine.device(options.device);
-    const api::Translation& translation = outcome.translation.emplace(
-        api::translate(outcome.source, setup, {.checked = line.check, .multiprocessors = device.multiprocessors}));
-    if (!outcome.absorb(translation.fault, translation.diagnostics))
-        return;
-    const LaunchPlan& plan = translation.plan;
+    const Setup& setup = request.analysis.setup;
+    request.analysis.options.multiprocessors = task.engine->device(task.device).multiprocessors;
+    request.analysis.completion = api::Completion::None;
+    if (!line.reference.empty())
+        chooseReferenceKernel(line.reference, request);
     std::vector<std::pair<int, std::string>> saves;
-    for (const std::string& text : line.saves) {
-        const auto [name, path] = splitAssignment(text, "--save");
-        saves.emplace_back(requireBuffer(plan, name), path);
-    }
-    for (const Expectation& expectation : setup.expectations)
-        requireBuffer(plan, expectation.name);
+    // A mistake in these flags should be reported before a long run, not after it.
+    request.beforeRun = [&](const api::Analysis& analysis, RunOptions& options) {
+        const LaunchPlan& plan = analysis.translation.plan;
+        for (const std::string& text : line.saves) {
+            const auto [name, path] = splitAssignment(text, "--save");
+            saves.emplace_back(requireBuffer(plan, name), path);
+        }
+        for (const Expectation& expectation : setup.expectations)
+            requireBuffer(plan, expectation.name);
+        if (!line.trace.empty())
+            options.check.traceThread = parseThread(line.trace, plan);
+        if (!line.writer.empty())
+            options.check.findWriter = parseElement(line.writer, plan);
+        options.check.countCosts = line.check || line.costs;
+        const bool needsOutputs =
+            !saves.empty() || !setup.expectations.empty() || !line.reference.empty() || request.reference.pinned;
+        if (line.costs && !line.check && !needsOutputs)
+            options.check.sampleBlocks = kSampledBlocks;
+        outcome.asked = options.check;
+    };
+    ProgressLine progress;
+    task.progress = [&progress](const std::string& activity, double fraction) { progress.show(activity, fraction); };
+    api::RunResult result = api::execute(task, request);
 
-    options.timeoutSeconds = setup.timeoutSeconds;
-    if (!line.trace.empty())
-        options.check.traceThread = parseThread(line.trace, plan);
-    if (!line.writer.empty())
-        options.check.findWriter = parseElement(line.writer, plan);
-    outcome.asked = options.check;
-    const RunReport& report = outcome.run.emplace(runShowingProgress(engine, translation, options));
-    outcome.absorb(report.fault, report.diagnostics);
-    if (!report.compiles.empty())
-        outcome.compile = report.compiles[0];
-    // After a sample of the blocks, the arrays are only partly computed.
-    if (!report.hasResults || report.check.blocksRun < report.check.blocksTotal)
-        return;
+    const api::Translation& translation = outcome.translation.emplace(result.analysis->translation);
+    outcome.absorb(translation.fault, translation.diagnostics);
+    outcome.absorb(result.report.fault, result.report.diagnostics);
+    if (result.launched)
+        outcome.run = result.report;
+    if (!result.report.compiles.empty())
+        outcome.compile = result.report.compiles[0];
+    outcome.roofline = result.roofline;
+    if (!result.hasOutputs())
+        return result;
     for (const auto& [buffer, path] : saves) {
-        data::saveArray(path, engine.fetch(buffer, Stage::After));
+        data::saveArray(path, task.engine->fetch(buffer, Stage::After));
         outcome.files.push_back(path);
     }
-    for (int buffer = 0; buffer < std::ssize(plan.buffers); ++buffer) {
-        if (isResult(plan, buffer))
-            outcome.arrays.push_back(describeResult(engine, plan, buffer));
+    const std::vector<int> outputs = result.analysis->outputs();
+    for (int index = 0; index < std::ssize(translation.plan.buffers); ++index) {
+        const Buffer& buffer = translation.plan.buffers[index];
+        if (std::ranges::binary_search(outputs, index) || (buffer.intent == Intent::Out && !buffer.scratch))
+            outcome.arrays.push_back(describeResult(*task.engine, translation.plan, index));
     }
-    compareWithExpectations(setup, engine, plan, outcome);
+    for (const api::OutputCheck& check : result.checks)
+        reportCheck(check, outcome);
+    return result;
 }
 
 void runKernel(const CommandLine& line, Outcome& outcome)
 {
-    RunOptions options{.device = onlyDevice(line),
-                       .check = {.findFaults = line.check, .countCosts = line.check || line.costs}};
+    std::string device = onlyDevice(line);
     const bool simulates = line.costs || !line.trace.empty() || !line.writer.empty();
-    if (simulates && options.device != "auto" && options.device != "sim")
+    if (simulates && device != "auto" && device != "sim")
         throw Error(Fault::Usage, codes::kUsage, "--costs, --trace and --writer need the simulator",
                     "leave out --device");
     if (simulates)
-        options.device = "sim";
-    api::Engine engine(onlyWorker(line));
-    engine.prepare(options.device);
+        device = "sim";
+    const auto engine = std::make_shared<api::Engine>(onlyWorker(line));
+    engine->prepare(device);
     outcome.source = data::loadSource(line.file).source;
-    const Setup setup = makeSetup(outcome.source, line.launch);
-    if (line.costs && !line.check && line.saves.empty() && setup.expectations.empty())
-        options.check.sampleBlocks = kSampledBlocks;
-    launchAndCollect(line, setup, engine, options, outcome);
+    const api::RunRequest request{.kind = line.check ? api::RunKind::Check : api::RunKind::Run,
+                                  .analysis = {outcome.source, makeSetup(outcome.source, line.launch)}};
+    launchAndCollect(line, taskOn(engine, device), request, outcome);
 }
 } // namespace ks::cli

@@ -1,4 +1,5 @@
 #include "app/cli/commands.h"
+#include "app/cli/launch.h"
 #include "core/base/codes.h"
 
 #include <fmt/core.h>
@@ -23,7 +24,13 @@ void useSession(const CommandLine& line, Outcome& outcome)
         const auto format = api::parseSessionFormat(line.target).value_or(api::SessionFormat::Json);
         deliverText(line, api::exportSession(session, format, runs), outcome);
     } else if (line.verb == Verb::SessionCompare) {
-        outcome.baseline = api::compareRuns(session.load(runs.at(0)), session.load(runs.at(1)));
+        const api::RunRecord baseline = session.load(runs.at(0));
+        const api::RunRecord candidate = session.load(runs.at(1));
+        api::RunComparison comparison = api::compareRuns(baseline, candidate);
+        if (line.interleave)
+            comparison.timing = api::timeInterleaved(
+                taskOn(std::make_shared<api::Engine>(onlyWorker(line)), onlyDevice(line)), baseline, candidate);
+        outcome.baseline = std::move(comparison);
     } else {
         if (line.verb == Verb::SessionPin)
             session.setBaseline(requireRun(session, line.key));

@@ -1,6 +1,8 @@
 #include "core/api/translate.h"
 
+#include "core/base/codes.h"
 #include "core/frontend/frontend.h"
+#include "core/ir/print.h"
 #include "core/plan/translate.h"
 
 namespace ks::api {
@@ -21,6 +23,14 @@ Setup completeSetup(const KernelInfo& kernel, Setup setup)
 Translation translate(const SourceFile& source, const Setup& setup, const TranslateOptions& options)
 {
     return planning::translate(source, setup, options);
+}
+
+std::string irText(const Program& program)
+{
+    if (!program.isTranslated())
+        throw Error(Fault::Usage, codes::kUsage, "CUDA C++ is compiled as it is written, so it has no IR",
+                    "ask for its PTX instead", program.sourcePath);
+    return ir::print(ir::decode(program.ir));
 }
 
 std::vector<Builtin> builtins(Dialect dialect)

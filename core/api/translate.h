@@ -1,5 +1,5 @@
 // From a file and a set-up to something a device can run. Nothing here needs a GPU, a toolkit or a worker, and
-// everything may be called from any thread. Failures come back as diagnostics; nothing throws.
+// everything may be called from any thread. Failures come back as diagnostics, unless a comment says that it throws.
 #pragma once
 #include "core/model/translation.h"
 
@@ -18,6 +18,10 @@ using ks::Translation;
 
 /// Reads the set-up's data files, but generates no array.
 [[nodiscard]] Translation translate(const SourceFile& source, const Setup& setup, const TranslateOptions& options = {});
+
+/// The program's IR after the passes, for reading. The form may change from release to release. Throws Error for
+/// hand-written CUDA C++, which has none.
+[[nodiscard]] std::string irText(const Program& program);
 
 /// The names that a dialect offers inside kernels, for completion and call tips.
 [[nodiscard]] std::vector<Builtin> builtins(Dialect dialect);

@@ -153,7 +153,7 @@ std::vector<std::string> ExpressionPrinter::print(const Expr& expr)
             if (next > 0 && next % kMostArguments == 0)
                 flush();
             Code operand = value(expr.args[next++]);
-            if (operand.dtype == DType::F16)
+            if (isNarrowFloat(operand.dtype))
                 operand = converted(std::move(operand), DType::F32);
             format += conversionFor(operand.dtype);
             arguments += ", " + operand.text;

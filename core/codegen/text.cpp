@@ -1,5 +1,7 @@
 #include "core/codegen/text.h"
 
+#include "core/base/utf8.h"
+
 #include "core/ir/library.h"
 
 #include <algorithm>
@@ -58,30 +60,6 @@ bool isKeywordOrMacro(std::string_view name)
            (limit && std::any_of(limits.begin(), limits.end(), starts));
 }
 
-struct CodePoint {
-    char32_t value = 0;
-    std::size_t size = 1;
-};
-constexpr char32_t kNotUtf8 = 0xfffd;
-
-CodePoint decodeUtf8(std::string_view text)
-{
-    const auto lead = static_cast<unsigned char>(text[0]);
-    if (lead < 0x80)
-        return {lead, 1};
-    const std::size_t size = lead >= 0xf0 ? 4 : lead >= 0xe0 ? 3 : 2;
-    if (lead < 0xc2 || lead > 0xf4 || size > text.size())
-        return {kNotUtf8, 1};
-    char32_t value = lead & (0x7fU >> size);
-    for (std::size_t i = 1; i < size; ++i) {
-        const auto next = static_cast<unsigned char>(text[i]);
-        if ((next & 0xc0) != 0x80)
-            return {kNotUtf8, 1};
-        value = (value << 6) | (next & 0x3fU);
-    }
-    return {value, size};
-}
-
 std::string spellLetter(char32_t letter)
 {
     static constexpr std::array greek{"alpha",   "beta", "gamma", "delta",  "epsilon", "zeta", "eta",
@@ -134,7 +112,7 @@ std::string safeIdentifier(std::string_view name)
 {
     std::string result;
     while (!name.empty()) {
-        const CodePoint letter = decodeUtf8(name);
+        const CodePoint letter = firstCodePoint(name);
         name.remove_prefix(letter.size);
         if (isAsciiAlphanumeric(letter.value))
             result += static_cast<char>(letter.value);
@@ -181,7 +159,7 @@ std::string safeComment(std::string_view text)
 {
     std::string result;
     while (!text.empty()) {
-        const CodePoint letter = decodeUtf8(text);
+        const CodePoint letter = firstCodePoint(text);
         result += isInvisible(letter.value) ? " " : text.substr(0, letter.size);
         text.remove_prefix(letter.size);
     }

@@ -55,7 +55,7 @@ std::optional<Unit::ConstantKey> Unit::constantKey(const ir::Expr& expr)
 
 Code Unit::realConstant(double value, DType dtype)
 {
-    if (dtype == DType::F16) {
+    if (isNarrowFloat(dtype)) {
         scalarType(dtype);
         return converted(realConstant(value, DType::F32), dtype);
     }

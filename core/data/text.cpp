@@ -67,20 +67,6 @@ LineEnds normaliseLineEnds(std::string& text)
     return static_cast<LineEnds>(std::max_element(counts.begin(), counts.end()) - counts.begin());
 }
 
-/// 0 if no valid character starts here.
-std::size_t utf8SequenceLength(std::string_view bytes)
-{
-    const auto lead = static_cast<unsigned char>(bytes[0]);
-    const std::size_t size = lead >= 0xF0 ? 4 : lead >= 0xE0 ? 3 : 2;
-    if (lead < 0xC2 || lead > 0xF4 || bytes.size() < size)
-        return 0;
-    const auto second = static_cast<unsigned char>(bytes[1]);
-    if ((lead == 0xE0 && second < 0xA0) || (lead == 0xED && second > 0x9F) || (lead == 0xF0 && second < 0x90) ||
-        (lead == 0xF4 && second > 0x8F))
-        return 0;
-    const std::string_view trailing = bytes.substr(1, size - 1);
-    return std::all_of(trailing.begin(), trailing.end(), [](char c) { return (c & 0xC0) == 0x80; }) ? size : 0;
-}
 } // namespace
 
 std::string_view trim(std::string_view text)
@@ -131,16 +117,6 @@ int lineAt(std::string_view text, std::size_t offset)
 {
     const std::string_view before = text.substr(0, offset);
     return static_cast<int>(std::count(before.begin(), before.end(), '\n')) + 1;
-}
-
-std::size_t validUtf8Length(std::string_view bytes)
-{
-    const char* data = bytes.data();
-    const std::size_t size = bytes.size();
-    std::size_t at = 0;
-    for (std::size_t step = 1; at < size && step > 0; at += step)
-        step = (data[at] & 0x80) == 0 ? 1 : utf8SequenceLength(bytes.substr(at));
-    return at;
 }
 
 std::optional<Transcoded> transcode(std::string_view bytes, const std::string& from, const std::string& to)

@@ -1,5 +1,6 @@
 // Text encodings and small string helpers, shared by the readers.
 #pragma once
+#include "core/base/utf8.h"
 #include "core/data/source_file.h"
 
 #include <optional>
@@ -23,8 +24,6 @@ struct Transcoded {
 /// Nothing if the system does not know one of the encodings.
 [[nodiscard]] std::optional<Transcoded> transcode(std::string_view bytes, const std::string& from,
                                                   const std::string& to);
-/// The length of the longest prefix that is valid UTF-8.
-[[nodiscard]] std::size_t validUtf8Length(std::string_view bytes);
 
 /// To UTF-8 with "\n" line ends. A byte-order mark wins over `declared`, which may be empty. Throws Error.
 [[nodiscard]] DecodedSource decodeText(std::string_view bytes, const std::string& declared, const std::string& path);

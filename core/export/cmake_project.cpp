@@ -31,10 +31,10 @@ std::string scalarArgument(const CParameter& item, const Bytes& value)
 {
     const DType dtype = item.parameter.element.dtype;
     std::string literal = bytesLiteral(value.data(), value.size());
-    if (dtype == DType::F16) {
+    if (isNarrowFloat(dtype)) {
         std::uint16_t bits = 0;
-        std::memcpy(&bits, value.data(), sizeof bits);
-        const auto widened = static_cast<float>(halfToFloat(bits));
+        std::memcpy(&bits, value.data(), value.size());
+        const auto widened = narrowToFloat(bits, dtype);
         literal = bytesLiteral(&widened, sizeof widened);
     }
     return dtype == DType::Record ? literal : fmt::format("self_test::from_bytes<{}>({})", item.type, literal);

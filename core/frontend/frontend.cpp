@@ -184,6 +184,32 @@ CupyDefinition cupyDefinitionOf(const KernelInfo& kernel)
             .unknown = textOf(kernel, "unknown")};
 }
 
+const KernelInfo* lookUpKernel(const Outline& outline, const std::string& name)
+{
+    const std::vector<KernelInfo>& kernels = outline.kernels;
+    auto found = std::ranges::find(kernels, name, &KernelInfo::name);
+    if (found == kernels.end())
+        found = std::ranges::find_if(kernels, [&name](const KernelInfo& kernel) { return goesBy(kernel, name); });
+    const std::string plain = cpp::plainKernelName(name);
+    const std::string bare = plain.substr(0, plain.find('<'));
+    if (found == kernels.end() && bare != name)
+        found = std::ranges::find_if(kernels, [&bare](const KernelInfo& kernel) {
+            return kernel.dialect == Dialect::CudaCpp &&
+                   (kernel.name.substr(0, kernel.name.find('<')) == bare || goesBy(kernel, bare));
+        });
+    return found != kernels.end() ? &*found : nullptr;
+}
+
+const KernelInfo* mainKernel(const Outline& outline)
+{
+    const std::vector<KernelInfo>& kernels = outline.kernels;
+    if (kernels.size() == 1)
+        return kernels.data();
+    return std::ranges::count(kernels, false, &KernelInfo::calledByOthers) == 1
+               ? &*std::ranges::find(kernels, false, &KernelInfo::calledByOthers)
+               : nullptr;
+}
+
 const KernelInfo& findKernel(const SourceFile& source, const Outline& outline, const std::string& name)
 {
     const std::vector<KernelInfo>& kernels = outline.kernels;
@@ -194,25 +220,11 @@ const KernelInfo& findKernel(const SourceFile& source, const Outline& outline, c
                           "@cuda.jit function that returns a value is a device function"
                         : "mark a function __global__",
                     source.path);
-    const auto isMain = [](const KernelInfo& kernel) { return !kernel.calledByOthers; };
-    if (name.empty() && kernels.size() > 1 && std::count_if(kernels.begin(), kernels.end(), isMain) != 1)
+    if (const KernelInfo* found = name.empty() ? mainKernel(outline) : lookUpKernel(outline, name))
+        return *found;
+    if (name.empty())
         throw Error(Fault::Usage, codes::kAmbiguousKernel, fmt::format("the file has {} kernels", kernels.size()),
                     "choose one with --kernel: " + kernelList(outline), source.path);
-    if (name.empty())
-        return kernels.size() == 1 ? kernels[0] : *std::find_if(kernels.begin(), kernels.end(), isMain);
-    auto found =
-        std::find_if(kernels.begin(), kernels.end(), [&name](const KernelInfo& kernel) { return kernel.name == name; });
-    if (found == kernels.end())
-        found = std::find_if(kernels.begin(), kernels.end(),
-                             [&name](const KernelInfo& kernel) { return goesBy(kernel, name); });
-    if (found != kernels.end())
-        return *found;
-    const std::string bare = cpp::plainKernelName(name).substr(0, cpp::plainKernelName(name).find('<'));
-    for (const KernelInfo& kernel : kernels) {
-        if (kernel.dialect == Dialect::CudaCpp && bare != name &&
-            (kernel.name.substr(0, kernel.name.find('<')) == bare || goesBy(kernel, bare)))
-            return kernel;
-    }
     throw Error(Fault::Usage, codes::kUnknownKernel, fmt::format("the file has no kernel named '{}'", name),
                 "it has " + kernelList(outline), source.path);
 }

@@ -21,8 +21,12 @@ public:
 [[nodiscard]] std::unique_ptr<Frontend> open(const SourceFile& source,
                                              const std::map<std::string, std::string>& defines);
 
-/// The kernel that a name stands for. It may be an alias, a mangled name or an instance such as "scale<float>". An
-/// empty name means the only kernel that no other calls. Throws Error.
+/// The kernel that a name stands for, or null. The name may be an alias, mangled, or an instance such as
+/// "scale<float>".
+[[nodiscard]] const KernelInfo* lookUpKernel(const Outline& outline, const std::string& name);
+/// The only kernel, or the only one that no other calls. Null if there is no such kernel.
+[[nodiscard]] const KernelInfo* mainKernel(const Outline& outline);
+/// The main kernel if the name is empty. Throws an Error that lists the choices, rather than giving null.
 [[nodiscard]] const KernelInfo& findKernel(const SourceFile& source, const Outline& outline, const std::string& name);
 
 [[nodiscard]] std::vector<Builtin> builtins(Dialect dialect);

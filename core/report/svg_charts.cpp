@@ -19,12 +19,8 @@ constexpr double kChartRow = 24;
 /// At most 26 characters, which is what fits left of the plot.
 std::string chartLabel(std::string_view text)
 {
-    std::size_t end = 0;
-    for (int characters = 0; end < text.size(); ++end) {
-        if ((text[end] & 0xC0) != 0x80 && ++characters > 26)
-            return std::string(text.substr(0, end)) + "…";
-    }
-    return std::string(text);
+    const std::string_view start = firstCharacters(text, 26);
+    return std::string(start) + (start.size() < text.size() ? "…" : "");
 }
 
 class SvgCanvas {
@@ -128,7 +124,7 @@ std::string htmlText(std::string_view text)
 {
     std::string html;
     while (!text.empty()) {
-        const std::size_t valid = data::validUtf8Length(text);
+        const std::size_t valid = validUtf8Length(text);
         for (const char c : text.substr(0, valid)) {
             if (std::string_view("&<>\"'").find(c) != std::string_view::npos)
                 html += fmt::format("&#{};", int{c});

@@ -1,5 +1,6 @@
 // The contract in docs/cli.md, through the real program.
 #include "core/data/array_file.h"
+#include "core/data/file_io.h"
 #include "tests/harness/harness.h"
 #include "tests/support/paths.h"
 #include "tests/support/suite.h"
@@ -83,6 +84,61 @@ private slots:
         const Finished text = ksmith(saxpyLine("run"));
         KS_VERIFY_CONTAINS(text.output, "y float32[8] = 1, 3, 5, 7, 9, 11, 13, 15\n");
         KS_VERIFY_CONTAINS(text.output, "not a GPU time");
+    }
+
+    void compileGuessesForTheKernelThatCallsTheOthers()
+    {
+        const Terminal ksmith;
+        ksmith.write("two.py", "from numba import cuda\n@cuda.jit\ndef helper(out, i):\n    out[i] = 1\n"
+                               "@cuda.jit\ndef k(out):\n    helper(out, cuda.grid(1))\n");
+        const Finished printed = ksmith("compile two.py --emit ir");
+        QCOMPARE(printed.status, 0);
+        KS_VERIFY_CONTAINS(printed.output, "kernel k.");
+        KS_VERIFY_CONTAINS(printed.errors, "--arg 'out=");
+    }
+
+    void anotherKernelCanBeTheReference()
+    {
+        const Terminal ksmith;
+        const std::string body = "    i = cuda.grid(1)\n    if i < y.size:\n        y[i] = ";
+        ksmith.write("r.py", "from numba import cuda\n@cuda.jit\ndef sum(x, y):\n" + body + "x[i] + x[i]\n" +
+                                 "@cuda.jit\ndef twice(a, y):\n" + body + "2 * a[i]\n" +
+                                 "@cuda.jit\ndef thrice(x, y):\n" + body + "3 * x[i]\n");
+        const QString line = "run r.py --json --device sim --kernel sum --arg x=float32[9]:uniform --arg "
+                             "y=float32[9]:zeros --reference ";
+        QCOMPARE(ksmith(line + "twice")["expect"]["y"]["ok"], QJsonValue(true));
+        const Finished wrong = ksmith(line + "thrice");
+        QCOMPARE(wrong.status, 1);
+        QCOMPARE(wrong["expect"]["y"]["mismatches"], 9);
+        QCOMPARE(ksmith(line + "absent").firstError(), "unknown-kernel");
+    }
+
+    void comparesRecordedRunsInTurns()
+    {
+        const Terminal ksmith;
+        for (const char* name : {"a", "b"})
+            QCOMPARE(ksmith(saxpyLine("profile", QString("--budget 0 --session s.ksession --name ") + name)).status, 0);
+        const Finished compared = ksmith("session compare s.ksession a b --interleave --device sim --json");
+        QCOMPARE(compared.status, 0);
+        QVERIFY(compared["baseline"]["speedup"].toDouble() > 0);
+        QCOMPARE(ksmith("session compare s.ksession a b --interleave --device gpu --json").firstError(), "bad-device");
+    }
+
+    void listsAndAppliesFixes()
+    {
+        const Terminal ksmith;
+        ksmith.write("f.py", "from numba import cuda, float32\r\n@cuda.jit\r\ndef k(x):\r\n    i = cuda.grid(1)\r\n"
+                             "    if i < x.size:\r\n        x[i] = x[i] * 0.1  # µ\r\n");
+        const QString line = "fix f.py --arg x=float32[8]:ones ";
+        KS_VERIFY_CONTAINS(ksmith(line).output, "+         x[i] = x[i] * float32(0.1)");
+        QCOMPARE(ksmith(line + "--apply 9").status, 2);
+        QCOMPARE(ksmith(line + "--apply 1").status, 0);
+        KS_VERIFY_CONTAINS(ks::data::readFile(ksmith.path("f.py"), 1000), "float32(0.1)  # µ\r\n");
+        KS_VERIFY_CONTAINS(ksmith(line).output, "no fix");
+
+        QCOMPARE(ksmith(line + "--hint x=in --apply 1").status, 2);
+        QCOMPARE(ksmith(line + "--hint x=in --save-setup s --apply 1").status, 0);
+        KS_VERIFY_CONTAINS(ksmith("run f.py --device sim --setup s").output, "x float32[8] = 0.1, 0.1");
     }
 
     void failuresHaveAStatusAndBothForms_data()

@@ -1,5 +1,5 @@
 if(KS_GUI)
     ks_add_test(ui ks_ui_shell)
     set_target_properties(tst_ui PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0 AUTOGEN_ORIGIN_DEPENDS OFF)
-    add_dependencies(tst_ui kernelsmith)
+    add_dependencies(tst_ui kernelsmith ksmith)
 endif()

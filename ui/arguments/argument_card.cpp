@@ -16,10 +16,21 @@ namespace ks::ui {
 namespace {
 enum ArgumentKind : std::uint8_t { ScalarKind, RowMajorKind, ColumnMajorKind };
 constexpr std::array kOfferedHints{Intent::In, Intent::Out, Intent::InOut};
-constexpr std::array kOfferedTypes{DType::F32, DType::F64,  DType::F16, DType::I32, DType::I64,
-                                   DType::I16, DType::I8,   DType::U32, DType::U64, DType::U16,
-                                   DType::U8,  DType::Bool, DType::C64, DType::C128};
 constexpr std::int64_t kUsualLength = 1024;
+
+/// Every dtype of numbers, with the kinds and sizes that people use most at the top.
+const std::vector<DType>& offeredTypes()
+{
+    static const std::vector<DType> types = [] {
+        std::vector<DType> sorted = numberTypes();
+        std::ranges::stable_sort(sorted, {}, [](DType type) {
+            return std::tuple(!isFloat(type), !isSigned(type), !isUnsigned(type), isComplex(type),
+                              sizeOf(partType(type)) != 4, -sizeOf(type));
+        });
+        return sorted;
+    }();
+    return types;
+}
 
 /// "512, 512", "512x512", "(1e6,)" and "2**20" are all shapes.
 std::optional<Shape> parseExtents(const QString& text)
@@ -87,17 +98,17 @@ void ArgumentCard::present(const Argument& argument, const Buffer* buffer)
         m_shown.order = buffer->order;
     }
     QStringList types;
-    for (const DType type : kOfferedTypes)
+    for (const DType type : offeredTypes())
         types << qs(dtypeName(type));
     types << "record…";
     if (!argument.isArray || fromFile)
         types << (fromFile ? "the file's" : "Python's");
-    const auto* chosen =
-        m_shown.element ? std::find(kOfferedTypes.begin(), kOfferedTypes.end(), m_shown.element->dtype) : nullptr;
+    const auto chosen = m_shown.element ? types.indexOf(qs(dtypeName(m_shown.element->dtype))) : -1;
+    const auto recordRow = std::ssize(offeredTypes());
     showItems(m_type, types,
-              static_cast<int>(chosen != nullptr               ? chosen - kOfferedTypes.begin()
-                               : argument.isArray && !fromFile ? -1
-                                                               : types.size() - 1));
+              static_cast<int>(!m_shown.element ? (argument.isArray && !fromFile ? -1 : types.size() - 1)
+                               : chosen >= 0    ? chosen
+                                                : recordRow));
     m_type->setEnabled(!argument.isArray || argument.contents != Contents::RandomStates);
     m_hint->setCurrentText(intentTitle(argument.intent));
     m_kind->setCurrentIndex(!argument.isArray           ? ScalarKind
@@ -147,13 +158,13 @@ void ArgumentCard::takeKind()
 void ArgumentCard::takeType()
 {
     const int index = m_type->currentIndex();
-    if (index == std::ssize(kOfferedTypes)) {
+    if (index == std::ssize(offeredTypes())) {
         askForRecord();
         return;
     }
     edit([index](Argument& argument) {
         argument.element =
-            index < std::ssize(kOfferedTypes) ? std::optional(ElementType{kOfferedTypes[index]}) : std::nullopt;
+            index < std::ssize(offeredTypes()) ? std::optional(ElementType{offeredTypes()[index]}) : std::nullopt;
     });
 }
 

@@ -1,5 +1,8 @@
 #include "ui/bridge/document.h"
 
+#include "core/api/fix.h"
+#include "core/base/utf8.h"
+
 #include <QDir>
 #include <QFileInfo>
 #include <algorithm>
@@ -8,46 +11,6 @@
 namespace ks::ui {
 namespace {
 constexpr std::size_t kKeptSpecialisations = 24;
-
-std::size_t byteOffset(const std::string& text, int line, int column)
-{
-    std::size_t offset = 0;
-    for (; line > 1 && offset < text.size(); --line)
-        offset = std::min(text.find('\n', offset), text.size() - 1) + 1;
-    for (; column > 1 && offset < text.size() && text[offset] != '\n'; --column) {
-        do
-            ++offset;
-        while (offset < text.size() && (static_cast<unsigned char>(text[offset]) & 0xc0U) == 0x80U);
-    }
-    return offset;
-}
-
-std::string withEdits(const std::string& text, std::vector<TextEdit> edits)
-{
-    std::stable_sort(edits.begin(), edits.end(), [](const TextEdit& a, const TextEdit& b) {
-        return std::pair(a.span.line, a.span.column) < std::pair(b.span.line, b.span.column);
-    });
-    std::string result;
-    std::size_t copied = 0;
-    for (const auto& [span, replacement] : edits) {
-        const std::size_t start = std::max(copied, byteOffset(text, span.line, span.column));
-        result.append(text, copied, start - copied).append(replacement);
-        copied = std::max(start, byteOffset(text, span.endLine, span.endColumn));
-    }
-    return result.append(text, copied);
-}
-
-void applySetupEdit(Setup& setup, const SetupEdit& edit)
-{
-    if (edit.key == "grid")
-        setup.geometry.grid = edit.value;
-    else if (edit.key == "block")
-        setup.geometry.block = edit.value;
-    for (Argument& argument : setup.arguments) {
-        if (edit.key == "hint:" + argument.name)
-            argument.intent = parseIntent(edit.value).value_or(argument.intent);
-    }
-}
 
 std::string pathSeenFrom(const QString& kernelPath, const QString& absolute)
 {
@@ -134,11 +97,8 @@ void Document::settleConflict(bool keepMine)
 void Document::applyFix(const Fix& fix)
 {
     if (!fix.edits.empty() && m_analysis->source.text == m_source.text)
-        replaceText(withEdits(m_source.text, fix.edits));
-    editSetup([&fix](Setup& setup) {
-        for (const SetupEdit& edit : fix.setupEdits)
-            applySetupEdit(setup, edit);
-    });
+        replaceText(api::withEdits(m_source.text, fix.edits));
+    editSetup([&fix](Setup& setup) { setup = api::withEdits(setup, fix.setupEdits); });
 }
 
 std::optional<Fix> Document::silencing(const Diagnostic& problem) const

@@ -86,6 +86,7 @@ RunRequest Runner::requestFor(RunKind kind) const
     const Document& document = m_bench.document();
     RunRequest request{kind, document.request(), m_profileOptions, document.reference()};
     request.analysis.options.multiprocessors = m_bench.devices().current().info.multiprocessors;
+    request.mapErrors = true;
     const Setup* own = document.setups().choose(request.reference.kernel);
     request.referenceGeometry = (own != nullptr ? *own : document.setup()).geometry;
     return request;

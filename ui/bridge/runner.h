@@ -1,5 +1,5 @@
 #pragma once
-#include "ui/bridge/execution.h"
+#include "ui/bridge/tracing.h"
 #include "ui/bridge/workbench.h"
 
 namespace ks::ui {

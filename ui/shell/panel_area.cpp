@@ -21,28 +21,34 @@ struct TabSpec {
     const char* title;
     QWidget* (*make)(Workbench&);
     const char* keys = "";
+    std::optional<Panel> id; ///< Only a panel that other code turns to needs one.
 };
 
-/// In the order of Panel.
-constexpr std::array kPanelTabs{TabSpec{"Results", makeResultsPanel, "Alt+4"},
-                                TabSpec{"Compare", makeComparePanel},
-                                TabSpec{"Timing", makeTimingPanel, "Alt+5"},
-                                TabSpec{"Profile", makeProfilePanel},
-                                TabSpec{"Memory", makeMemoryPanel},
-                                TabSpec{"Problems", makeProblemsPanel, "Alt+6"},
-                                TabSpec{"Output", makeOutputPanel},
-                                TabSpec{"Costs", makeCostsPanel},
-                                TabSpec{"Thread", makeThreadPanel},
-                                TabSpec{"Session", makeSessionPanel, "Alt+7"},
-                                TabSpec{"Sweep", makeSweepPanel},
-                                TabSpec{"Cache", makeCachePanel},
-                                TabSpec{"Devices", makeDevicesPanel}};
+/// The one list of panels. The tabs, the View menu and the names that --panel takes all come from it.
+constexpr std::array kPanelTabs{TabSpec{"Results", makeResultsPanel, "Alt+4", Panel::Results},
+                                TabSpec{"Compare", makeComparePanel, "", Panel::Compare},
+                                TabSpec{"Timing", makeTimingPanel, "Alt+5", Panel::Timing},
+                                TabSpec{"Profile", makeProfilePanel, "", Panel::Profile},
+                                TabSpec{"Memory", makeMemoryPanel, "", Panel::Memory},
+                                TabSpec{"Problems", makeProblemsPanel, "Alt+6", Panel::Problems},
+                                TabSpec{"Output", makeOutputPanel, "", Panel::Output},
+                                TabSpec{"Costs", makeCostsPanel, "", Panel::Costs},
+                                TabSpec{"Thread", makeThreadPanel, "", Panel::Thread},
+                                TabSpec{"Session", makeSessionPanel, "Alt+7", Panel::Session},
+                                TabSpec{"Sweep", makeSweepPanel, "", Panel::Sweep},
+                                TabSpec{"Cache", makeCachePanel, "", Panel::Cache},
+                                TabSpec{"Devices", makeDevicesPanel, "", Panel::Devices}};
 
 constexpr std::array kCodeTabs{
     TabSpec{"CUDA", [](Workbench& bench) { return makeCodePane(bench, CodeForm::Cuda); }, "Alt+3"},
     TabSpec{"PTX", [](Workbench& bench) { return makeCodePane(bench, CodeForm::Ptx); }},
     TabSpec{"SASS", [](Workbench& bench) { return makeCodePane(bench, CodeForm::Sass); }},
     TabSpec{"Resources", makeResourcesPane}};
+
+int tabOf(Panel panel)
+{
+    return static_cast<int>(std::ranges::find(kPanelTabs, panel, &TabSpec::id) - kPanelTabs.begin());
+}
 
 void fillTabs(QTabWidget& tabs, const QString& name, std::span<const TabSpec> specs, Workbench& bench, QWidget* corner)
 {
@@ -69,7 +75,7 @@ PanelArea::PanelArea(Workbench& bench, const std::function<void()>& enlarge) : m
 
 void PanelArea::show(Panel panel)
 {
-    setCurrentIndex(static_cast<int>(panel));
+    setCurrentIndex(tabOf(panel));
 }
 
 QStringList PanelArea::names()
@@ -112,7 +118,7 @@ void PanelArea::showNews(const Document& document)
     if (&document != &m_bench.document())
         return;
     const RunResult& run = *document.run();
-    const auto current = static_cast<Panel>(currentIndex());
+    const Panel current = kPanelTabs.at(currentIndex()).id.value_or(Panel::Results);
     const bool stopped = std::any_of(run.report.diagnostics.begin(), run.report.diagnostics.end(),
                                      [](const Diagnostic& each) { return each.code == codes::kStopped; });
     if (stopped)
@@ -134,7 +140,7 @@ void PanelArea::showNews(const Document& document)
 void PanelArea::countProblems()
 {
     const Diagnostics problems = m_bench.document().problems();
-    const int index = static_cast<int>(Panel::Problems);
+    const int index = tabOf(Panel::Problems);
     setTabText(index, problems.empty() ? "Problems" : QString("Problems %1").arg(problems.size()));
     setTabIcon(index, problems.empty() ? QIcon() : toneIcon(toneOf(problems.front().severity)));
 }

@@ -1,4 +1,5 @@
 // Writing a sweep's winner back to the source and the set-up.
+#include "core/api/fix.h"
 #include "core/api/sweep/axes.h"
 #include "core/frontend/python/syntax/parser.h"
 
@@ -64,18 +65,6 @@ std::vector<SourceSpan> findMacroValues(std::string_view text, const std::string
     return spans;
 }
 
-std::size_t byteOffset(const std::string& text, int line, int column)
-{
-    std::size_t at = 0;
-    for (; line > 1; --line)
-        at = text.find('\n', at) + 1;
-    for (; column > 1 && at < text.size(); --column) {
-        do
-            ++at;
-        while (at < text.size() && (static_cast<unsigned char>(text[at]) & 0xc0U) == 0x80);
-    }
-    return at;
-}
 } // namespace
 
 SweepChoice applyPoint(const SourceFile& source, const Setup& setup, const SweepPoint& point)
@@ -99,11 +88,7 @@ SweepChoice applyPoint(const SourceFile& source, const Setup& setup, const Sweep
     std::sort(choice.edits.begin(), choice.edits.end(), [](const TextEdit& a, const TextEdit& b) {
         return std::pair(a.span.line, a.span.column) < std::pair(b.span.line, b.span.column);
     });
-    for (auto edit = choice.edits.rbegin(); edit != choice.edits.rend(); ++edit) {
-        const std::size_t begin = byteOffset(source.text, edit->span.line, edit->span.column);
-        choice.text.replace(begin, byteOffset(source.text, edit->span.endLine, edit->span.endColumn) - begin,
-                            edit->text);
-    }
+    choice.text = withEdits(source.text, choice.edits);
     return choice;
 }
 } // namespace ks::api

@@ -1,5 +1,6 @@
 // A thread for each lane takes the next point that can run, while further threads compile ahead into the cache.
-#include "core/api/sweep/verify.h"
+#include "core/api/execute.h"
+#include "core/api/sweep.h"
 #include "core/base/codes.h"
 
 #include <algorithm>
@@ -13,8 +14,6 @@
 
 namespace ks::api {
 namespace {
-using sweeping::Outputs;
-
 /// A point is given up, and a lane retired, after this many lost links.
 constexpr int kMostLosses = 2;
 
@@ -35,11 +34,14 @@ std::string describeValues(const Sweep& sweep, const SweepPoint& point)
 
 /// What the points with the same inputs share.
 struct Problem {
-    std::shared_ptr<const Outputs> reference;
-    std::string referenceName; ///< Empty if the reference is the set-up's expectations.
-    int earlier = -1;          ///< A point that ran before the sweep was stopped, and can give the reference again.
-    bool claimed = false;      ///< A lane is making the reference, which the other points wait for.
+    /// The outputs of the point that the others are compared with. With expectations it stays empty.
+    Reference reference;
+    bool hasExpectations = false;
+    int earlier = -1;     ///< A point that ran before the sweep was stopped, and can give the reference again.
+    bool claimed = false; ///< A lane is making the reference, which the other points wait for.
     int unfinished = 0;
+
+    [[nodiscard]] bool canJudge() const { return hasExpectations || reference.pinned; }
 };
 
 class SweepRun {
@@ -57,9 +59,12 @@ public:
                 continue;
             }
             m_waiting.push_back(index);
-            if (problem.unfinished++ == 0 && !point.setup.expectations.empty())
-                problem.reference =
-                    std::make_shared<const Outputs>(sweeping::loadExpectations(sweep.source, point.setup));
+            if (problem.unfinished++ > 0)
+                continue;
+            problem.hasExpectations = !point.setup.expectations.empty();
+            // A file that cannot be read should stop the sweep now, and not fail each of its points.
+            for (const Expectation& expectation : point.setup.expectations)
+                (void)loadExpected(sweep.source, point.setup, expectation, DType::F64);
         }
         m_toCompile = m_waiting;
     }
@@ -200,7 +205,7 @@ private:
             const int index = *next;
             m_waiting.erase(next);
             m_toCompile.remove(index);
-            problemOf(index).claimed = !problemOf(index).reference;
+            problemOf(index).claimed = !problemOf(index).canJudge();
             return index;
         }
         return std::nullopt;
@@ -209,24 +214,35 @@ private:
     Problem& problemOf(int index) { return m_problems.at(m_sweep.points[index].problem); }
 
     /// Throws Error if the run was stopped or its link lost, as the point itself is then not at fault.
-    static RunReport launch(const SweepLane& lane, const Translation& translation, const Setup& setup,
-                            const std::optional<ProfileOptions>& profile)
+    [[nodiscard]] RunResult launch(const SweepLane& lane, int index, RunKind kind, const Reference& reference) const
     {
-        if (translation.fault != Fault::None)
-            return {.fault = translation.fault};
-        RunReport report = lane.engine->run(
-            translation, {.device = lane.device, .timeoutSeconds = setup.timeoutSeconds, .profile = profile});
-        for (const Diagnostic& diagnostic : report.diagnostics) {
-            if (diagnostic.code == codes::kStopped || isLinkFailure(diagnostic))
-                throw Error(report.fault, diagnostic);
+        // The lane's engine outlives the run, so the task need not own it.
+        const Task task{.engine = std::shared_ptr<Engine>(std::shared_ptr<void>(), lane.engine), .device = lane.device};
+        RunResult result = execute(task, {.kind = kind,
+                                          .analysis = {.source = m_sweep.source,
+                                                       .setup = m_sweep.points[index].setup,
+                                                       .options = {.multiprocessors = m_card.multiprocessors},
+                                                       .completion = Completion::None},
+                                          .profile = m_options.profile,
+                                          .reference = reference});
+        const auto isInterruption = [](const Diagnostic& diagnostic) {
+            return diagnostic.code == codes::kStopped || isLinkFailure(diagnostic);
+        };
+        for (const Diagnostic& diagnostic : result.report.diagnostics) {
+            if (isInterruption(diagnostic))
+                throw Error(result.report.fault, diagnostic);
         }
-        return report;
+        for (const OutputCheck& check : result.checks) {
+            if (check.failure && isInterruption(check.failure->diagnostic()))
+                throw Error(check.failure->fault(), check.failure->diagnostic());
+        }
+        return result;
     }
 
-    void adoptReference(const SweepLane& lane, const Translation& translation, int index, Problem& problem)
+    void adoptReference(const SweepLane& lane, const RunResult& run, int index, Problem& problem)
     {
-        problem.reference = std::make_shared<const Outputs>(sweeping::fetchOutputs(*lane.engine, translation.plan));
-        problem.referenceName = describeValues(m_sweep, m_sweep.points[index]);
+        problem.reference = {.pinned = std::make_shared<const NamedArrays>(fetchOutputs(*lane.engine, *run.analysis)),
+                             .label = describeValues(m_sweep, m_sweep.points[index])};
     }
 
     void runPoint(const SweepLane& lane, const MachineInfo& machine, int index)
@@ -236,28 +252,23 @@ private:
             const std::lock_guard lock(m_mutex);
             problem = problemOf(index);
         }
-        if (!problem.reference && problem.earlier >= 0) {
-            const Translation again = translatePoint(problem.earlier);
-            if (launch(lane, again, m_sweep.points[problem.earlier].setup, std::nullopt).hasResults)
+        if (!problem.canJudge() && problem.earlier >= 0) {
+            if (const RunResult again = launch(lane, problem.earlier, RunKind::Run, {}); again.hasOutputs())
                 adoptReference(lane, again, problem.earlier, problem);
         }
-        const Setup& setup = m_sweep.points[index].setup;
-        const Translation translation = translatePoint(index);
-        const RunReport report = launch(lane, translation, setup, m_options.profile);
-        Correctness correctness = Correctness::Unchecked;
-        std::string detail;
-        if (!report.hasResults || report.fault != Fault::None) {
-            correctness = Correctness::Failed;
-        } else if (!problem.reference) {
-            adoptReference(lane, translation, index, problem);
-        } else {
-            detail = sweeping::findDifference(*lane.engine, translation.plan, setup, *problem.reference);
-            correctness = detail.empty() ? Correctness::Correct : Correctness::Wrong;
-            if (!detail.empty() && !problem.referenceName.empty())
-                detail = fmt::format("against {}, {}", problem.referenceName, detail);
-        }
-        RunRecord record = makeRecord(m_sweep.source, setup, translation, report, correctness, machine);
-        record.correctnessDetail = std::move(detail);
+        const RunResult run = launch(lane, index, RunKind::Profile, problem.reference);
+        RunRecord record = recordOf(run, machine);
+        record.correctnessDetail.clear();
+        const auto wrong =
+            std::ranges::find_if(run.checks, [](const OutputCheck& check) { return !check.comparison.matches(); });
+        if (run.report.fault != Fault::None)
+            record.summary.correctness = Correctness::Failed;
+        else if (wrong != run.checks.end())
+            record.correctnessDetail =
+                fmt::format("{}'{}': {}", problem.hasExpectations ? "" : "against " + wrong->against + ", ",
+                            wrong->name, data::describe(wrong->comparison));
+        else if (!problem.canJudge() && run.hasOutputs())
+            adoptReference(lane, run, index, problem);
         finishPoint(index, std::move(record), &problem);
     }
 
@@ -297,13 +308,11 @@ private:
         const std::lock_guard reporting(m_reportMutex);
         std::unique_lock lock(m_mutex);
         Problem& problem = problemOf(index);
-        if (learnt != nullptr && !problem.reference) {
+        if (learnt != nullptr && !problem.canJudge())
             problem.reference = learnt->reference;
-            problem.referenceName = learnt->referenceName;
-        }
         problem.claimed = false;
         if (--problem.unfinished == 0)
-            problem.reference.reset();
+            problem.reference = {};
         const int finished = ++m_finished;
         m_changed.notify_all();
         lock.unlock();

@@ -46,8 +46,8 @@ constexpr std::pair<std::string_view, Arith> kVectorisedLibrary[] = {
 
 Reg RoutineDecoder::fitted(Reg reg, DType dtype)
 {
-    if (dtype == DType::F16)
-        return m_out.compute(roundToHalfHandler(reg.rep, m_out.target()), Rep::F32, {reg});
+    if (isNarrowFloat(dtype))
+        return m_out.compute(narrowRoundingHandler(dtype, reg.rep, m_out.target()), Rep::F32, {reg});
     if (isInteger(dtype) && sizeOf(dtype) < 4)
         return m_out.compute(narrowHandler(dtype, m_out.target()), repOf(dtype), {reg});
     return reg;
@@ -80,7 +80,7 @@ Value RoutineDecoder::arithmetic(const ir::Expr& expr)
     Arith op = arithOf(expr);
     if (op != Arith::Negate && op != Arith::Abs)
         countFlops(dtype, op == Arith::MultiplyAdd ? 2 : 1);
-    if (dtype == DType::F16 && op == Arith::MultiplyAdd) {
+    if (isNarrowFloat(dtype) && op == Arith::MultiplyAdd) {
         for (Reg& operand : operands)
             operand = m_out.convert(operand, Rep::F64);
     }
@@ -173,7 +173,7 @@ Reg RoutineDecoder::comparison(const ir::Expr& expr)
 
 Reg RoutineDecoder::castReal(Reg from, DType dtype)
 {
-    if (dtype == DType::F16)
+    if (isNarrowFloat(dtype))
         return fitted(from.rep == Rep::F64 ? from : m_out.convert(from, Rep::F32), dtype);
     return fitted(m_out.convert(from, repOf(dtype)), dtype);
 }
@@ -195,16 +195,16 @@ Value RoutineDecoder::cast(const ir::Expr& expr)
 
 Reg RoutineDecoder::toBits(Reg reg, DType dtype)
 {
-    if (dtype == DType::F16)
-        return m_out.compute(halfToBitsHandler(), Rep::U32, {reg});
+    if (isNarrowFloat(dtype))
+        return m_out.compute(narrowToBitsHandler(dtype), Rep::U32, {reg});
     return dtype == DType::Bool ? m_out.convert(reg, Rep::U32)
                                 : m_out.relabel(reg, isWide(reg.rep) ? Rep::U64 : Rep::U32);
 }
 
 Reg RoutineDecoder::fromBits(Reg bits, DType dtype)
 {
-    if (dtype == DType::F16)
-        return m_out.compute(halfFromBitsHandler(), Rep::F32, {bits});
+    if (isNarrowFloat(dtype))
+        return m_out.compute(narrowFromBitsHandler(dtype), Rep::F32, {bits});
     return dtype == DType::Bool ? m_out.convert(bits, Rep::Mask) : m_out.relabel(bits, repOf(dtype));
 }
 

@@ -162,7 +162,7 @@ void RoutineDecoder::countFlops(DType dtype, int count)
     if (!m_options.counting || !isFloat(part))
         return;
     Tally& tally = m_owner.kernel.tallies[m_tally];
-    (part == DType::F16 ? tally.flops16 : part == DType::F32 ? tally.flops32 : tally.flops64) += count;
+    (isNarrowFloat(part) ? tally.flops16 : part == DType::F32 ? tally.flops32 : tally.flops64) += count;
 }
 
 void RoutineDecoder::traceStep()

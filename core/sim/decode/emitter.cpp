@@ -42,10 +42,8 @@ Rep repOf(DType dtype)
     case DType::Bool: return Rep::Mask;
     case DType::I64: return Rep::I64;
     case DType::U64: return Rep::U64;
-    case DType::F16:
-    case DType::F32: return Rep::F32;
     case DType::F64: return Rep::F64;
-    default: return isSigned(dtype) ? Rep::I32 : Rep::U32;
+    default: return isFloat(dtype) ? Rep::F32 : isSigned(dtype) ? Rep::I32 : Rep::U32;
     }
 }
 

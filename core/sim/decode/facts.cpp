@@ -5,39 +5,6 @@
 
 namespace ks::sim {
 namespace {
-/// `isSet` has the variables that every path has assigned; where no path leads, that is all of them.
-void followAssignments(const ir::Block& block, std::vector<bool>& isSet, std::vector<VariableFacts>& facts)
-{
-    using Kind = ir::Stmt::Kind;
-    for (const ir::Stmt& stmt : block) {
-        for (const ir::Expr& arg : stmt.args) {
-            ir::forEachNode(arg, [&](const ir::Expr& node) {
-                if (node.op == ir::Op::Variable && !isSet[node.index])
-                    facts[node.index].readUnset = true;
-            });
-        }
-        if (stmt.kind == Kind::Assign) {
-            ++facts[stmt.target].assignments;
-            isSet[stmt.target] = true;
-        } else if (stmt.kind == Kind::If) {
-            std::vector<bool> otherwise = isSet;
-            followAssignments(stmt.body, isSet, facts);
-            followAssignments(stmt.orElse, otherwise, facts);
-            for (std::size_t index = 0; index < isSet.size(); ++index)
-                isSet[index] = isSet[index] && otherwise[index];
-        } else if (stmt.kind == Kind::While || stmt.kind == Kind::For) {
-            std::vector<bool> inside = isSet;
-            if (stmt.kind == Kind::For) {
-                facts[stmt.target].assignments += 2;
-                inside[stmt.target] = true;
-            }
-            followAssignments(stmt.body, inside, facts);
-        } else if (stmt.kind >= Kind::Break && stmt.kind <= Kind::Fail) {
-            isSet.assign(isSet.size(), true);
-        }
-    }
-}
-
 void noteMemoryUse(const ir::Module& module, const ir::Expr& node, std::set<int>& visited, LoopFacts& facts)
 {
     facts.readsMemory |= node.op == ir::Op::Load || node.op == ir::Op::LoadVector;
@@ -57,18 +24,6 @@ bool alwaysReads(const ir::Expr& expr, int variable)
                        [variable](const ir::Expr& arg) { return alwaysReads(arg, variable); });
 }
 } // namespace
-
-std::vector<VariableFacts> variableFacts(const ir::Function& function)
-{
-    std::vector<VariableFacts> facts(function.variables.size());
-    std::vector<bool> isSet(facts.size());
-    for (int index = 0; index < function.parameterCount; ++index) {
-        facts[index].assignments = 1;
-        isSet[index] = true;
-    }
-    followAssignments(function.body, isSet, facts);
-    return facts;
-}
 
 LoopFacts loopFacts(const ir::Module& module, const ir::Stmt& loop)
 {

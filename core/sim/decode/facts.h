@@ -1,18 +1,12 @@
 // What the decoder needs to know about IR before it reaches it.
 #pragma once
-#include "core/ir/ir.h"
+#include "core/ir/analysis/def_use.h"
 
 #include <span>
 
 namespace ks::sim {
-struct VariableFacts {
-    int assignments = 0; ///< Being a parameter is one.
-    bool readUnset = false;
-
-    /// Every read sees the result of the same statement.
-    [[nodiscard]] bool isFixed() const { return assignments == 1 && !readUnset; }
-};
-[[nodiscard]] std::vector<VariableFacts> variableFacts(const ir::Function& function);
+using ir::variableFacts;
+using ir::VariableFacts;
 
 /// What a loop may do, in the functions that it calls too.
 struct LoopFacts {

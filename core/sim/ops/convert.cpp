@@ -2,6 +2,7 @@
 #include "core/sim/ops/lanes.h"
 #include "core/sim/ops/saturate.h"
 #include "core/sim/run/block.h"
+#include <stdexcept>
 
 namespace ks::sim {
 namespace {
@@ -31,7 +32,15 @@ template <class U>
     return in + 1;
 }
 
-/// Adding a number whose last bit is worth a float16's makes the processor round there.
+/// Each narrow float needs lane loops of its own, and float16 is the only one that has them.
+void requireHalf(DType dtype)
+{
+    if (dtype != DType::F16)
+        throw std::logic_error("the simulator cannot convert this float");
+}
+
+/// Adds and subtracts a number so large that the sum keeps only as many bits of `value` as a float16 has. The processor
+/// then does the rounding, in a form that can be vectorised.
 template <class T>
 [[KS_INLINE]] inline float roundToHalf(T value)
 {
@@ -110,20 +119,23 @@ Handler narrowHandler(DType dtype, Target target)
     }
 }
 
-Handler roundToHalfHandler(Rep from, Target target)
+Handler narrowRoundingHandler(DType dtype, Rep from, Target target)
 {
+    requireHalf(dtype);
     target.flushToZero = false;
     return from == Rep::F32 ? everyLane(target, [](float a) { return roundToHalf(a); })
                             : everyLane(target, [](double a) { return roundToHalf(a); });
 }
 
-Handler halfFromBitsHandler()
+Handler narrowFromBitsHandler(DType dtype)
 {
+    requireHalf(dtype);
     return runningLanes({}, [](std::uint32_t a) { return halfToFloat(static_cast<std::uint16_t>(a)); });
 }
 
-Handler halfToBitsHandler()
+Handler narrowToBitsHandler(DType dtype)
 {
+    requireHalf(dtype);
     // The value is a float16's already, so moving it to that range leaves its bits in place, subnormal or not.
     return runningLanes({}, [](float a) {
         const auto bits = std::bit_cast<std::uint32_t>(std::isfinite(a) ? a * 0x1p-112F : a);

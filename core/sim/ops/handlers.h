@@ -52,10 +52,11 @@ enum class Arith : std::uint8_t {
 [[nodiscard]] Handler convertHandler(Rep from, Rep to, Target target);
 /// Wraps a 32-bit integer to an 8- or 16-bit dtype.
 [[nodiscard]] Handler narrowHandler(DType dtype, Target target);
-/// Rounds an F32 or F64 to the nearest float16.
-[[nodiscard]] Handler roundToHalfHandler(Rep from, Target target);
-[[nodiscard]] Handler halfFromBitsHandler();
-[[nodiscard]] Handler halfToBitsHandler();
+// These three take a dtype that isNarrowFloat, whose values registers hold as F32.
+/// Rounds an F32 or F64 to the dtype's nearest value.
+[[nodiscard]] Handler narrowRoundingHandler(DType dtype, Rep from, Target target);
+[[nodiscard]] Handler narrowFromBitsHandler(DType dtype);
+[[nodiscard]] Handler narrowToBitsHandler(DType dtype);
 /// For the thread, block and lane registers. Instr::index is the ir::Special.
 [[nodiscard]] Handler specialHandler(Target target);
 

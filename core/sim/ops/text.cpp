@@ -74,8 +74,8 @@ std::string shownElement(DType dtype, const std::byte* address)
         parts[1] = loadBytes(address + bytes, bytes);
     if (const int spare = 64 - 8 * bytes; isSigned(dtype))
         parts[0] = static_cast<std::uint64_t>(static_cast<std::int64_t>(parts[0] << spare) >> spare);
-    if (dtype == DType::F16)
-        parts[0] = std::bit_cast<std::uint32_t>(halfToFloat(static_cast<std::uint16_t>(parts[0])));
+    if (isNarrowFloat(dtype))
+        parts[0] = std::bit_cast<std::uint32_t>(narrowToFloat(static_cast<std::uint16_t>(parts[0]), dtype));
     return shownScalar(dtype, parts[0], parts[1]);
 }
 

@@ -1,21 +1,9 @@
 #include "core/frontend/python/sema/scope.h"
 
+#include "core/base/utf8.h"
 #include "core/frontend/python/sema/symbols.h"
 
 namespace ks::sema {
-namespace {
-std::size_t byteOfColumn(std::string_view line, int column)
-{
-    std::size_t offset = 0;
-    for (; column > 1 && offset < line.size(); --column) {
-        ++offset;
-        while (offset < line.size() && (static_cast<unsigned char>(line[offset]) & 0xC0U) == 0x80U)
-            ++offset;
-    }
-    return offset;
-}
-} // namespace
-
 std::string_view Unit::textOf(const SourceSpan& span) const
 {
     if (span.line == 0 || span.line != span.endLine)
@@ -28,8 +16,8 @@ std::string_view Unit::textOf(const SourceSpan& span) const
         line.remove_prefix(end + 1);
     }
     line = line.substr(0, line.find('\n'));
-    const std::size_t start = byteOfColumn(line, span.column);
-    return line.substr(start, byteOfColumn(line, span.endColumn) - start);
+    const std::size_t start = byteOffset(line, 1, span.column);
+    return line.substr(start, byteOffset(line, 1, span.endColumn) - start);
 }
 
 std::optional<Value> Scope::lookup(const std::string& name) const

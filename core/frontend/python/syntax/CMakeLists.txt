@@ -1,1 +1,1 @@
-ks_add_library(syntax PUBLIC ks_base)
+ks_add_library(syntax PUBLIC ks_base PRIVATE PkgConfig::utf8proc)

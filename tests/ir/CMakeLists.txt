@@ -1,0 +1,1 @@
+ks_add_test(ir ks_ir ks_passes)
