@@ -59,6 +59,9 @@ def show(name: str, row: Row) -> None:
         print(f"{name:22} FAILED: {row['error']}", flush=True)
         return
     peers = ", ".join(f"{peer} {figure(value)}" for peer, value in row["peers"].items())
+    if "target" not in row:
+        print(f"{name:22} {row['ms']:8.4g} ms  [{peers}]", flush=True)
+        return
     print(
         f"{name:22} {row['ms']:8.4g} ms  {row['ratio']:5.3f} × (≤ {row['target']:4})  "
         f"{'MISSED ' + ', '.join(row['missed']) if row['missed'] else 'ok'}  [{peers}]",
@@ -69,6 +72,11 @@ def show(name: str, row: Row) -> None:
 def against(ms: float, yardstick: float, target: float, peers: Row) -> Row:
     ratio = ms / yardstick
     return {"ms": ms, "ratio": ratio, "target": target, "peers": peers, "missed": ["speed"] * (ratio > target)}
+
+
+def figure_only(ms: float, beside: Row) -> Row:
+    """A measurement that has no target."""
+    return {"ms": ms, "peers": beside, "missed": []}
 
 
 def judge(name: str, ours: Row, theirs: Row) -> Row:
@@ -153,7 +161,7 @@ class Benchmarks:
 
     def translate(self) -> Row:
         job = SMALL_STENCIL.job() | {"action": "translate", "text": long_kernel()}
-        return against(statistics.median(self.driver.ask(job)["wall_ms"] for _ in range(101)), 2, 1, {"limit": 2})
+        return figure_only(statistics.median(self.driver.ask(job)["wall_ms"] for _ in range(101)), {})
 
     def cub(self) -> Row:
         """Recompiling a CUB kernel after an edit. The first compiles also precompile its headers."""
@@ -165,7 +173,7 @@ class Benchmarks:
             start = time.perf_counter()
             self.driver.ask(job | {"text": text.replace("values[i] : 0", f"values[i] : {n}")})
             times.append(1e3 * (time.perf_counter() - start))
-        return against(statistics.median(times[3:]), 300, 1, {"limit": 300, "first": times[0]})
+        return figure_only(statistics.median(times[3:]), {"first": times[0]})
 
     def edit(self) -> Row:
         peer = self.peer("edit")

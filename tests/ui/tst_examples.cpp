@@ -176,8 +176,7 @@ private slots:
     void sessionsOpenWithNoGpu()
     {
         const std::vector<ui::Example> all = ui::examples();
-        if (!all.back().file.endsWith(".ksession"))
-            QSKIP("No session is shipped.");
+        QVERIFY(all.back().file.endsWith(".ksession"));
         Driver user;
         user.openExample(all.back().file);
         QVERIFY(user.read("Runs").count('\n') >= 3);
