@@ -54,7 +54,8 @@ void addLaunchFlags(CLI::App& app, CommandLine& line)
 {
     LaunchFlags& launch = line.launch;
     app.footer(kValueHelp);
-    app.add_option("FILE", line.file, "A Python or CUDA C++ file")->required();
+    app.add_option("FILE", line.file, "A Python or CUDA C++ file, or a recorded kernel as FILE.ksession:KERNEL")
+        ->required();
     app.add_option("--kernel", launch.kernel, "Which kernel, if the file has several")->type_name("NAME");
     addList(app, "--arg", launch.arguments, "NAME=VALUE", "An argument");
     addList(app, "--hint", launch.hints, "NAME=in|out|inout", "Which way an array is copied (default inout)");
@@ -134,6 +135,7 @@ public:
         m_app.add_flag("--json")->description("Print one JSON object, on failure too");
         m_app.require_subcommand(1);
         m_app.footer("Exit status: 0 fine; 1 the kernel or its data is at fault; 2 usage; 3 the environment.");
+        addRecordCommand();
         addKernelCommands();
         addCacheCommands();
         addSessionCommands();
@@ -158,6 +160,26 @@ private:
     CLI::App& command(CLI::App& parent, const char* name, Verb verb, const char* help)
     {
         return *group(parent, name, help).callback([this, verb] { m_line.verb = verb; });
+    }
+
+    void addRecordCommand()
+    {
+        CLI::App& record = command(m_app, "record", Verb::Record, "Run a Python program, and record its kernels");
+        record.footer("Example: ksmith record --session train.ksession -- python train.py --epochs 1");
+        record.add_option("COMMAND", m_line.record.command, "After --: any command that starts Python")->take_all();
+        record.add_option("--session", m_line.profile.session, "Keep the recording in this .ksession file")
+            ->type_name("FILE");
+        record.add_flag("--check", m_line.check, "Serve, and check each launch for races, overruns and more");
+        record.add_flag("--serve", m_line.record.serve, "Stand in for numba.cuda even if it has a GPU");
+        addList(record, "--device", m_line.devices, "auto|sim|cuda:N", "Serve, on this device");
+        addWorkerFlags(record, m_line);
+        addAmount(record, "--timeout", m_line.launch.timeout,
+                  "End a served kernel that runs longer (default: no limit)")
+            ->type_name("SECONDS");
+        record.add_option("--keep", m_line.record.keptMebibytes, "The cap on the arrays that the session gets")
+            ->type_name("MIB")
+            ->capture_default_str()
+            ->check(CLI::Range(0, INT32_MAX));
     }
 
     void addKernelCommands()
@@ -230,7 +252,10 @@ private:
             child.add_option("FILE", m_line.file, "A .ksession file")->required();
             return child;
         };
-        add("list", Verb::SessionList, "Its runs");
+        add("list", Verb::SessionList, "Its runs and recordings");
+        CLI::App& open = add("open", Verb::SessionOpen, "Write a recorded kernel, its set-up and its arrays as files");
+        open.add_option("KERNEL", m_line.key, "As list prints it");
+        open.add_option("-o,--output", m_line.output, "A new or empty folder")->required()->type_name("DIR");
         CLI::App& copy = add("export", Verb::SessionExport, "Its runs in another format");
         addAmount(copy, "--rtol", m_line.launch.rtol, "Relative tolerance of the CMake project's self-test");
         addAmount(copy, "--atol", m_line.launch.atol, "Absolute tolerance of the CMake project's self-test");
@@ -255,11 +280,21 @@ private:
     CommandLine& m_line;
     CLI::App m_app{"Compile, run, check, time and export GPU kernels.", "ksmith"};
 };
+
+/// How many words are ksmith's own. What follows "--" in `ksmith record` belongs to the program.
+int ownWords(int argc, char** argv)
+{
+    char** const end = argv + argc;
+    char** const verb = std::find_if(argv + std::min(argc, 1), end, [](const char* word) { return word[0] != '-'; });
+    const bool records = verb != end && std::string_view(*verb) == "record";
+    return records ? static_cast<int>(std::find(verb, end, std::string_view("--")) - argv) : argc;
+}
 } // namespace
 
 bool wantsJson(int argc, char** argv)
 {
-    return std::find(argv + 1, argv + argc, std::string_view("--json")) != argv + argc;
+    char** const end = argv + ownWords(argc, argv);
+    return std::find(argv + 1, end, std::string_view("--json")) != end;
 }
 
 CommandLine parseCommandLine(int argc, char** argv)
@@ -268,7 +303,9 @@ CommandLine parseCommandLine(int argc, char** argv)
     Grammar grammar(line);
     CLI::App& app = grammar.app();
     try {
-        app.parse(argc, argv);
+        const int own = ownWords(argc, argv);
+        app.parse(own, argv);
+        line.record.command.insert(line.record.command.end(), argv + std::min(own + 1, argc), argv + argc);
     } catch (const CLI::CallForHelp&) {
         return {.help = app.help()};
     } catch (const CLI::CallForVersion& request) {

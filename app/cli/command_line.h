@@ -1,6 +1,6 @@
 // The command line as it was typed. docs/cli.md describes it.
 #pragma once
-#include "core/model/run_report.h"
+#include "core/api/recording.h"
 
 namespace ks::cli {
 enum class Verb : std::uint8_t {
@@ -10,6 +10,7 @@ enum class Verb : std::uint8_t {
     Profile,
     Export,
     Fix,
+    Record,
     CacheStats,
     CacheList,
     CacheShow,
@@ -19,6 +20,7 @@ enum class Verb : std::uint8_t {
     SessionExport,
     SessionCompare,
     SessionPin,
+    SessionOpen,
     InstallWorker,
 };
 
@@ -48,6 +50,7 @@ struct LaunchFlags {
     std::optional<double> atol;
     std::optional<double> timeout;
     std::string saveSetup;
+    bool recorded = false; ///< The saved set-up is a recorded launch, whose reference holds only for its arguments.
 };
 
 struct ProfileFlags {
@@ -60,6 +63,12 @@ struct ProfileFlags {
     bool resume = false;
     std::optional<std::string> baseline;
     std::string maxSlowdown;
+};
+
+struct RecordFlags {
+    std::vector<std::string> command;
+    bool serve = false;
+    std::int64_t keptMebibytes = api::kDefaultKeptBytes >> 20;
 };
 
 struct CommandLine {
@@ -87,6 +96,7 @@ struct CommandLine {
     std::vector<std::string> architectures;
     bool force = false;
     ProfileFlags profile;
+    RecordFlags record;
     std::string key;
     std::vector<std::string> runs;
 };

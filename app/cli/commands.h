@@ -11,6 +11,10 @@ void profileKernel(const CommandLine& line, Outcome& outcome);
 void sweepKernel(const CommandLine& line, Outcome& outcome);
 void exportKernel(const CommandLine& line, Outcome& outcome);
 void fixKernel(const CommandLine& line, Outcome& outcome);
+using KernelCommand = void (*)(const CommandLine& line, Outcome& outcome);
+/// Performs one of the above. A kernel named as FILE.ksession:KERNEL is first taken from its recording.
+void useKernel(KernelCommand command, const CommandLine& line, Outcome& outcome);
+void recordProgram(const CommandLine& line, Outcome& outcome);
 void useCache(const CommandLine& line, Outcome& outcome);
 void useSession(const CommandLine& line, Outcome& outcome);
 

@@ -48,6 +48,8 @@ void applyArguments(const SourceFile& source, const LaunchFlags& flags, Setup& s
     // A reduction takes one array under any name, so a saved one cannot stay beside it.
     if ((flags.reduce || setup.reduce) && !flags.arguments.empty())
         setup.arguments.clear();
+    if (flags.recorded && !flags.arguments.empty())
+        setup.expectations.clear();
     for (const std::string& text : flags.arguments) {
         const auto [name, value] = splitAssignment(text, "--arg");
         Argument argument = data::parseArgument(name, value);

@@ -12,11 +12,12 @@ void dispatch(const CommandLine& line, Outcome& outcome)
 {
     switch (line.verb) {
     case Verb::Help: outcome.text = line.help; break;
-    case Verb::Run: runKernel(line, outcome); break;
-    case Verb::Compile: compileKernel(line, outcome); break;
-    case Verb::Profile: (line.profile.sweeps.empty() ? profileKernel : sweepKernel)(line, outcome); break;
-    case Verb::Export: exportKernel(line, outcome); break;
     case Verb::Fix: fixKernel(line, outcome); break;
+    case Verb::Run: useKernel(runKernel, line, outcome); break;
+    case Verb::Compile: useKernel(compileKernel, line, outcome); break;
+    case Verb::Profile: useKernel(line.profile.sweeps.empty() ? profileKernel : sweepKernel, line, outcome); break;
+    case Verb::Record: recordProgram(line, outcome); break;
+    case Verb::Export: useKernel(exportKernel, line, outcome); break;
     case Verb::CacheStats:
     case Verb::CacheList:
     case Verb::CacheShow:
@@ -24,6 +25,7 @@ void dispatch(const CommandLine& line, Outcome& outcome)
     case Verb::SessionList:
     case Verb::SessionExport:
     case Verb::SessionCompare:
+    case Verb::SessionOpen:
     case Verb::SessionPin: useSession(line, outcome); break;
     case Verb::Devices:
         outcome.absorb(Fault::None, outcome.machine.emplace(api::Engine(onlyWorker(line)).machine()).problems);

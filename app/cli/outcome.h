@@ -1,5 +1,6 @@
 // What a command found, before it is put into words or JSON. A command fills in the parts that apply.
 #pragma once
+#include "core/api/recording.h"
 #include "core/api/roofline.h"
 #include "core/api/sweep.h"
 #include "core/data/compare.h"
@@ -36,6 +37,8 @@ struct Outcome {
     bool listEntries = false;
     std::optional<std::vector<api::RunSummary>> runs;
     std::optional<api::RunId> pinned;
+    std::optional<api::Recording> recorded; ///< The one just made.
+    std::vector<api::Recording> recordings; ///< Those that a session has.
 
     /// Keeps the first fault, and each diagnostic once. Returns whether all is still well.
     bool absorb(Fault newFault, const Diagnostics& more);

@@ -296,6 +296,48 @@ Json runSummaryJson(const api::RunSummary& run, bool pinned)
             {"values", sweepValuesJson(run.sweepValues)},
             {"baseline", pinned}};
 }
+
+Json recordedKernelJson(const api::KernelTotal& kernel, const api::Recording& recording)
+{
+    const auto specialisation = [&recording](const api::SpecialisationTotal& total) -> Json {
+        const api::RecordedSpecialisation& each = recording.specialisations[total.index];
+        return {{"selector", total.selector},
+                {"signature", each.signature},
+                {"launches", total.launches},
+                {"total_ms", total.milliseconds},
+                {"mode", each.served ? "serve" : "watch"},
+                {"arrays_kept", each.arraysKept},
+                {"diagnostics", jsonList(each.advice, diagnosticJson)}};
+    };
+    return {{"name", kernel.name},
+            {"file", kernel.file},
+            {"line", kernel.line},
+            {"launches", kernel.launches},
+            {"total_ms", kernel.milliseconds},
+            {"estimated", kernel.estimated},
+            {"problem", kernel.problem.empty() ? Json() : Json(kernel.problem)},
+            {"specialisations", jsonList(kernel.specialisations, specialisation)}};
+}
+
+Json recordingJson(const api::Recording& recording)
+{
+    const auto copies = [](const api::CopyTotal& total) -> Json {
+        return {{"count", total.count}, {"bytes", total.bytes}, {"ms", total.milliseconds}};
+    };
+    const api::RecordedProgram& program = recording.program;
+    return {
+        {"recording", recording.id != 0 ? Json(recording.id) : Json()},
+        {"command", program.command},
+        {"exit_status", program.exitStatus ? Json(*program.exitStatus) : Json()},
+        {"output", recording.output},
+        {"device_name", program.device},
+        {"simulated", program.simulated},
+        {"wall_ms", program.milliseconds},
+        {"kernels", jsonList(recording.kernels,
+                             [&](const api::KernelTotal& kernel) { return recordedKernelJson(kernel, recording); })},
+        {"copies", {{"to_device", copies(recording.toDevice)}, {"to_host", copies(recording.toHost)}}},
+        {"peak_device_bytes", recording.peakBytes}};
+}
 } // namespace
 
 void printJson(const Outcome& outcome)
@@ -317,6 +359,10 @@ void printJson(const Outcome& outcome)
     if (outcome.runs)
         json["runs"] = jsonList(
             *outcome.runs, [&](const api::RunSummary& run) { return runSummaryJson(run, run.id == outcome.pinned); });
+    if (outcome.runs)
+        json["recordings"] = jsonList(outcome.recordings, recordingJson);
+    if (outcome.recorded)
+        json.update(recordingJson(*outcome.recorded));
     if (outcome.text)
         json["text"] = *outcome.text;
     if (!outcome.files.empty())

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdio>
+#include <filesystem>
 #include <fmt/format.h>
 
 namespace ks::cli {
@@ -230,6 +231,53 @@ std::string runsText(const std::vector<api::RunSummary>& runs, std::optional<api
     return tableText(table);
 }
 
+std::string recordingText(const api::Recording& recording, const Table& more = {})
+{
+    const api::RecordedProgram& program = recording.program;
+    if (recording.kernels.empty() && recording.peakBytes == 0)
+        return tableText(more);
+    Table kernels{{"kernel", "launches", "total", "defined at", "types"}};
+    for (const api::KernelTotal& kernel : recording.kernels) {
+        const std::filesystem::path near = std::filesystem::path(kernel.file).lexically_relative(program.folder);
+        const std::string file = near.empty() || *near.begin() == ".." ? kernel.file : near.string();
+        for (const api::SpecialisationTotal& each : kernel.specialisations) {
+            constexpr std::size_t kLongestTypes = 60;
+            const api::RecordedSpecialisation& details = recording.specialisations[each.index];
+            const std::string& types = details.signature;
+            kernels.push_back({each.selector, std::to_string(each.launches),
+                               (kernel.estimated ? "~" : "") + durationText(each.milliseconds),
+                               fmt::format("{}:{}", file, kernel.line),
+                               !details.problem.empty()       ? "not translated"
+                               : types.size() > kLongestTypes ? types.substr(0, kLongestTypes) + "..."
+                                                              : types});
+        }
+    }
+    const auto copies = [](const api::CopyTotal& total) {
+        return fmt::format("{} in {} cop{}", data::formatBytes(total.bytes), total.count,
+                           total.count == 1 ? "y" : "ies");
+    };
+    Table rows{{"to device", copies(recording.toDevice)},
+               {"to host", copies(recording.toHost)},
+               {"memory", data::formatBytes(recording.peakBytes) + " at most"}};
+    if (!program.device.empty())
+        rows.insert(rows.begin(),
+                    {"device", program.device + (program.simulated ? ", whose times are not a GPU's" : "")});
+    rows.insert(rows.end(), more.begin(), more.end());
+    return (recording.kernels.empty() ? "" : tableText(kernels) + "\n") + tableText(rows);
+}
+
+std::string recordingsText(const std::vector<api::Recording>& recordings)
+{
+    std::string text;
+    for (const api::Recording& recording : recordings) {
+        const std::optional<int> status = recording.program.exitStatus;
+        text += fmt::format("{}recording {}: {} ({})\n{}", text.empty() ? "" : "\n", recording.id,
+                            fmt::join(recording.program.command, " "),
+                            status ? fmt::format("exit status {}", *status) : "unfinished", recordingText(recording));
+    }
+    return text;
+}
+
 std::string machineText(const MachineInfo& machine)
 {
     Table table;
@@ -272,7 +320,8 @@ void printText(const Outcome& outcome)
         rows.push_back({"wrote", file});
     if (outcome.recordedAs)
         rows.push_back({"recorded", fmt::format("as run {}", *outcome.recordedAs)});
-    text += tableText(rows) + outcome.text.value_or("");
+    text += (outcome.recorded ? "\n" + recordingText(*outcome.recorded, rows) : tableText(rows)) +
+            outcome.text.value_or("");
     if (outcome.run && !outcome.run->check.costs.empty() && outcome.fault == Fault::None)
         text += costsText(outcome.run->check, outcome.source);
     if (outcome.run && !outcome.run->check.trace.empty())
@@ -281,13 +330,15 @@ void printText(const Outcome& outcome)
         text += comparisonText(*outcome.baseline);
     if (outcome.sweep)
         text += sweepText(*outcome.sweep);
-    if (outcome.runs)
-        text += runsText(*outcome.runs, outcome.pinned);
+    if (outcome.runs && (!outcome.runs->empty() || outcome.recordings.empty()))
+        text += runsText(*outcome.runs, outcome.pinned) + (outcome.recordings.empty() ? "" : "\n");
+    text += recordingsText(outcome.recordings);
     if (outcome.machine)
         text += machineText(*outcome.machine);
     if (outcome.cache)
         text += cacheText(*outcome.cache, outcome.listEntries);
-    write(stdout, text);
+    // A recorded program has the standard output to itself.
+    write(outcome.recorded ? stderr : stdout, text);
     std::fflush(stdout);
 
     if (outcome.compile && !outcome.run)

@@ -2,6 +2,7 @@
 #include "app/cli/launch.h"
 #include "core/base/codes.h"
 
+#include <filesystem>
 #include <fmt/core.h>
 
 namespace ks::cli {
@@ -31,11 +32,20 @@ void useSession(const CommandLine& line, Outcome& outcome)
             comparison.timing = api::timeInterleaved(
                 taskOn(std::make_shared<api::Engine>(onlyWorker(line)), onlyDevice(line)), baseline, candidate);
         outcome.baseline = std::move(comparison);
+    } else if (line.verb == Verb::SessionOpen) {
+        if (std::error_code missing; !std::filesystem::is_empty(line.output, missing) && !missing)
+            throw Error(Fault::Usage, codes::kFileExists, fmt::format("'{}' is not an empty folder", line.output),
+                        "name a new one, so that none of your files is replaced");
+        const api::OpenedLaunch launch = api::openLaunch(session, line.key, line.output);
+        outcome.absorb(Fault::None, launch.notes);
+        outcome.files.push_back(launch.source.path);
     } else {
         if (line.verb == Verb::SessionPin)
             session.setBaseline(requireRun(session, line.key));
         outcome.runs = session.list();
         outcome.pinned = session.baseline();
+        for (const api::RecordingId id : session.recordings())
+            outcome.recordings.push_back(api::readRecording(session, id));
     }
 }
 } // namespace ks::cli

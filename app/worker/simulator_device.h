@@ -7,5 +7,6 @@ class SimulatorDevice final : public device::Device {
 public:
     [[nodiscard]] DeviceInfo info() const override;
     void run(const device::Job& job, RunReport& report) override;
+    [[nodiscard]] std::unique_ptr<device::ResidentDevice> reside() override;
 };
 } // namespace ks::app

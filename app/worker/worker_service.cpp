@@ -207,6 +207,21 @@ Answer WorkerService::run(const worker::RunCall& call, device::Supervisor& super
     return {Message::Reply, wire::encode(report), nullptr, !device.usable()};
 }
 
+Answer WorkerService::serve(const worker::Frame& request, device::Supervisor& supervisor)
+{
+    auto call = wire::decode<worker::ServeCall>(request.payload);
+    if (!m_served) {
+        device::Device& device = m_devices.find(call.device);
+        m_served.emplace(device, supervisor, [this, &supervisor, arch = device.info().arch](const Program& program) {
+            supervisor.progress(device::kCompilingActivity);
+            device::Binary binary = compileProgram(program, {arch}, supervisor);
+            supervisor.progress("running");
+            return binary;
+        });
+    }
+    return m_served->perform(std::move(call), request.bulk);
+}
+
 device::HostArrays::Shared WorkerService::selectArray(const worker::ArrayCall& call)
 {
     device::HostArrays::Shared whole = m_arrays.fetch(call.buffer, call.stage);
@@ -220,6 +235,7 @@ Answer WorkerService::handle(worker::Frame request, device::Supervisor& supervis
     case Message::Device: return replyWith(m_devices.find(wire::decode<std::string>(request.payload)).info());
     case Message::Compile: return replyWith(compile(wire::decode<worker::CompileCall>(request.payload), supervisor));
     case Message::Run: return run(wire::decode<worker::RunCall>(request.payload), supervisor);
+    case Message::Serve: return serve(request, supervisor);
     case Message::Upload: {
         const auto call = wire::decode<worker::UploadCall>(request.payload);
         if (call.keepOnDisk)

@@ -2,6 +2,7 @@
 #pragma once
 #include "app/worker/devices.h"
 #include "app/worker/lasting_thread.h"
+#include "app/worker/served_program.h"
 #include "core/worker/input_store.h"
 #include "core/worker/server.h"
 
@@ -24,6 +25,7 @@ private:
     [[nodiscard]] CompileReport compile(const worker::CompileCall& call, device::Supervisor& supervisor);
     [[nodiscard]] std::vector<std::uint32_t> missingInputs(const worker::RunCall& call);
     [[nodiscard]] worker::Answer run(const worker::RunCall& call, device::Supervisor& supervisor);
+    [[nodiscard]] worker::Answer serve(const worker::Frame& request, device::Supervisor& supervisor);
     [[nodiscard]] device::HostArrays::Shared selectArray(const worker::ArrayCall& call);
 
     WorkerOptions m_options;
@@ -33,5 +35,6 @@ private:
     device::HostArrays m_arrays;
     worker::InputStore m_inputs;
     LastingThread m_compileThread;
+    std::optional<ServedProgram> m_served;
 };
 } // namespace ks::app

@@ -3,6 +3,7 @@ ks_add_library(api
         ks_data
         ks_export_driver
         ks_model
+        ks_record
         ks_report
         ks_store
     PRIVATE

@@ -114,8 +114,10 @@ Argument parseArgument(const std::string& name, std::string_view value)
 {
     Argument argument{.name = name};
     std::string_view text = trim(value);
-    if (!isScalarText(text))
+    if (!isScalarText(text)) {
+        argument.shares = takeOption(text, ":shares=").value_or("");
         argument.view = takeOption(text, ":view=").value_or("");
+    }
     const std::string_view type = isScalarText(text) ? std::string_view() : text.substr(0, typeLength(text));
     const std::string_view rest = text.substr(type.size());
     if (rest.starts_with('[') && !isFileText(text)) {
@@ -146,7 +148,8 @@ std::string formatArgument(const Argument& argument)
     const std::string prefix = type.empty() ? type : type + ":";
     if (!argument.isArray)
         return prefix + argument.value;
-    const std::string view = argument.view.empty() ? "" : ":view=" + argument.view;
+    const std::string view = (argument.view.empty() ? "" : ":view=" + argument.view) +
+                             (argument.shares.empty() ? "" : ":shares=" + argument.shares);
     if (argument.contents == Contents::File) {
         const std::string file = argument.path + (argument.key.empty() ? "" : ":" + argument.key);
         return prefix + (isFileText(file) || file.empty() ? "" : "./") + file + view;

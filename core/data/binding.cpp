@@ -106,7 +106,7 @@ BoundArgument bindNested(const Argument& argument, const std::string& folder, in
     if (argument.isArray) {
         bound.kind = BoundArgument::Kind::Array;
         bound.buffer = argument.contents == Contents::File ? fileBuffer(argument, folder) : generatedBuffer(argument);
-        bound.buffer.name = argument.name;
+        bound.buffer.name = argument.shares.empty() ? argument.name : argument.shares;
         bound.buffer.intent = argument.intent;
         bound.layout = applyView(denseLayout(bound.buffer.shape, bound.buffer.order), argument.view);
     } else if (argument.element && argument.element->dtype == DType::Record) {

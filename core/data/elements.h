@@ -31,7 +31,10 @@ inline constexpr int kMaxRecordBytes = 1 << 20;
 [[nodiscard]] HostArray convertArray(const HostArray& array, DType dtype);
 
 /// `layout` seen through NumPy's basic indexing and transposes: ".T", "[1:, ::2]", "[..., 0].T", "[None, :]".
+/// ".strided(3, [4, 5], [10, 2])" gives any offset, shape and strides.
 [[nodiscard]] ArrayLayout applyView(ArrayLayout layout, std::string_view view);
+/// Whether all of its elements lie among the first `count` of a buffer. It must have a stride for each axis.
+[[nodiscard]] bool staysWithin(const ArrayLayout& layout, std::int64_t count);
 
 /// "float32", or for a record "{x:float32@0,v:float64[3]@8;32}": its fields with their offsets, and its size.
 [[nodiscard]] std::string formatElementType(const ElementType& element);

@@ -108,11 +108,56 @@ ArrayLayout permuteAxes(const ArrayLayout& layout, std::string_view text)
         rejectView(text, "a transpose must name each axis once");
     return result;
 }
+
+/// "3, [4, 5], [10, 2]": an offset, a shape and strides, counted in the elements of a whole array.
+ArrayLayout restride(const ArrayLayout& layout, std::string_view text)
+{
+    const auto number = [text](std::string_view item) {
+        const std::optional<std::int64_t> value = parseInteger(item);
+        if (!value)
+            rejectView(text, "strided takes whole numbers, as in .strided(3, [4, 5], [10, 2])");
+        return *value;
+    };
+    const std::vector<std::string_view> parts = splitAtCommas(text);
+    if (parts.size() != 3 || !std::all_of(parts.begin() + 1, parts.end(), [](std::string_view part) {
+            return part.starts_with('[') && part.ends_with(']');
+        }))
+        rejectView(text, "strided takes an offset, a shape and strides, as in .strided(3, [4, 5], [10, 2])");
+    ArrayLayout result{.offset = number(parts[0])};
+    for (const auto& [part, list] : {std::pair(parts[1], &result.shape), std::pair(parts[2], &result.strides)}) {
+        for (const std::string_view item : splitAtCommas(part.substr(1, part.size() - 2)))
+            list->push_back(number(item));
+    }
+    if (result.shape.size() != result.strides.size() || result.shape.size() > kMaxRank)
+        rejectView(text, fmt::format("it needs one stride for each of at most {} axes", kMaxRank));
+    if (layout.offset != 0 || !(isDense(layout, Order::C) || isDense(layout, Order::F)))
+        rejectView(text, "strided must come first in a view");
+    if (!staysWithin(result, elementCount(layout.shape)))
+        rejectView(text, fmt::format("it reaches outside the array's {} elements", elementCount(layout.shape)));
+    return result;
+}
 } // namespace
+
+bool staysWithin(const ArrayLayout& layout, std::int64_t count)
+{
+    if (elementCount(layout.shape) == 0)
+        return true;
+    std::int64_t lowest = layout.offset;
+    std::int64_t highest = layout.offset;
+    for (std::size_t axis = 0; axis < layout.shape.size(); ++axis) {
+        std::int64_t reach = 0;
+        std::int64_t& end = layout.strides[axis] < 0 ? lowest : highest;
+        if (__builtin_mul_overflow(layout.shape[axis] - 1, layout.strides[axis], &reach) ||
+            __builtin_add_overflow(end, reach, &end))
+            return false;
+    }
+    return lowest >= 0 && highest < count;
+}
 
 ArrayLayout applyView(ArrayLayout layout, std::string_view view)
 {
     constexpr std::string_view kTranspose = ".transpose(";
+    constexpr std::string_view kStrided = ".strided(";
     for (view = trim(view); !view.empty(); view = trim(view)) {
         std::size_t end = view.find(view[0] == '[' ? ']' : ')');
         if (view.starts_with(".T")) {
@@ -123,8 +168,10 @@ ArrayLayout applyView(ArrayLayout layout, std::string_view view)
             layout = applyIndex(layout, view.substr(1, end - 1));
         } else if (view.starts_with(kTranspose) && end != std::string_view::npos) {
             layout = permuteAxes(layout, view.substr(kTranspose.size(), end - kTranspose.size()));
+        } else if (view.starts_with(kStrided) && end != std::string_view::npos) {
+            layout = restride(layout, view.substr(kStrided.size(), end - kStrided.size()));
         } else {
-            rejectView(view, "expected [...], .T or .transpose(...)");
+            rejectView(view, "expected [...], .T, .transpose(...) or .strided(...)");
         }
         view.remove_prefix(end + 1);
     }

@@ -1,6 +1,7 @@
 #include "core/device/device.h"
 
 #include "core/base/codes.h"
+#include "core/data/elements.h"
 
 #include <algorithm>
 #include <fmt/core.h>
@@ -21,22 +22,6 @@ bool isIndexOf(int index, const std::vector<T>& items)
     return index >= 0 && index < std::ssize(items);
 }
 
-bool viewFits(const ArrayLayout& layout, int elementSize, std::int64_t bufferBytes)
-{
-    if (elementCount(layout.shape) == 0)
-        return true;
-    std::int64_t lowest = layout.offset;
-    std::int64_t highest = layout.offset;
-    for (std::size_t axis = 0; axis < layout.shape.size(); ++axis) {
-        std::int64_t reach = 0;
-        std::int64_t& end = layout.strides[axis] < 0 ? lowest : highest;
-        if (__builtin_mul_overflow(layout.shape[axis] - 1, layout.strides[axis], &reach) ||
-            __builtin_add_overflow(end, reach, &end))
-            return false;
-    }
-    return lowest >= 0 && highest < bufferBytes / std::max(elementSize, 1);
-}
-
 bool isValidElement(const ElementType& element)
 {
     return isKnown(element.dtype) && element.size() >= 0;
@@ -55,8 +40,9 @@ void validateArgument(const LaunchPlan& plan, const ParameterAbi& parameter, con
     requireOfPlan(layout.shape.size() == layout.strides.size() &&
                       (parameter.passBy == PassBy::Pointer || std::ssize(layout.shape) == parameter.rank),
                   "a view of the wrong rank");
-    requireOfPlan(viewFits(layout, parameter.element.size(), byteSize(plan.buffers[argument.buffer])),
-                  "a view that leaves its buffer");
+    requireOfPlan(
+        data::staysWithin(layout, byteSize(plan.buffers[argument.buffer]) / std::max(parameter.element.size(), 1)),
+        "a view that leaves its buffer");
 }
 
 void validateLaunch(const LaunchPlan& plan, const Launch& launch)

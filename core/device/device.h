@@ -28,6 +28,8 @@ struct Job {
     [[nodiscard]] TimeLimit limitKernelTime() const;
 };
 
+class ResidentDevice;
+
 class Device {
 public:
     virtual ~Device() = default;
@@ -35,6 +37,8 @@ public:
     /// It calls HostArrays::begin. Throws Error for a failure that ends the run; `report` keeps what was learned until
     /// then.
     virtual void run(const Job& job, RunReport& report) = 0;
+    /// The device as a served program uses it. This must outlive the result.
+    [[nodiscard]] virtual std::unique_ptr<ResidentDevice> reside() = 0;
     /// False once a fault has spoiled the device for the rest of this process's life.
     [[nodiscard]] virtual bool usable() const { return true; }
 };

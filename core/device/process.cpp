@@ -43,6 +43,39 @@ std::vector<int> processTree(int root)
     }
     return tree;
 }
+
+std::vector<char*> wordList(const std::vector<std::string>& words)
+{
+    std::vector<char*> list;
+    list.reserve(words.size() + 1);
+    for (const std::string& word : words)
+        list.push_back(const_cast<char*>(word.c_str()));
+    list.push_back(nullptr);
+    return list;
+}
+
+std::vector<std::string> environmentWith(const std::map<std::string, std::string>& variables)
+{
+    std::vector<std::string> entries;
+    for (char** entry = environ; *entry != nullptr; ++entry) {
+        if (!variables.contains({*entry, std::strcspn(*entry, "=")}))
+            entries.emplace_back(*entry);
+    }
+    for (const auto& [name, value] : variables)
+        entries.push_back(fmt::format("{}={}", name, value));
+    return entries;
+}
+
+void restoreSignals(posix_spawnattr_t& attributes)
+{
+    sigset_t signals;
+    sigemptyset(&signals);
+    posix_spawnattr_setsigmask(&attributes, &signals);
+    for (const int signal : {SIGINT, SIGPIPE, SIGXFSZ})
+        sigaddset(&signals, signal);
+    posix_spawnattr_setsigdefault(&attributes, &signals);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
+}
 } // namespace
 
 void FileDescriptor::reset()
@@ -51,21 +84,25 @@ void FileDescriptor::reset()
         ::close(std::exchange(m_fd, -1));
 }
 
-Process::Process(const std::vector<std::string>& command, int input, int output, int errors)
+Process::Process(const std::vector<std::string>& command, int input, int output, int errors,
+                 const std::optional<ProcessSetting>& setting)
 {
-    std::vector<char*> arguments;
-    arguments.reserve(command.size() + 1);
-    for (const std::string& word : command)
-        arguments.push_back(const_cast<char*>(word.c_str()));
-    arguments.push_back(nullptr);
-
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_adddup2(&actions, input, STDIN_FILENO);
     posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
     posix_spawn_file_actions_adddup2(&actions, errors, STDERR_FILENO);
     posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
-    const int failure = ::posix_spawnp(&m_pid, arguments[0], &actions, nullptr, arguments.data(), environ);
+    if (setting && !setting->folder.empty())
+        posix_spawn_file_actions_addchdir_np(&actions, setting->folder.c_str());
+    posix_spawnattr_t attributes;
+    posix_spawnattr_init(&attributes);
+    if (setting)
+        restoreSignals(attributes);
+    const std::vector<std::string> environment = environmentWith(setting.value_or(ProcessSetting()).variables);
+    const int failure = ::posix_spawnp(&m_pid, command[0].c_str(), &actions, &attributes, wordList(command).data(),
+                                       wordList(environment).data());
+    posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&actions);
     if (failure != 0)
         throw Error(Fault::Environment, codes::kCannotStart,
@@ -92,18 +129,23 @@ std::optional<int> Process::wait(int milliseconds)
     return m_status;
 }
 
+void Process::send(int signal)
+{
+    if (m_pid <= 0 || wait(0))
+        return;
+    for (const int pid : processTree(m_pid))
+        ::kill(pid, signal);
+}
+
 void Process::kill()
 {
     if (m_pid <= 0 || wait(0))
         return;
     // Asking first lets srun give its place in the queue back.
-    const std::vector<int> tree = processTree(m_pid);
-    for (const int pid : tree)
-        ::kill(pid, SIGTERM);
+    send(SIGTERM);
     if (wait(200))
         return;
-    for (const int pid : processTree(m_pid))
-        ::kill(pid, SIGKILL);
+    send(SIGKILL);
     wait(200);
     release();
 }

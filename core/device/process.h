@@ -1,5 +1,6 @@
 // Child processes: the worker, the commands that reach a remote one, and NVIDIA's tools.
 #pragma once
+#include <map>
 #include <optional>
 #include <string>
 #include <utility>
@@ -23,17 +24,27 @@ private:
     int m_fd;
 };
 
+/// What a user's program is started with, where Kernelsmith's own helpers inherit it.
+struct ProcessSetting {
+    std::string folder;                           ///< Empty: ours.
+    std::map<std::string, std::string> variables; ///< Added to our environment.
+};
+
 /// Killed, with its descendants, on destruction.
 class Process {
 public:
     /// The three descriptors become its standard streams. Throws Error if it cannot start.
-    Process(const std::vector<std::string>& command, int input, int output, int errors);
+    /// With a `setting` it also starts with no signal blocked, and without those ignored that we ignore for ourselves.
+    Process(const std::vector<std::string>& command, int input, int output, int errors,
+            const std::optional<ProcessSetting>& setting = {});
     ~Process();
     Process(const Process&) = delete;
     Process& operator=(const Process&) = delete;
 
     /// waitpid's status, if it ends within that time.
     std::optional<int> wait(int milliseconds);
+    /// To it and its descendants.
+    void send(int signal);
     void kill();
     /// Lets a process that is known to be exiting do so in its own time.
     void release();

@@ -22,6 +22,8 @@ struct Argument {
     std::string key;        ///< The member of an .npz file.
     std::string view;       ///< What the kernel sees of the array, in NumPy's words: ".T", "[1:, ::2]". Empty: all.
     Intent intent = Intent::InOut;
+    /// Another array argument, with the same bytes, whose device memory this one shares. Only a kernel does that.
+    std::string shares;
     bool operator==(const Argument&) const = default;
 };
 

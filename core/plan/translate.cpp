@@ -50,6 +50,25 @@ void dropRepeatedSyntaxErrors(Diagnostics& diagnostics, std::size_t fromParser)
     diagnostics.erase(std::remove_if(parsed, diagnostics.end(), repeats), diagnostics.end());
 }
 
+/// Planners take arrays of one name for one buffer, which is right only if they hold the same bytes.
+void checkSharing(const std::vector<BoundArgument>& arguments, std::map<std::string, const Buffer*>& seen)
+{
+    const auto contents = [](const Buffer& buffer) {
+        return std::tuple(elementCount(buffer.shape) * buffer.element.size(), buffer.contents, buffer.dataHash);
+    };
+    for (const BoundArgument& argument : arguments) {
+        checkSharing(argument.items, seen);
+        if (argument.kind != BoundArgument::Kind::Array)
+            continue;
+        const Buffer& first = *seen.emplace(argument.buffer.name, &argument.buffer).first->second;
+        if (argument.name != first.name && contents(first) != contents(argument.buffer))
+            throw Error(Fault::Usage, codes::kBadArgument,
+                        fmt::format("'{}' shares the memory of '{}', but their sizes or contents differ", argument.name,
+                                    first.name),
+                        "give both the same array, or give each an array of its own");
+    }
+}
+
 void planTranslation(const SourceFile& source, frontend::Frontend& file, const Setup& setup,
                      const TranslateOptions& options, Translation& translation)
 {
@@ -60,6 +79,8 @@ void planTranslation(const SourceFile& source, frontend::Frontend& file, const S
     arguments.reserve(setup.arguments.size());
     for (const Argument& argument : setup.arguments)
         arguments.push_back(data::bindArgument(argument, folder));
+    std::map<std::string, const Buffer*> shared;
+    checkSharing(arguments, shared);
     if (setup.steps.empty())
         planLaunch(source, file, translation.kernel, setup, std::move(arguments), options, translation);
     else

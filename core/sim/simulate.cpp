@@ -58,7 +58,8 @@ class Simulation {
 public:
     Simulation(const LaunchPlan& plan, std::span<const std::span<std::byte>> memory, const CheckOptions& options,
                const Control& control)
-        : m_plan(plan), m_memory(memory), m_options(options), m_run{plan, m_options, control, m_outcome.check}
+        : m_plan(plan), m_memory(memory), m_options(options), m_run{plan, m_options, control, m_outcome.check},
+          m_modules(control.modules != nullptr ? *control.modules : m_ownModules)
     {
         if (memory.size() != plan.buffers.size())
             throw std::logic_error("the simulator needs memory for each buffer");
@@ -66,12 +67,14 @@ public:
         if (element && (element->buffer < 0 || element->buffer >= std::ssize(memory) || element->offset < 0 ||
                         element->offset >= elementCount(plan.buffers[element->buffer].shape)))
             m_options.findWriter.reset();
-        for (const Program& program : plan.programs) {
+        for (const Program& program : std::span(plan.programs).subspan(m_modules.size())) {
             if (!program.isTranslated())
                 throw Error(Fault::Environment, codes::kNeedsGpu, "CUDA C++ runs only on a GPU",
                             "choose a GPU, here or on another machine", program.sourcePath);
             m_modules.push_back(ir::decode(program.ir));
-            if (const int smallest = smallestReinterpretation(m_modules.back()); smallest != 0)
+        }
+        for (const ir::Module& module : m_modules) {
+            if (const int smallest = smallestReinterpretation(module); smallest != 0)
                 m_cellLimit = std::min(m_cellLimit, smallest);
         }
         for (std::size_t index = 0; options.findFaults && index < memory.size(); ++index) {
@@ -252,7 +255,8 @@ private:
     CheckOptions m_options;
     Outcome m_outcome;
     RunState m_run;
-    std::vector<ir::Module> m_modules;
+    std::vector<ir::Module> m_ownModules;
+    std::vector<ir::Module>& m_modules;
     int m_cellLimit = 16;
     std::vector<Finding> m_findings;
     std::map<std::int64_t, SourceSpan> m_firstStores; ///< By region.

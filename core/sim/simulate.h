@@ -6,12 +6,18 @@
 #include <functional>
 #include <span>
 
+namespace ks::ir {
+struct Module;
+}
+
 namespace ks::sim {
 struct Control {
     const std::atomic<bool>* stop = nullptr; ///< Polled even inside an endless loop.
     std::function<void(double)> progress;    ///< The fraction done; called from any thread, one at a time.
     int threads = 0;                         ///< 0: one for each core that the process may use.
     bool wideVectors = true;                 ///< Use AVX2 where the processor has it. Results are the same.
+    /// If set, it keeps the decoded programs from one run of a plan to the next. It starts empty.
+    std::vector<ir::Module>* modules = nullptr;
 };
 
 struct Outcome {

@@ -1,17 +1,10 @@
 // Released keys keep their meaning and their defaults.
 #include "core/store/record_json.h"
 
+#include "core/store/diagnostic_json.h"
 #include "core/store/setup_json.h"
 
 namespace ks::store {
-template <>
-struct JsonNames<Severity> {
-    static constexpr std::array kNames{"note", "warning", "error"};
-};
-template <>
-struct JsonNames<Fault> {
-    static constexpr std::array kNames{"none", "input", "usage", "environment"};
-};
 template <>
 struct JsonNames<Phase> {
     static constexpr std::array kNames{"translate", "compile", "allocate", "copy_in", "kernel", "copy_out"};
@@ -22,47 +15,11 @@ struct JsonNames<Correctness> {
 };
 
 template <>
-struct JsonFields<SourceSpan> {
-    static void list(auto& io, auto& span)
-    {
-        io("line", span.line);
-        io("column", span.column);
-        io("end_line", span.endLine);
-        io("end_column", span.endColumn);
-        io("file", span.file);
-    }
-};
-
-template <>
 struct JsonFields<SourceFile> {
     static void list(auto& io, auto& source)
     {
         io("path", source.path);
         io("text", source.text);
-    }
-};
-
-template <>
-struct JsonFields<DiagnosticNote> {
-    static void list(auto& io, auto& note)
-    {
-        io("file", note.file);
-        io("span", note.span);
-        io("message", note.message);
-    }
-};
-
-template <>
-struct JsonFields<Diagnostic> {
-    static void list(auto& io, auto& diagnostic)
-    {
-        io("severity", diagnostic.severity);
-        io("code", diagnostic.code);
-        io("file", diagnostic.file);
-        io("span", diagnostic.span);
-        io("message", diagnostic.message);
-        io("help", diagnostic.help);
-        io("notes", diagnostic.notes);
     }
 };
 

@@ -22,6 +22,12 @@ constexpr const char* kSessionSchema = R"(
     CREATE TABLE details(run INTEGER PRIMARY KEY, source_hash TEXT, cuda_hash TEXT, json_hash TEXT, json TEXT);
     CREATE TABLE texts(hash TEXT PRIMARY KEY, text TEXT);
     CREATE TABLE settings(name TEXT PRIMARY KEY, value);)";
+constexpr const char* kFormat2Additions = R"(
+    ALTER TABLE runs ADD COLUMN checksum TEXT;
+    CREATE TABLE recordings(id INTEGER PRIMARY KEY AUTOINCREMENT);
+    CREATE TABLE recording_parts(recording INTEGER, kind TEXT, name TEXT, checksum TEXT, bytes BLOB,
+        PRIMARY KEY(recording, kind, name));
+    PRAGMA user_version = 2;)";
 
 [[noreturn]] void refuseForeignFile(const std::string& path)
 {
@@ -45,15 +51,15 @@ void createSessionTables(SQLite::Database& database)
     SessionTransaction transaction(database, SessionTransaction::Access::Write);
     if (!isBlankDatabase(database)) // Another process got there first.
         return;
-    database.exec(fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {}; {}", kSessionApplicationId,
-                              kSessionFormatVersion, kSessionSchema));
+    database.exec(fmt::format("PRAGMA application_id = {}; {}", kSessionApplicationId, kSessionSchema));
+    extendSessionTables(database);
     transaction.commit();
 }
 
 void checkSession(SQLite::Database& database, const std::string& path)
 {
     const SessionTransaction transaction(database, SessionTransaction::Access::Read);
-    const std::int64_t version = sessionFigure(database, "PRAGMA user_version");
+    const std::int64_t version = sessionVersion(database);
     if (sessionFigure(database, "PRAGMA application_id") != kSessionApplicationId || version < 1)
         refuseForeignFile(path);
     if (version > kSessionFormatVersion)
@@ -103,6 +109,16 @@ std::unique_ptr<SQLite::Database> openSessionDatabase(const std::string& path, S
         createSessionTables(*database);
     checkSession(*database, path);
     return database;
+}
+
+std::int64_t sessionVersion(SQLite::Database& database)
+{
+    return sessionFigure(database, "PRAGMA user_version");
+}
+
+void extendSessionTables(SQLite::Database& database)
+{
+    database.exec(kFormat2Additions);
 }
 
 void copySessionDatabase(SQLite::Database& database, const std::string& path)

@@ -7,6 +7,9 @@
 namespace ks::store {
 /// A checked session, or with an empty `path` a new one in memory. Throws Error or SQLite::Exception.
 [[nodiscard]] std::unique_ptr<SQLite::Database> openSessionDatabase(const std::string& path, Session::Mode mode);
+[[nodiscard]] std::int64_t sessionVersion(SQLite::Database& database);
+/// Gives a session in format 1 the tables and columns of format 2. The runs' checksums are left for the caller.
+void extendSessionTables(SQLite::Database& database);
 /// Atomically replaces `path` with the database's contents.
 void copySessionDatabase(SQLite::Database& database, const std::string& path);
 

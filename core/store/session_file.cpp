@@ -3,27 +3,17 @@
 #include "core/base/codes.h"
 #include "core/base/hash.h"
 #include "core/store/record_json.h"
-#include "core/store/session_database.h"
+#include "core/store/session_state.h"
 
-#include <SQLiteCpp/VariadicBind.h>
+#include <bit>
 #include <charconv>
 #include <filesystem>
 #include <fmt/core.h>
-#include <mutex>
 
 namespace ks::store {
 namespace {
 constexpr std::string_view kSummaryColumns = "time, name, note, kernel, signature, device, simulated, correctness, "
                                              "median_ms, min_ms, noise, samples, registers, sweep, sweep_values";
-
-/// Returns how many rows it changed.
-template <class... Values>
-int changeRows(SQLite::Database& database, const std::string& sql, const Values&... values)
-{
-    SQLite::Statement statement(database, sql);
-    SQLite::bind(statement, values...);
-    return statement.exec();
-}
 
 template <class... Values>
 std::optional<RunId> selectRunId(SQLite::Database& database, const char* sql, const Values&... values)
@@ -41,9 +31,43 @@ std::string storeSharedText(SQLite::Database& database, const std::string& text)
     return hash;
 }
 
-/// The row has the id, then kSummaryColumns.
+constexpr int kChecksumColumn = 16;
+
+/// A query for the id, then kSummaryColumns, then the checksum in the formats that have one.
+std::string summaryQuery(SQLite::Database& database, std::string_view rest)
+{
+    return fmt::format("SELECT id, {}{} FROM runs {}", kSummaryColumns,
+                       sessionVersion(database) > 1 ? ", checksum" : "", rest);
+}
+
+/// Floats count by their bits, as SQLite's text for them drops the last digits and varies with its version.
+std::string summaryChecksum(const SQLite::Statement& row)
+{
+    std::string text;
+    for (int index = 0; index < kChecksumColumn; ++index) {
+        const SQLite::Column column = row.getColumn(index);
+        const std::string value = column.isFloat()
+                                      ? fmt::format("{:x}", std::bit_cast<std::uint64_t>(column.getDouble()))
+                                      : column.getString();
+        text += fmt::format("{}:{}", value.size(), value);
+    }
+    return contentHash(text);
+}
+
+void sealRun(SQLite::Database& database, RunId id)
+{
+    SQLite::Statement query(database, summaryQuery(database, "WHERE id = ?"));
+    query.bind(1, id);
+    if (query.executeStep())
+        changeRows(database, "UPDATE runs SET checksum = ? WHERE id = ?", summaryChecksum(query), id);
+}
+
+/// The row is one of summaryQuery's.
 RunSummary readRunSummary(const SQLite::Statement& row, const std::string& path)
 {
+    if (row.getColumnCount() > kChecksumColumn && summaryChecksum(row) != row.getColumn(kChecksumColumn).getString())
+        refuseDamagedSession(path,
+                             fmt::format("the summary of run {} fails its checksum", row.getColumn(0).getInt64()));
     int column = 0;
     const auto next = [&] { return row.getColumn(column++); };
     const auto correctness = [&path](const std::string& name) {
@@ -103,47 +127,44 @@ RunRecord readRunDetails(SQLite::Database& database, RunId id, const std::string
     throw Error(Fault::Usage, codes::kNoSuchRun, fmt::format("the session has no run {}", id),
                 "list its runs to see their numbers", path);
 }
+
+RunSummary loadRunSummary(SQLite::Database& database, RunId id, const std::string& path)
+{
+    SQLite::Statement query(database, summaryQuery(database, "WHERE id = ?"));
+    query.bind(1, id);
+    if (!query.executeStep())
+        refuseRunId(id, path);
+    return readRunSummary(query, path);
+}
 } // namespace
 
-struct Session::State {
-    using Access = SessionTransaction::Access;
-
-    std::mutex mutex;
-    std::string path;
-    std::unique_ptr<SQLite::Database> database;
-
-    void open(const std::string& newPath, Mode mode)
-    {
-        try {
-            database = openSessionDatabase(newPath, mode);
-            path = newPath;
-        } catch (const SQLite::Exception& failure) {
-            failInSession(failure, newPath);
-        }
+void Session::State::open(const std::string& newPath, Mode mode)
+{
+    try {
+        database = openSessionDatabase(newPath, mode);
+        path = newPath;
+    } catch (const SQLite::Exception& failure) {
+        failInSession(failure, newPath);
     }
+}
 
-    /// All of `work` takes effect, or none.
-    template <class Work>
-    void transact(Access access, Work work)
-    {
-        const std::lock_guard lock(mutex);
-        try {
-            SessionTransaction transaction(*database, access);
-            work(*database);
-            transaction.commit();
-        } catch (const SQLite::Exception& failure) {
-            failInSession(failure, path);
-        }
-    }
+void Session::State::migrate()
+{
+    if (sessionVersion(*database) != 1)
+        return;
+    extendSessionTables(*database);
+    for (SQLite::Statement runs(*database, "SELECT id FROM runs"); runs.executeStep();)
+        sealRun(*database, runs.getColumn(0).getInt64());
+}
 
-    void setText(const char* sql, RunId id, const std::string& text)
-    {
-        transact(Access::Write, [&](SQLite::Database& db) {
-            if (changeRows(db, sql, text, id) == 0)
-                refuseRunId(id, path);
-        });
-    }
-};
+void Session::State::setText(const char* sql, RunId id, const std::string& text)
+{
+    transact(Access::Write, [&](SQLite::Database& db) {
+        (void)loadRunSummary(db, id, path); // A damaged summary must not get a new checksum.
+        changeRows(db, sql, text, id);
+        sealRun(db, id);
+    });
+}
 
 Session::Session() : m_state(std::make_unique<State>())
 {
@@ -195,6 +216,7 @@ RunId Session::add(const RunRecord& run)
                    std::string(correctnessName(s.correctness)), s.median, s.min, s.noise, s.samples, s.registers,
                    s.sweep, encodeSweepValues(s.sweepValues));
         id = db.getLastInsertRowid();
+        sealRun(db, id);
         changeRows(db, "INSERT INTO details VALUES(?, ?, ?, ?, ?)", id, storeSharedText(db, run.source.text),
                    storeSharedText(db, run.cuda), contentHash(json), json);
     });
@@ -205,7 +227,7 @@ std::vector<RunSummary> Session::list() const
 {
     std::vector<RunSummary> runs;
     m_state->transact(State::Access::Read, [&](SQLite::Database& db) {
-        SQLite::Statement query(db, fmt::format("SELECT id, {} FROM runs ORDER BY id", kSummaryColumns));
+        SQLite::Statement query(db, summaryQuery(db, "ORDER BY id"));
         while (query.executeStep())
             runs.push_back(readRunSummary(query, m_state->path));
     });
@@ -216,12 +238,9 @@ RunRecord Session::load(RunId id) const
 {
     RunRecord run;
     m_state->transact(State::Access::Read, [&](SQLite::Database& db) {
-        SQLite::Statement query(db, fmt::format("SELECT id, {} FROM runs WHERE id = ?", kSummaryColumns));
-        query.bind(1, id);
-        if (!query.executeStep())
-            refuseRunId(id, m_state->path);
+        RunSummary summary = loadRunSummary(db, id, m_state->path);
         run = readRunDetails(db, id, m_state->path);
-        run.summary = readRunSummary(query, m_state->path);
+        run.summary = std::move(summary);
     });
     return run;
 }

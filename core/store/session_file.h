@@ -1,10 +1,19 @@
 // A profiling session: the user's document, one SQLite file. Everything here throws Error on failure.
 #pragma once
+#include "core/store/recorded_program.h"
 #include "core/store/run_record.h"
 
 namespace ks::store {
-inline constexpr int kSessionFormatVersion = 1;
+inline constexpr int kSessionFormatVersion = 2;
 inline constexpr std::string_view kSessionExtension = ".ksession";
+
+/// One piece of a recording. core/api/recording.h reads and writes recordings as a whole.
+struct RecordingPart {
+    enum class Kind : std::uint8_t { Program, Specialisation, Sites, Events, Output, Array };
+    Kind kind = Kind::Program;
+    std::string name; ///< Unique among a recording's parts of that kind.
+    std::string bytes;
+};
 
 /// Each change is on disk when its call returns, so there is nothing to save. Any thread may call, and several
 /// processes may have one file open.
@@ -42,6 +51,17 @@ public:
 
     [[nodiscard]] std::optional<RunId> baseline() const;
     void setBaseline(std::optional<RunId> id);
+
+    /// Oldest first.
+    [[nodiscard]] std::vector<RecordingId> recordings() const;
+    void removeRecording(RecordingId id);
+    /// A recording starts with the bytes of its Program part.
+    RecordingId addRecording(const std::string& program);
+    /// Each replaces its namesake.
+    void putParts(RecordingId id, const std::vector<RecordingPart>& parts);
+    /// Those of each kind in turn, in the order of their names, or only those of one name.
+    [[nodiscard]] std::vector<RecordingPart> parts(RecordingId id, const std::vector<RecordingPart::Kind>& kinds,
+                                                   const std::optional<std::string>& name = {}) const;
 
 private:
     struct State;

@@ -42,7 +42,8 @@ std::vector<StoredArgument> toStored(const std::vector<Argument>& arguments)
                               .file = argument.path,
                               .key = argument.key,
                               .view = argument.view,
-                              .hint = argument.intent};
+                              .hint = argument.intent,
+                              .shares = argument.shares};
         if (argument.element) {
             stored.dtype = dtypeName(argument.element->dtype);
             stored.fields = argument.element->fields;
@@ -75,7 +76,8 @@ std::vector<Argument> fromStored(const std::vector<StoredArgument>& stored)
                              .path = item.file,
                              .key = item.key,
                              .view = item.view,
-                             .intent = item.hint});
+                             .intent = item.hint,
+                             .shares = item.shares});
     }
     return arguments;
 }

@@ -51,6 +51,7 @@ struct StoredArgument {
     std::string key;
     std::string view;
     Intent hint = Intent::InOut;
+    std::string shares;
 };
 [[nodiscard]] std::vector<StoredArgument> toStored(const std::vector<Argument>& arguments);
 /// Throws JsonMismatch.
@@ -73,6 +74,7 @@ struct JsonFields<StoredArgument> {
         io("key", argument.key);
         io("view", argument.view);
         io("hint", argument.hint);
+        io("shares", argument.shares);
     }
 };
 

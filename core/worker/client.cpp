@@ -330,10 +330,11 @@ Frame Client::exchange(Message kind, std::string_view payload, std::span<const s
     return frame;
 }
 
-Frame Client::call(Message kind, std::string_view payload, const ProgressHandler& progress)
+Frame Client::call(Message kind, std::string_view payload, const ProgressHandler& progress,
+                   std::span<const std::byte> bulk)
 {
     begin(progress);
-    return exchange(kind, payload);
+    return exchange(kind, payload, bulk);
 }
 
 RunReport Client::run(LaunchPlan plan, const RunOptions& options, const ProgressHandler& progress)

@@ -30,7 +30,8 @@ public:
     void prepare(const std::string& device);
 
     /// Returns the Reply. Throws Error for a Failure, after stop(), and when the worker is lost.
-    Frame call(Message kind, std::string_view payload = {}, const ProgressHandler& progress = {});
+    Frame call(Message kind, std::string_view payload = {}, const ProgressHandler& progress = {},
+               std::span<const std::byte> bulk = {});
     /// As call(), first uploading the files' contents that the worker lacks.
     [[nodiscard]] RunReport run(LaunchPlan plan, const RunOptions& options, const ProgressHandler& progress = {});
     void stop();

@@ -11,7 +11,7 @@
 
 namespace ks::worker {
 /// Raise it with every change to a message.
-inline constexpr int kProtocolVersion = 1;
+inline constexpr int kProtocolVersion = 2;
 inline constexpr std::string_view kGreetingMark = "KSMITH-WORKER ";
 /// "KSMITH-WORKER <protocol> <release>".
 [[nodiscard]] std::string greeting();
@@ -27,6 +27,7 @@ enum class Message : std::uint8_t {
     CacheList,   ///< Nothing → CacheContents.
     CacheSource, ///< A key → text.
     CacheClear,  ///< A key, or an empty one for all → nothing.
+    Serve,       ///< ServeCall, with what it writes as bulk → ServeReport, with what it reads as bulk.
     Stop,        ///< Ends the request in progress, if there is one. It has no answer of its own.
     Reply,
     Failure,   ///< Failure.
@@ -63,6 +64,59 @@ struct ArrayCall {
     std::optional<ArrayLayout> view;
     int bins = 0;
     KS_FIELDS(buffer, stage, view, bins)
+};
+
+/// A byte in one of a served program's allocations.
+struct Place {
+    int allocation = 0;
+    std::int64_t offset = 0;
+    KS_FIELDS(allocation, offset)
+};
+
+/// One step of a served program. The client numbers allocations and plans, and the worker keeps both until told.
+struct Operation {
+    enum class Kind : std::uint8_t {
+        Allocate, ///< `bytes` of zeros, as the allocation `number`.
+        Free,
+        Write, ///< The next `bytes` of the call's bulk to `places[0]`.
+        Read,  ///< `bytes` from `places[0]` to the end of the reply's bulk.
+        Copy,  ///< `bytes` to `places[0]` from `places[1]`.
+        Load,  ///< `plan`, as the plan `number`.
+        Unload,
+        /// The plan `number`, with a place for each of its buffers that is not scratch. If there is a `launch`, it
+        /// replaces the plan's only one, and its buffers are the whole allocations in `places`.
+        Launch,
+    };
+    Kind kind = Kind::Allocate;
+    int number = 0;
+    std::int64_t bytes = 0;
+    std::vector<Place> places;
+    std::optional<Launch> launch;
+    std::shared_ptr<const LaunchPlan> plan;
+    KS_FIELDS(kind, number, bytes, places, launch, plan)
+};
+
+/// The operations run in order. One that fails does not keep the rest from running.
+struct ServeCall {
+    std::string device;
+    bool check = false;
+    double timeoutSeconds = 0; ///< For each launch; 0 for no limit.
+    std::vector<Operation> operations;
+    KS_FIELDS(device, check, timeoutSeconds, operations)
+};
+
+struct OperationResult {
+    double start = 0; ///< Milliseconds from the start of the call.
+    double milliseconds = 0;
+    Diagnostics diagnostics;
+    KS_FIELDS(start, milliseconds, diagnostics)
+};
+
+struct ServeReport {
+    std::vector<OperationResult> results; ///< One for each operation.
+    std::string output;                   ///< What the kernels printed.
+    MemoryStats inKernels;                ///< The allocations that all kernels so far have made.
+    KS_FIELDS(results, output, inKernels)
 };
 
 struct Failure {

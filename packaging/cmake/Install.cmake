@@ -32,6 +32,10 @@ ks_install_program(ksmith-worker cli)
 install(PROGRAMS packaging/scripts/ksmith-fetch-cuda TYPE BIN COMPONENT cli)
 ks_install_manual(ksmith-fetch-cuda cli)
 install(FILES packaging/scripts/ksmith-completion DESTINATION "${completions}" RENAME ksmith COMPONENT cli)
+# `ksmith record` looks for its Python package at this place beside bin, in the build tree too.
+install(DIRECTORY app/python DESTINATION share/kernelsmith COMPONENT cli PATTERN __pycache__ EXCLUDE)
+file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/share/kernelsmith")
+file(CREATE_LINK "${PROJECT_SOURCE_DIR}/app/python" "${PROJECT_BINARY_DIR}/share/kernelsmith/python" SYMBOLIC)
 install(FILES LICENSE.md TYPE DOC RENAME copyright COMPONENT cli)
 install(DIRECTORY packaging/licenses DESTINATION "${CMAKE_INSTALL_DOCDIR}/packaging" COMPONENT cli)
 
@@ -52,7 +56,7 @@ endif()
 
 # core/api, the static libraries that it is built from, and the headers that its callers may use.
 foreach(library api base codegen data device export export_driver frontend frontend_cuda ir model passes plan
-        prelude report sema store syntax worker)
+        prelude record report sema store syntax worker)
     set_target_properties(ks_${library} PROPERTIES EXPORT_NAME ${library})
     install(TARGETS ks_${library} EXPORT KernelsmithTargets
             ARCHIVE DESTINATION "${CMAKE_INSTALL_LIBDIR}/kernelsmith" COMPONENT library
@@ -63,6 +67,7 @@ file(GLOB headers CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}" core/api/*.
 foreach(header ${headers}
         core/data/arguments.h core/data/array_file.h core/data/compare.h core/data/elements.h core/data/file_io.h
         core/data/source_file.h core/data/summary.h core/export_driver/request.h core/report/runs.h
+        core/record/recording.h core/store/recorded_program.h
         core/store/run_record.h core/store/session_file.h core/store/setups.h)
     get_filename_component(folder "${header}" DIRECTORY)
     install(FILES "${header}" DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}/kernelsmith/${folder}" COMPONENT library)

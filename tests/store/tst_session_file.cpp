@@ -92,7 +92,7 @@ private slots:
         QTest::addColumn<QByteArray>("sql");
         QTest::addColumn<QString>("code");
         const QByteArray good = QByteArray::fromStdString(sessionFixture());
-        QTest::newRow("newer") << good << QByteArray("PRAGMA user_version = 2") << "newer-version";
+        QTest::newRow("newer") << good << QByteArray("PRAGMA user_version = 3") << "newer-version";
         QTest::newRow("another program's") << QByteArray() << QByteArray("CREATE TABLE t(x)") << "bad-session";
         QTest::newRow("text") << QByteArray("print(1)\n").repeated(100) << QByteArray() << "bad-session";
         QTest::newRow("a few bytes") << QByteArray("hello") << QByteArray() << "bad-session";
@@ -125,6 +125,38 @@ private slots:
         const Session session(path);
         KS_VERIFY_CONTAINS(failureOf([&] { (void)session.load(1); }).message, "checksum");
         QVERIFY(isSampleRun(session.load(2), "tiled", 0.25));
+    }
+
+    void theFirstChangeMigratesVersion1()
+    {
+        const Scratch scratch;
+        const std::string path = scratch.write("a.ksession", sessionFixture());
+        QVERIFY(Session(path).recordings().empty());
+        Session(path).annotate(1, sampleRun().summary.note);
+        QCOMPARE(SQLite::Database(path).execAndGet("PRAGMA user_version").getInt(), store::kSessionFormatVersion);
+        QVERIFY(isSampleRun(Session(path).load(2), "tiled", 0.25));
+        alterSession(path, "UPDATE runs SET samples = samples + 1 WHERE id = 2");
+        KS_VERIFY_CONTAINS(failureOf([&] { (void)Session(path).list(); }).message, "checksum");
+    }
+
+    void aFlippedBitInASummaryIsNoticed()
+    {
+        const Scratch scratch;
+        const double median = 0.123456789;
+        Session(scratch.path("a.ksession")).add(sampleRun("naive", median));
+        std::string stored(reinterpret_cast<const char*>(&median), sizeof median);
+        std::reverse(stored.begin(), stored.end());
+        const std::string good = scratch.read("a.ksession");
+        const std::size_t at = good.find(stored);
+        QVERIFY(at != std::string::npos);
+        for (std::size_t place = at - 24; place < at + 24; ++place) {
+            std::string bytes = good;
+            bytes[place] = static_cast<char>(bytes[place] ^ (1 << place % 8));
+            Session session(scratch.write("b.ksession", bytes));
+            KS_COMPARE_TEXT(failureOf([&] { (void)session.list(); }).code, "bad-session");
+            KS_COMPARE_TEXT(failureOf([&] { (void)session.load(1); }).code, "bad-session");
+            KS_COMPARE_TEXT(failureOf([&] { session.rename(1, "laundered"); }).code, "bad-session");
+        }
     }
 
     void sqlInsideAFileIsNotRun()

@@ -16,6 +16,7 @@ public:
 
     [[nodiscard]] DeviceInfo info() const override { return m_info; }
     void run(const device::Job& job, RunReport& report) override;
+    [[nodiscard]] std::unique_ptr<device::ResidentDevice> reside() override;
     [[nodiscard]] bool usable() const override { return !isDriverSpoiled(); }
 
 private:

@@ -151,6 +151,12 @@ StreamHandle LoadedPlan::streamOf(std::size_t launch) const
     return m_ready[launch].stream;
 }
 
+void LoadedPlan::admit(const Card& card, std::size_t index) const
+{
+    const Launch& launch = m_plan.launches[index];
+    admitLaunch(card, m_plan.programs[launch.program], launch, m_ready[index].function);
+}
+
 void LoadedPlan::fork() const
 {
     if (m_streams.size() > 1)
@@ -210,6 +216,7 @@ void LoadedPlan::readStatus(Diagnostics& diagnostics, MemoryStats& allocations) 
             continue;
         KernelStatus status{};
         require(driver().copyToHost(&status, address, size, m_streams[0]), "read the kernel's status");
+        require(driver().fill(address, 0, size, m_streams[0]), "clear the kernel's status");
         synchronize();
         if (status.failures > 0)
             diagnostics.push_back(

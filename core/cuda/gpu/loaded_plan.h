@@ -17,6 +17,9 @@ public:
     [[nodiscard]] const std::vector<StreamHandle>& streams() const { return m_streams; }
     [[nodiscard]] StreamHandle streamOf(std::size_t launch) const;
 
+    /// Throws as the constructor does. Call it after changing a launch's geometry in the plan.
+    void admit(const Card& card, std::size_t launch) const;
+
     /// Has the other streams wait for what is queued on the first, and the reverse.
     void fork() const;
     void join() const;
@@ -24,7 +27,7 @@ public:
     /// running them in order. `addresses` has one for each buffer.
     void enqueue(std::size_t launch, std::span<const Address> addresses) const;
 
-    /// Reads ks_status once the GPU is idle: failed checks, and the kernels' own allocations.
+    /// Reads ks_status once the GPU is idle: failed checks, and the kernels' own allocations. It is then cleared.
     void readStatus(Diagnostics& diagnostics, MemoryStats& allocations) const;
 
 private:

@@ -238,8 +238,9 @@ Place locate(Emitter& out, ir::Expr array, const Value& index)
         return locateField(out, std::move(array), index.text);
     if (array.type.dtype == DType::Record && array.type.rank == 0 && index.integer()) {
         const ElementType element = out.builder.elementOf(array.type);
-        if (*index.integer() >= 0 && *index.integer() < std::ssize(element.fields))
-            return locateField(out, std::move(array), element.fields[*index.integer()].name);
+        const std::int64_t position = *index.integer() + (*index.integer() < 0 ? std::ssize(element.fields) : 0);
+        if (position >= 0 && position < std::ssize(element.fields))
+            return locateField(out, std::move(array), element.fields[position].name);
     }
     std::vector<Value> items = indexItems(out, index, array.type.rank);
     if (!array.args.empty())

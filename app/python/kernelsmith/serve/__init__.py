@@ -1,0 +1,1 @@
+"""Stands in for numba.cuda: arrays live in Kernelsmith's worker, and launches run there."""
