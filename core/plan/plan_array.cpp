@@ -2,6 +2,7 @@
 #include "core/base/codes.h"
 #include "core/plan/array_plan.h"
 
+#include "core/ir/analysis/effects.h"
 #include <algorithm>
 #include <fmt/core.h>
 
@@ -172,17 +173,27 @@ void planReduction(const Request& request, Translation& translation)
     const int combine = specialiseScalarBody(plan, {{dtype, dtype}, dtype}, translation);
     if (combine < 0)
         return;
+    // A function with a loop, such as a greatest common divisor, is often meant only for positive numbers.
+    const auto regrouping = request.python().file.findRegroupingThatDiffers(request.kernel.name, dtype,
+                                                                            !ir::hasLoops(plan.module(), combine));
+    if (regrouping && !request.setup.strictOrder)
+        plan.remark(
+            Severity::Warning, codes::kNotAssociative,
+            fmt::format("a reduction regroups its operands, and this function is not associative: {}", *regrouping),
+            "fold from left to right with --strict-order (Strict order in the window), or transform the "
+            "elements first and reduce with a plain sum, product or extreme");
     array::LoopNest nest{input.layout.shape, {plan.input(input, dtype, input.layout.shape)}};
     const int folded = addFoldedOutput(
         plan, nest, [&](const Shape& shape) { return plan.output(resultName(request.kernel), dtype, shape); });
     if (request.options.portable) {
         adoptSignature(nest, plan.module().functions[combine]);
-        array::Fold fold{.combine = combine};
+        array::Fold fold{.combine = combine, .associative = !regrouping};
         if (!request.setup.initial.empty())
             fold.initial = initialValue(plan, request.setup.initial, dtype);
         return finishPortableFold(plan, std::move(fold), std::move(nest), folded);
     }
-    const array::Fold fold{.combine = combine, .initial = foldStart(plan, nest, folded, dtype)};
+    const array::Fold fold{
+        .combine = combine, .initial = foldStart(plan, nest, folded, dtype), .associative = !regrouping};
     plan.add(array::lowerReduction(plan.module(), fold, std::move(nest), folded, plan.options()));
     plan.finish();
 }

@@ -5,6 +5,7 @@
 #include "core/ir/build.h"
 #include "core/plan/array_plan.h"
 
+#include "core/ir/analysis/array_usage.h"
 #include <algorithm>
 #include <charconv>
 #include <fmt/core.h>
@@ -103,6 +104,7 @@ public:
             m_plan.fail(codes::kBadResult,
                         fmt::format("'{}' returns a value, and a gufunc's results go in its outputs", m_kernel.name),
                         fmt::format("store to '{}' instead", m_kernel.parameters.back().name));
+        keepOrWarnOfWrittenInputs(body, nest);
         if (portable)
             return finishPortable(body, nest);
         m_plan.add(array::lowerGufunc(m_plan.module(), body, std::move(nest), m_layout.parameters, m_plan.options()));
@@ -212,6 +214,36 @@ private:
         if (type.rank > 0 && operand.core.shape.empty())
             operand.core = {{1}, {1}};
         return operand;
+    }
+
+    /// An input comes back only if the decorator's writable_args names it, and each item has a part of its own.
+    void keepOrWarnOfWrittenInputs(int body, const array::LoopNest& nest)
+    {
+        const ir::ArrayUsage usage = ir::findArrayUsage(m_plan.module());
+        for (std::size_t k = 0; k < m_layout.inputCount; ++k) {
+            const array::Operand& operand = nest.operands[k];
+            if (!operand.inMemory() || !usage.variables[body][k].written)
+                continue;
+            const std::string& name = m_kernel.parameters[k].name;
+            const bool declared =
+                m_kernel.texts.contains("writable:" + name) || m_kernel.texts.contains(fmt::format("writable:{}", k));
+            Shape own = shapeOf(*m_arguments[k]);
+            own.resize(own.size() - m_layout.parameters[k].size());
+            const char* obstacle = !declared                           ? "an input is not copied back"
+                                   : m_plan.request().options.portable ? "an export does not copy it back"
+                                   : m_arguments[k]->kind != BoundArgument::Kind::Array ? "it is given as a number"
+                                   : dtypeOf(*m_arguments[k]) != operand.dtype          ? "it gets a converted copy"
+                                   : elementCount(own) < elementCount(nest.shape) ? "it is broadcast to several items"
+                                                                                  : nullptr;
+            if (obstacle == nullptr)
+                m_translation.plan.buffers[operand.buffer].intent = Intent::InOut;
+            else
+                m_plan.remark(Severity::Warning, codes::kInputWritten,
+                              fmt::format("'{}' writes to its input '{}', and the writes are lost, as {}",
+                                          m_kernel.name, name, obstacle),
+                              declared ? "give it the signature's dtype and the full loop shape, or make it an output"
+                                       : fmt::format("make it an output in the layout, or add writable_args=({},)", k));
+        }
     }
 
     /// The body indexes its arrays itself, so a safe cast needs a converted copy, as it does in NumPy.

@@ -53,6 +53,19 @@ __device__ complex<T> complex_exp(complex<T> z)
     return {root * cos(y) * rest, root * sin(y) * rest};
 }
 
+// section complex_rect
+// The parts of `polar` are the length and the angle.
+template <class T>
+__device__ complex<T> complex_rect(complex<T> polar)
+{
+    const T length = polar.real, angle = polar.imag;
+    if (angle == 0)
+        return {length, isnan(length) ? 0 : copysign(T(1), length) * angle};
+    if (!isfinite(angle) && (length == 0 || isinf(length)))
+        return {fabs(length), length == 0 ? 0 : angle};
+    return {length * cos(angle), length * sin(angle)};
+}
+
 // section complex_log
 template <class T>
 __device__ complex<T> complex_log(complex<T> z)

@@ -1,4 +1,4 @@
-// Constants that host code builds: each is Python's value or is refused, and never a stale one.
+// Constants that host code builds: each is Python's value, is refused, or comes with a warning.
 #include "core/frontend/python/sema/host/constants.h"
 #include "core/frontend/python/sema/host/evaluator.h"
 #include "tests/sema/snippet.h"
@@ -24,6 +24,37 @@ bool isNear(double got, const QJsonValue& recorded, DType dtype)
     const double tolerance = partType(dtype) == DType::F64 ? 1e-14 : 3e-7;
     return got == expected || (std::isnan(got) && std::isnan(expected)) ||
            std::abs(got - expected) <= tolerance * std::abs(expected);
+}
+
+/// Those of tests/sema/record_constants.py, each with what its kernel stores under CPython.
+void addPrograms(const QString& name)
+{
+    QTest::addColumn<QString>("text");
+    QTest::addColumn<QString>("expected");
+    QStringList programs = hostCodeFile(name + ".txt").split("\n\n");
+    const QStringList recorded = hostCodeFile(name + ".expected").split('\n');
+    const QString preamble = programs.takeFirst();
+    QCOMPARE(programs.size(), recorded.size());
+    for (qsizetype i = 0; i < programs.size(); ++i) {
+        const QString text = preamble + "\n" + programs[i] + "\n";
+        QTest::addRow("%d: %s", static_cast<int>(i), qPrintable(programs[i].simplified().left(60)))
+            << (text.contains("def kern(") ? text : text + "@cuda.jit\ndef kern(o):\n    o[0] = K\n") << recorded[i];
+    }
+}
+
+Snippet programUnderTest()
+{
+    QFETCH(const QString, text);
+    Snippet snippet(text.toStdString(), {"o=float64[1]:zeros"});
+    snippet.setup.kernel = "kern";
+    snippet.setup.geometry = {"1", "1"};
+    return snippet;
+}
+
+bool isDoubted(const Snippet& snippet)
+{
+    const QString findings = snippet.findings();
+    return findings.contains("assumed-constant") || findings.contains("not-constant");
 }
 } // namespace
 
@@ -73,7 +104,69 @@ private slots:
         }
     }
 
-    void changesThatAreNotFollowedAreRefused_data()
+    void aWrongValueIsNeverSilent_data() { addPrograms("traps"); }
+    void aWrongValueIsNeverSilent()
+    {
+        Snippet snippet = programUnderTest();
+        if (!isDoubted(snippet))
+            QTEST(snippet.result("o"), "expected");
+    }
+
+    void ordinaryFilesAreQuiet_data() { addPrograms("ordinary"); }
+    void ordinaryFilesAreQuiet()
+    {
+        Snippet snippet = programUnderTest();
+        QCOMPARE(snippet.findings(), "");
+        QTEST(snippet.result("o"), "expected");
+    }
+
+    void theWarningNamesTheCauseAndADefineEndsIt_data()
+    {
+        QTest::addColumn<QString>("module");
+        QTest::newRow("library") << "import heapq\nL = [5, 1]\nheapq.heapify(L)\nN = L[0]";
+        QTest::newRow("global") << "N = 5\ndef configure(n):\n    global N\n    N = n";
+        QTest::newRow("exec") << "N = 5\n\nexec('N = 1')";
+        QTest::newRow("handler") << "\ntry:\n    import fast\n    N = 5\nexcept ImportError:\n    N = 1";
+        QTest::newRow("launch") << "N = 5\n\nf[1, 1](a, b, c)\nN = 1";
+    }
+    void theWarningNamesTheCauseAndADefineEndsIt()
+    {
+        QFETCH(const QString, module);
+        Snippet snippet = Snippet::numba("out[0] = N; out[1] = N", module);
+        QCOMPARE(snippet.findings(), "3:assumed-constant");
+        const Diagnostic warning = snippet.translate().diagnostics.at(0);
+        KS_VERIFY_CONTAINS(warning.message, "'N' is assumed to be 5: it depends on line 6");
+        KS_VERIFY_CONTAINS(warning.help, "ksmith record");
+        KS_VERIFY_CONTAINS(warning.help, "--define N=VALUE");
+        QCOMPARE(snippet.result(), "5 5 0 0");
+        snippet.setup.defines["N"] = "1";
+        QCOMPARE(snippet.findings(), "");
+        QCOMPARE(snippet.result(), "1 1 0 0");
+    }
+
+    void eachKernelKeepsWhatItWasCompiledWith()
+    {
+        Snippet snippet("N = 1\nT = np.ones(1)\n@cuda.jit\ndef a(out):\n    out[0] = N + T[0]\na[1, 1](x)\n"
+                        "N = 10\nT[0] = 20\n@cuda.jit\ndef b(out):\n    out[0] = N + T[0]\nb[1, 1](x)\n",
+                        {"out=float64[1]:zeros"});
+        snippet.setup.kernel = "a";
+        QCOMPARE(snippet.result(), "2");
+        snippet.setup.kernel = "b";
+        QCOMPARE(snippet.result(), "30");
+        QCOMPARE(snippet.findings(), "");
+    }
+
+    void theTextOfARawKernelCanBeAssumed()
+    {
+        const std::string kernel =
+            "k = cupy.RawKernel(textwrap.dedent('__global__ void k(int* a) { *a = %d; }' % L[0]), 'k')";
+        const std::string start = "import heapq, textwrap\nL = [5, 1]\n";
+        QVERIFY(api::outline({"kernel.py", start + kernel}).diagnostics.empty());
+        QCOMPARE(api::outline({"kernel.py", start + "heapq.heapify(L)\n" + kernel}).diagnostics.at(0).code,
+                 "assumed-constant");
+    }
+
+    void changesThatAreNotFollowedAreDoubted_data()
     {
         QTest::addColumn<QString>("module");
         const QString table = "T = np.zeros((2, 2))\n";
@@ -129,10 +222,10 @@ private slots:
         QTest::newRow("foreign base") << "import pydantic\nclass C(pydantic.BaseModel):\n    n: int = 1\nN = C(n=2).n";
         QTest::newRow("unknown keywords") << "def g(n=1):\n    return n\nN = g(**load())";
     }
-    void changesThatAreNotFollowedAreRefused()
+    void changesThatAreNotFollowedAreDoubted()
     {
         QFETCH(const QString, module);
-        QCOMPARE(Snippet::numba("out[0] = N", module).findings(), "3:not-constant");
+        QVERIFY(isDoubted(Snippet::numba("out[0] = N", module)));
     }
 
     void expressionsWithoutAKnownValueStillChangeThings_data()
@@ -159,10 +252,10 @@ private slots:
             }
         };
         for (const char* change : {"T.pop()", "push(T)", "bump()", "c.set()", "(n := 2)", "A.fill(2)",
-                                   "np.add(A, 1, out=A)", "np.add(A, 1, A)", "(lambda: push(T))()", "T.append"})
+                                   "np.add(A, 1, out=A)", "np.add(A, 1, A)", "(lambda: push(T))()", "load().send(T)"})
             addRows(change, true);
         for (const char* use : {"print(T, A, c)", "c.get()", "push(T[:])", "total(T, int(input()))", "reference(A)",
-                                "compiled(A)", "c.get() + load().send(T)"})
+                                "compiled(A)", "c.get() + load().dot(A)"})
             addRows(use, false);
         for (const char* calls : {"list(map(lambda i: push(T), input()))", "list(filter(push, [T]))",
                                   "list(map(lambda t, i: push(t), [T], [1]))", "add = T.append; add(1)",
@@ -175,9 +268,9 @@ private slots:
         QFETCH(const bool, changes);
         Snippet snippet = Snippet::numba("out[0] = N", module);
         if (changes)
-            QCOMPARE(snippet.findings(), "3:not-constant");
+            QVERIFY(isDoubted(snippet));
         else
-            QCOMPARE(snippet.result(), "1005 0 0 0");
+            QCOMPARE(snippet.findings() + snippet.result(), "1005 0 0 0");
     }
 
     void whatEveryRoundGivesStaysKnown_data()
@@ -194,7 +287,8 @@ private slots:
     {
         QFETCH(const QString, body);
         const QString start = "class C:\n    n = 3\ndef depth(k):\n    return 1 + depth(k - 1) if k else 0\nn = 3\n";
-        QCOMPARE(Snippet::numba("out[0] = N", start + "for _ in input():\n    " + body).result(), "3 0 0 0");
+        Snippet snippet = Snippet::numba("out[0] = N", start + "for _ in input():\n    " + body);
+        QCOMPARE(snippet.findings() + snippet.result(), "3 0 0 0");
     }
 
     void aFactoryInUndecidedCodeGivesOneKernel()

@@ -75,7 +75,7 @@ private slots:
         QTest::addColumn<QString>("module");
         QTest::newRow("command line") << "import sys\nN = int(sys.argv[1])";
         QTest::newRow("condition") << "N = 1\nif len(input()):\n    N = 2";
-        QTest::newRow("set by a function") << "N = 1\ndef g():\n    global N\n    N = 2\ng()";
+        QTest::newRow("set by a function") << "N = 1\ndef g():\n    global N\n    N = input()\ng()";
         QTest::newRow("too large") << "N = 9 ** 9 ** 9";
     }
     void valuesThatNeedRunningAreRefusedAndCanBeDefined()

@@ -45,6 +45,7 @@ struct Fold {
     std::optional<Operand> initial; ///< The leftmost operand, a Role::Scalar.
     std::vector<Operand> sizes;     ///< Scalars that `map` and `finish` take after their other parameters.
     bool commutative = false;       ///< Known to be so; otherwise `combine` is examined.
+    bool associative = true;        ///< If not, strict order keeps a fold of integers sequential too.
 };
 /// Folds the last `foldedAxes` axes of the nest in row-major order, into its one output, whose strides along them
 /// are 0. If they are empty, there must be an identity or an initial value.

@@ -71,7 +71,7 @@ std::int64_t FoldPass::length() const
 
 bool isSequentialFold(const ir::Module& module, const Fold& fold, const Options& options)
 {
-    return options.strictOrder && isFloat(partType(module.functions[fold.combine].result.dtype));
+    return options.strictOrder && (!fold.associative || isFloat(partType(module.functions[fold.combine].result.dtype)));
 }
 
 Lowered lowerReduction(ir::Module& module, const Fold& fold, LoopNest nest, int foldedAxes, const Options& options)

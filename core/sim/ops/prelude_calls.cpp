@@ -31,6 +31,7 @@ constexpr HostFunction onComplex(F /*function*/)
 
 constexpr std::pair<std::string_view, HostFunction> kComplexFunctions[] = {
     KS_COMPLEX(exp),
+    KS_COMPLEX(rect),
     KS_COMPLEX(log),
     KS_COMPLEX(log10),
     KS_COMPLEX(sqrt),

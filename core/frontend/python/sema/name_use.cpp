@@ -51,6 +51,18 @@ struct MentionFinder {
         }
     }
 };
+
+bool anyPart(const Expr& expr, const std::function<bool(const Expr&)>& test)
+{
+    return test(expr) || std::ranges::any_of(expr.items, [&test](const Expr& item) { return anyPart(item, test); });
+}
+
+/// "a.b.c", or nothing for any other expression.
+std::string dottedName(const Expr& expr)
+{
+    const std::string base = expr.kind == Expr::Kind::Attribute ? dottedName(expr.items[0]) : "";
+    return expr.kind == Expr::Kind::Name ? expr.text : base.empty() ? "" : base + "." + expr.text;
+}
 } // namespace
 
 void countTargets(const Expr& target, BindingCounts& counts)
@@ -132,6 +144,38 @@ std::map<std::string, int> lastLooseMentions(std::span<const Stmt> block)
     MentionFinder finder;
     finder.visit(block, false);
     return std::move(finder.last);
+}
+
+std::vector<const Expr*> outerNames(std::span<const Expr> parameters, std::span<const Stmt> body,
+                                    const Expr* lambdaBody)
+{
+    BindingCounts own;
+    countBindings(body, own);
+    for (const Expr& parameter : parameters)
+        ++own[parameterName(parameter)];
+    std::vector<const Expr*> names;
+    std::set<std::string> seen{""};
+    const auto collect = [&](const Expr& expr) {
+        if (seen.insert(dottedName(expr)).second && !own.contains(rootName(expr)->text))
+            names.push_back(&expr);
+        return false;
+    };
+    (void)(lambdaBody != nullptr ? anyPart(*lambdaBody, collect) : anyExpression(body, true, collect));
+    return names;
+}
+
+bool anyExpression(std::span<const Stmt> block, bool nested, const std::function<bool(const Expr&)>& test)
+{
+    return std::ranges::any_of(block, [&](const Stmt& stmt) {
+        return (nested || stmt.kind != Stmt::Kind::Function) &&
+               (std::ranges::any_of(stmt.exprs, [&test](const Expr& expr) { return anyPart(expr, test); }) ||
+                anyExpression(stmt.body, nested, test) || anyExpression(stmt.orElse, nested, test));
+    });
+}
+
+std::string parameterName(const Expr& parameter)
+{
+    return parameter.text.substr(std::min(parameter.text.find_first_not_of('*'), parameter.text.size()));
 }
 
 bool returnsValue(std::span<const Stmt> block)

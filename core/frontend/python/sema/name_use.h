@@ -2,6 +2,7 @@
 #pragma once
 #include "core/frontend/python/syntax/ast.h"
 
+#include <functional>
 #include <map>
 #include <set>
 #include <span>
@@ -22,6 +23,16 @@ void collectNames(const syntax::Expr& expr, std::set<std::string>& names);
 /// For each name, the last line on which it is mentioned outside the `for` loops that bind it.
 /// A mention in a nested function counts as later than every line.
 [[nodiscard]] std::map<std::string, int> lastLooseMentions(std::span<const syntax::Stmt> block);
+
+/// Each name in a function that is not its own, and each attribute of one, once.
+[[nodiscard]] std::vector<const syntax::Expr*> outerNames(std::span<const syntax::Expr> parameters,
+                                                          std::span<const syntax::Stmt> body,
+                                                          const syntax::Expr* lambdaBody);
+/// Whether any expression in the block, or any part of one, passes the test. Nested functions count if `nested`.
+[[nodiscard]] bool anyExpression(std::span<const syntax::Stmt> block, bool nested,
+                                 const std::function<bool(const syntax::Expr&)>& test);
+/// Without its stars.
+[[nodiscard]] std::string parameterName(const syntax::Expr& parameter);
 
 [[nodiscard]] bool returnsValue(std::span<const syntax::Stmt> block);
 /// The Name at the bottom of `a.b[i].c`, or null.

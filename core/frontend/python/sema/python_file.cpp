@@ -8,7 +8,10 @@
 #include "core/frontend/python/sema/name_use.h"
 #include "core/frontend/python/syntax/parser.h"
 
+#include "core/frontend/python/sema/body/returned_arrays.h"
 #include <algorithm>
+#include <array>
+#include <cmath>
 #include <fmt/core.h>
 
 namespace ks::sema {
@@ -24,6 +27,9 @@ Value evaluateText(std::string_view text, World& world, Scope& scope)
 void leaveWorld(Value& value)
 {
     value.identity = 0;
+    value.assumed = nullptr;
+    if (value.array)
+        *value.array = {value.array->dtype, value.array->shape, value.array->elements, value.array->lost};
     std::ranges::for_each(value.items.editEach(), leaveWorld);
 }
 
@@ -61,7 +67,7 @@ KernelInfo describeKernel(const FunctionDef& function, std::string name)
 struct PythonFile::State {
     World world;
     Outline outline;
-    std::map<std::string, const FunctionDef*> kernels;
+    std::map<std::string, FunctionDef*> kernels;
 
     /// A later definition of a name replaces an earlier one. Kernels from one factory go by their variables.
     void listKernels()
@@ -77,7 +83,7 @@ struct PythonFile::State {
             mentioned.merge(names);
         }
         for (auto entry = world.entries.rbegin(); entry != world.entries.rend(); ++entry) {
-            const FunctionDef& function = **entry;
+            FunctionDef& function = **entry;
             const bool ambiguous = uses[function.name] > 1 || function.lambdaBody != nullptr;
             const std::string& name = ambiguous && !function.aliases.empty() ? function.aliases.back() : function.name;
             if (!kernels.emplace(name, &function).second)
@@ -114,6 +120,11 @@ PythonFile::PythonFile(const SourceFile& source, const std::map<std::string, std
     }
     const Unit& unit = host::Evaluator(world).load(source);
     outline.diagnostics.insert(outline.diagnostics.end(), unit.tree.diagnostics.begin(), unit.tree.diagnostics.end());
+    for (const auto& [index, why] : world.assumedTexts) {
+        const KernelInfo& kernel = world.textKernels.at(index);
+        outline.diagnostics.push_back(
+            assumptionWarning(world, *why, kernel.name.empty() ? "code" : kernel.name, {}, kernel.span));
+    }
     outline.definitions = world.definitions;
     m_state->listKernels();
 }
@@ -129,6 +140,36 @@ std::optional<std::int64_t> PythonFile::evaluateInteger(std::string_view express
 {
     World& world = m_state->world;
     return evaluateText(expression, world, world.newScope(world.units.front(), world.units.front().globals)).integer();
+}
+
+std::optional<std::string> PythonFile::findRegroupingThatDiffers(const std::string& kernel, DType dtype, bool negatives)
+{
+    World& world = m_state->world;
+    world.stepsLeft = std::max<std::int64_t>(world.stepsLeft, 100'000);
+    FunctionDef& function = *m_state->kernels.at(kernel);
+    host::Evaluator evaluator(world, host::Evaluator::Compiled::Followed);
+    const auto f = [&](const Value& a, const Value& b) { return evaluator.invoke(function, {{a, b}}); };
+    std::vector<std::array<int, 3>> triples = {{7, 3, 2}, {2, 5, 4}, {1, 0, 1}, {0, 1, 0},
+                                               {1, 1, 0}, {0, 0, 1}, {3, 3, 6}};
+    if (negatives && (isSigned(dtype) || isFloat(dtype)))
+        triples.insert(triples.end(), {{4, -3, 2}, {1, 2, -5}, {-6, -2, 1}});
+    for (const auto& triple : triples) {
+        std::array<Value, 3> x;
+        std::ranges::transform(triple, x.begin(), [dtype](int n) {
+            return dtype == DType::Bool ? Value::ofBool(n != 0)
+                   : isWhole(dtype)     ? Value::ofInteger(n)
+                                        : Value::of(Number::ofFloat(n));
+        });
+        const Value left = f(f(x[0], x[1]), x[2]);
+        const Value right = f(x[0], f(x[1], x[2]));
+        if (left.is(Value::Kind::Number) && right.is(Value::Kind::Number) &&
+            (dtype == DType::Bool ? left.truth() != right.truth()
+                                  : std::abs(left.number.toComplex() - right.number.toComplex()) > 1e-2))
+            return fmt::format("{0}({0}({1}, {2}), {3}) is {4}, and {0}({1}, {0}({2}, {3})) is {5}", function.name,
+                               numberText(x[0].number), numberText(x[1].number), numberText(x[2].number),
+                               numberText(left.number), numberText(right.number));
+    }
+    return std::nullopt;
 }
 
 Specialisation PythonFile::specialise(const SpecialiseRequest& request, ir::Module& module)
@@ -158,13 +199,41 @@ Specialisation PythonFile::specialise(const SpecialiseRequest& request, ir::Modu
     for (std::size_t i = 0; i < request.parameters.size(); ++i)
         root.parameters.push_back({function.parameters[i].text, request.parameters[i]});
     world.stepsLeft = std::max<std::int64_t>(world.stepsLeft, 100'000);
-    Builder builder(world, module);
-    const Instance& instance = builder.instantiate(std::move(root));
-    typed.diagnostics = instance.diagnostics;
+    const std::size_t functions = module.functions.size();
+    const std::size_t arrays = module.arrays.size();
+    // Gives the returned local arrays that cannot stay local.
+    const auto build = [&](const std::vector<SourceSpan>& onHeap) {
+        module.functions.resize(functions);
+        module.arrays.resize(arrays);
+        Builder builder(world, module, onHeap);
+        const Instance& instance = builder.instantiate(root);
+        const int typedRoot = instance.failed ? -1 : instance.function;
+        std::vector<SourceSpan> unplaced = moveReturnedArraysToCallers(module, typedRoot);
+        typed.diagnostics = instance.diagnostics;
+        typed.types = builder.takeTypes();
+        typed.function = builder.finish(typedRoot);
+        return unplaced;
+    };
+    if (const std::vector<SourceSpan> unplaced = build({}); !unplaced.empty()) {
+        const bool allocated = build(unplaced).empty() && typed.function >= 0;
+        if (!allocated)
+            (void)build({});
+        for (const SourceSpan& span : unplaced)
+            typed.diagnostics.push_back(
+                {.severity = Severity::Warning,
+                 .code = codes::kArrayEscapes,
+                 .file = world.units[span.file].source.path,
+                 .span = span,
+                 .message = fmt::format(
+                     "this local array is returned and kept while the function is called again, so {}",
+                     allocated ? "each call allocates it on the heap, which is slow" : "the next call overwrites it"),
+                 .help = "declare the array in the caller and pass it in, or return a tuple"});
+    }
+    if (const SourceSpan& span = function.span; function.assumed != nullptr)
+        typed.diagnostics.push_back(assumptionWarning(world, *function.assumed, function.name, {},
+                                                      {span.line, span.column, span.line, span.column + 3, span.file}));
     tidyDiagnostics(typed.diagnostics);
-    typed.types = builder.takeTypes();
-    typed.function = builder.finish(instance.failed ? -1 : instance.function);
-    typed.options.flushToZero = instance.dialect != Dialect::Numba;
+    typed.options.flushToZero = root.dialect != Dialect::Numba;
     return typed;
 }
 } // namespace ks::sema

@@ -39,6 +39,28 @@ const Value& World::present(const Value& value) const
     return found != changed.end() ? found->second : value;
 }
 
+const Assumption* World::doubtOn(const Value& value, bool deep) const
+{
+    if (assumptions.empty() || value.is(Value::Kind::Unknown))
+        return nullptr;
+    const Assumption* why = value.assumed;
+    const auto consider = [&](std::uint32_t identity) {
+        const auto found = identity != 0 ? doubts.find(identity) : doubts.end();
+        assume(why, found != doubts.end() ? found->second : nullptr);
+    };
+    consider(identityOf(value));
+    for (const Scope* type = value.scope; type != nullptr; type = type->baseClass)
+        consider(type->identity);
+    for (const Value* item = value.items.begin(); deep && why == nullptr && item != value.items.end(); ++item)
+        why = doubtOn(*item, true);
+    return why;
+}
+
+Scope& World::newScope(Unit& unit, Scope* parent)
+{
+    return scopes.emplace_back(Scope{.unit = &unit, .parent = parent, .identity = ++lastIdentity});
+}
+
 FunctionDef functionOf(const syntax::Stmt& definition, Scope& scope)
 {
     return {.name = definition.text,

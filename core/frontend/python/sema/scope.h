@@ -5,6 +5,7 @@
 #include "core/frontend/python/syntax/ast.h"
 
 #include <deque>
+#include <set>
 #include <span>
 
 namespace ks::sema {
@@ -21,11 +22,14 @@ struct Unit {
 struct Scope {
     Unit* unit = nullptr;
     Scope* parent = nullptr;
-    std::string prefix; ///< "factory." or "Class." inside one.
+    std::string prefix;         ///< "factory." or "Class." inside one.
+    std::uint32_t identity = 0; ///< See Value::identity.
     bool isClass = false;
+    bool isComprehension = false;
     Scope* baseClass = nullptr; ///< Of a class, its first base; of an instance, its class.
     std::map<std::string, Value, std::less<>> names;
-    std::vector<std::string> starImports; ///< Canonical paths of the libraries in `from x import *`.
+    std::map<std::string, Scope*, std::less<>> outer; ///< Where `global` and `nonlocal` send each name.
+    std::vector<std::string> starImports;             ///< Canonical paths of the libraries in `from x import *`.
 
     /// Looks outwards, then among the builtins and the names that kernels conventionally import.
     [[nodiscard]] std::optional<Value> lookup(const std::string& name) const;
@@ -48,7 +52,7 @@ struct Decoration {
 };
 
 struct FunctionDef {
-    enum class Binding : std::uint8_t { Instance, Static, Class, Property };
+    enum class Binding : std::uint8_t { Instance, Static, Class, Property, CachedProperty };
 
     std::string name;
     SourceSpan span;
@@ -63,6 +67,18 @@ struct FunctionDef {
     std::map<std::string, Value> defaults;
     Decoration decoration;
     std::vector<std::string> aliases;
+    const Assumption* assumed =
+        nullptr;         ///< Set if its decorator's options, or its being the one defined, are in doubt.
+    bool isLazy = false; ///< A generator or a coroutine.
+};
+
+/// A function that Numba compiles in place of `stub`.
+struct Overload {
+    Value stub;
+    FunctionDef* chooser = nullptr; ///< Takes the arguments' types and returns the code. Null for a lowering to LLVM.
+    bool forCuda = false;
+    SourceSpan span;
+    std::vector<std::pair<Value, Value>> choices; ///< What it has returned, by a tuple of the types.
 };
 
 /// Owns everything that Values point to.
@@ -79,10 +95,16 @@ struct World {
     std::int64_t stepsLeft = 0;
     std::uint32_t lastIdentity = 0;
     std::map<std::uint32_t, Value> changed; ///< What each list or dict holds since it was last changed.
+    std::set<Assumption> assumptions;
+    std::map<std::uint32_t, const Assumption*> doubts;      ///< On the contents of objects, by identityOf.
+    std::map<std::int64_t, const Assumption*> assumedTexts; ///< By place in `textKernels`.
+    std::vector<Overload> overloads;
 
+    /// What puts the value or its contents in doubt, or if `deep` any value within it; otherwise null.
+    [[nodiscard]] const Assumption* doubtOn(const Value& value, bool deep = false) const;
     /// A list or a dict as it is now, though its items may be out of date in turn; any other value as it is.
     [[nodiscard]] const Value& present(const Value& value) const;
-    Scope& newScope(Unit& unit, Scope* parent) { return scopes.emplace_back(Scope{.unit = &unit, .parent = parent}); }
+    Scope& newScope(Unit& unit, Scope* parent);
 };
 
 /// A function without its defaults and decoration.

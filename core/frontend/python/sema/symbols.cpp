@@ -122,11 +122,13 @@ bool isKnownMember(const Value& member)
 std::optional<Value> impliedName(const std::string& name)
 {
     static const NameSet builtins = {
-        "abs",       "all",      "any",   "bool",  "classmethod", "complex",      "dict",    "divmod",
-        "enumerate", "filter",   "float", "int",   "isinstance",  "iter",         "len",     "list",
-        "map",       "max",      "min",   "next",  "open",        "ord",          "pow",     "print",
-        "range",     "reversed", "round", "set",   "sorted",      "staticmethod", "str",     "sum",
-        "tuple",     "type",     "zip",   "bytes", "bytearray",   "property",     "setattr", "vars"};
+        "abs",       "all",      "any",      "bool",  "classmethod", "complex",      "dict",    "divmod",
+        "enumerate", "filter",   "float",    "int",   "isinstance",  "iter",         "len",     "list",
+        "map",       "max",      "min",      "next",  "open",        "ord",          "pow",     "print",
+        "range",     "reversed", "round",    "set",   "sorted",      "staticmethod", "str",     "sum",
+        "tuple",     "type",     "zip",      "bytes", "bytearray",   "property",     "setattr", "vars",
+        "getattr",   "hasattr",  "callable", "id",    "hash",        "repr",         "format",  "exec",
+        "eval",      "globals",  "locals",   "object"};
     static const std::map<std::string_view, std::string_view> conventional = {{"cuda", "cuda"},
                                                                               {"numba", "numba"},
                                                                               {"math", "math"},

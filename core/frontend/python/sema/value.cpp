@@ -3,6 +3,9 @@
 #include "core/frontend/python/sema/scope.h"
 
 #include <algorithm>
+#include <bit>
+#include <fmt/core.h>
+#include <tuple>
 
 namespace ks::sema {
 Items::Items(std::vector<Value> values)
@@ -116,12 +119,41 @@ std::optional<ElementType> Value::elementType() const
     return dtype ? std::optional(ElementType{*dtype}) : std::nullopt;
 }
 
+std::string Assumption::text() const
+{
+    return fmt::format("it depends on line {}, where {}", span.line, reason);
+}
+
+bool Assumption::operator<(const Assumption& other) const
+{
+    return std::tie(span.file, span.line, reason) < std::tie(other.span.file, other.span.line, other.reason);
+}
+
+std::uint32_t identityOf(const Value& value)
+{
+    if (value.array)
+        return (value.array->base ? value.array->base : value.array)->identity;
+    return value.is(Value::Kind::Namespace) ? value.scope->identity : value.identity;
+}
+
+bool isCompiled(const Value& value)
+{
+    return value.is(Value::Kind::Function) && value.function->decoration.role != Decoration::Role::Plain;
+}
+
+bool sameNumber(const Number& a, const Number& b)
+{
+    const auto bits = [](double part) { return std::bit_cast<std::uint64_t>(part); };
+    return a.dtype == b.dtype && a.python == b.python && a.integer == b.integer && bits(a.real) == bits(b.real) &&
+           bits(a.imag) == bits(b.imag);
+}
+
 bool sameConstant(const Value& a, const Value& b)
 {
     if (a.kind != b.kind || a.is(Value::Kind::Unknown))
         return false;
     if (a.is(Value::Kind::Number))
-        return a.number == b.number;
+        return sameNumber(a.number, b.number);
     if (a.is(Value::Kind::Runtime))
         return a.expr->op == b.expr->op && a.expr->index == b.expr->index &&
                (a.expr->op == ir::Op::StaticArray || a.expr->op == ir::Op::Variable);

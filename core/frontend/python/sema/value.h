@@ -13,12 +13,30 @@ struct FunctionDef;
 struct Scope;
 struct Value;
 
+/// Why a value that host code gives may not be the one that running the file would give.
+struct Assumption {
+    SourceSpan span;
+    std::string reason;      ///< Follows "line 5, where".
+    std::string lastingName; ///< A name that stays in doubt whatever it is set to later.
+
+    [[nodiscard]] std::string text() const;
+    bool operator<(const Assumption& other) const;
+};
+
+/// Keeps the first assumption that something rests on. One is enough to warn of.
+inline void assume(const Assumption*& held, const Assumption* why)
+{
+    held = held != nullptr ? held : why;
+}
+
 /// A NumPy array built by the module, in row-major order.
 struct ConstantArray {
     DType dtype = DType::F64;
     Shape shape;
     std::vector<Number> elements;
-    bool lost = false; ///< Host code changed it in a way that was not followed.
+    bool lost = false;                    ///< Host code changed it in a way that was not followed.
+    std::uint32_t identity = 0;           ///< Of its memory, which views take from `base`; see Value::identity.
+    const Assumption* reshaped = nullptr; ///< Set if its shape or dtype may have been changed in place.
 
     std::shared_ptr<ConstantArray> base; ///< For a view: the array that owns the memory.
     std::vector<std::int64_t> offsets;   ///< Of a view's elements in `base`; empty if it may as well be a copy.
@@ -77,6 +95,7 @@ struct Value {
         Unknown, ///< Only running host code would tell; `text` says why, and it may be a part of one of `items`.
         None,
         Number, ///< `number`; `text` is its name, if it has one; `expr`, if set, spells it in terms of names.
+                ///< `scope` is the class of a member of an enum that is not also an int.
         Text,
         Tuple,     ///< `items`, of any kinds. `text` is "list" for a list; `fieldNames` for a named tuple.
         Dict,      ///< `items`: key, value, key, value...
@@ -108,6 +127,8 @@ struct Value {
     std::shared_ptr<ConstantArray> array;
     FunctionDef* function = nullptr;
     Scope* scope = nullptr;
+    /// Of a value from host code: why it may be another. World::doubtOn also knows of changes to what it holds.
+    const Assumption* assumed = nullptr;
     Provenance provenance;
     SourceSpan span;
     [[no_unique_address]] ValueMeter meter;
@@ -169,6 +190,12 @@ inline const Value& Items::operator[](std::size_t index) const
     return m_storage->values[index];
 }
 
+/// Of a list, a dict, an array's memory, a class, an instance or a module; otherwise 0.
+[[nodiscard]] std::uint32_t identityOf(const Value& value);
+/// Whether it is a function that a decorator compiles.
+[[nodiscard]] bool isCompiled(const Value& value);
+/// Bit for bit, so a NaN is the same as itself.
+[[nodiscard]] bool sameNumber(const Number& a, const Number& b);
 /// Whether two constants are the same thing.
 [[nodiscard]] bool sameConstant(const Value& a, const Value& b);
 /// For messages: "a string", "float32[:, ::1]", "the module math".

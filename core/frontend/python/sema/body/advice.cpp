@@ -223,6 +223,25 @@ void adviseOnCupyFloorDivision(Emitter& out, std::string_view op)
         "for NumPy's answer, use cupy.fmod(a, b) as the remainder and cupy.rint((a - remainder) / b) as the quotient"));
 }
 
+Diagnostic assumptionWarning(const World& world, const Assumption& why, std::string_view name, const Value& value,
+                             const SourceSpan& use)
+{
+    const std::string& cause = world.units[why.span.file].source.path;
+    const bool definable = value.is(Value::Kind::Number) || value.is(Value::Kind::Text) ||
+                           value.is(Value::Kind::Tuple) || value.is(Value::Kind::Type) || value.is(Value::Kind::None);
+    return {.severity = Severity::Warning,
+            .code = codes::kAssumedConstant,
+            .file = world.units[use.file].source.path,
+            .span = use,
+            .message = fmt::format("'{}' is assumed{}: it depends on line {}{}, where {}", name,
+                                   value.is(Value::Kind::Number) ? " to be " + numberText(value.number) : "",
+                                   why.span.line, why.span.file != use.file ? " of " + cause : "", why.reason),
+            .help = fmt::format("run the program with `ksmith record` (Run program in the window), or {}",
+                                definable ? fmt::format("set the value with --define {}=VALUE", name)
+                                          : "set what it depends on with --define NAME=VALUE"),
+            .notes = {{cause, why.span, "only running the file would tell what this does"}}};
+}
+
 void tidyDiagnostics(Diagnostics& diagnostics)
 {
     const auto key = [](const Diagnostic& found) {
@@ -233,8 +252,11 @@ void tidyDiagnostics(Diagnostics& diagnostics)
     Diagnostics kept;
     std::size_t promotion = diagnostics.size();
     SourceSpan last;
+    std::set<std::string> assumed;
     for (Diagnostic& found : diagnostics) {
         if (!kept.empty() && key(kept.back()) == key(found))
+            continue;
+        if (found.code == codes::kAssumedConstant && !assumed.insert(found.message).second)
             continue;
         if (found.code == kPromotion) {
             if (promotion < kept.size() && kept[promotion].span.line == found.span.line &&

@@ -24,6 +24,10 @@ void adviseOnLiteral(Emitter& out, const Value& number, DType target);
 void adviseOnTruncation(Emitter& out, const Value& real);
 void adviseOnCupyFloorDivision(Emitter& out, std::string_view op);
 
-/// In source order, without repeats, and with one promotion warning for each line.
+/// For a value from host code, called `name` at `use`, that rests on an assumption.
+[[nodiscard]] Diagnostic assumptionWarning(const World& world, const Assumption& why, std::string_view name,
+                                           const Value& value, const SourceSpan& use);
+
+/// In source order, without repeats, and with one promotion warning for each line and one for each assumed value.
 void tidyDiagnostics(Diagnostics& diagnostics);
 } // namespace ks::sema

@@ -5,6 +5,7 @@
 #include "core/frontend/python/sema/host/constants.h"
 #include "core/frontend/python/sema/intrinsics/intrinsic.h"
 
+#include "core/frontend/python/sema/body/advice.h"
 #include <algorithm>
 #include <fmt/core.h>
 
@@ -102,6 +103,11 @@ Value onDevice(Emitter& out, Value value, std::string_view spelling)
                                value.text.empty() ? "" : ": ", value.text),
                    fmt::format("pass it as an argument, make it a plain constant, or set it with --define {}=VALUE",
                                spelling));
+    // A class or a module passes its doubt on to the members that are read from it.
+    if (const Assumption* why = value.is(Value::Kind::Namespace) ? nullptr : out.builder.world().doubtOn(value, true)) {
+        out.report(assumptionWarning(out.builder.world(), *why, spelling, value, out.span));
+        value.assumed = nullptr;
+    }
     const Intrinsic* found = value.is(Value::Kind::Symbol) ? findIntrinsic(value.text) : nullptr;
     return found != nullptr && found->isProperty ? callIntrinsic(out, std::move(value), {}) : value;
 }
@@ -125,6 +131,8 @@ Value attribute(Emitter& out, Value base, const std::string& name)
         return onDevice(out, Value::symbol(base.text + "." + name, base.items.all()), name);
     const bool hostSide = base.is(Value::Kind::Symbol) || base.is(Value::Kind::Namespace);
     Value member = hostSide || base.isConstant() ? host::attribute(base, name) : Value{};
+    if (base.is(Value::Kind::Namespace) && !out.builder.world().defines.contains(name))
+        assume(member.assumed, out.builder.world().doubtOn(base));
     if (!hostSide && member.is(Value::Kind::Unknown))
         out.refuse(codes::kUnsupported, fmt::format("{} has no attribute '{}' in a kernel", describe(base), name),
                    base.isRuntimeArray()

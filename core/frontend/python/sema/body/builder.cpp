@@ -70,9 +70,9 @@ void blameCaller(ir::Function& function, Instance& instance, const World& world)
 }
 } // namespace
 
-Builder::Builder(World& world, ir::Module& module)
-    : m_world(world), m_module(module), m_firstFunction(module.functions.size()), m_firstArray(module.arrays.size()),
-      m_stackTop(stackPosition())
+Builder::Builder(World& world, ir::Module& module, std::vector<SourceSpan> onHeap)
+    : m_world(world), m_module(module), m_onHeap(std::move(onHeap)), m_firstFunction(module.functions.size()),
+      m_firstArray(module.arrays.size()), m_stackTop(stackPosition())
 {
 }
 
@@ -166,6 +166,11 @@ ir::Expr Builder::constantArray(const Value& array)
         appendNumber(made.data, number, source.dtype);
     m_constants[array.array] = static_cast<int>(m_module.arrays.size());
     return addArray(std::move(made));
+}
+
+bool Builder::isOnHeap(const SourceSpan& declaration) const
+{
+    return std::ranges::find(m_onHeap, declaration) != m_onHeap.end();
 }
 
 bool Builder::mayGoOn()

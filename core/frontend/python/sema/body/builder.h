@@ -42,7 +42,8 @@ struct Instance {
 
 class Builder {
 public:
-    Builder(World& world, ir::Module& module);
+    /// The local arrays that are declared at `onHeap` are allocated instead.
+    Builder(World& world, ir::Module& module, std::vector<SourceSpan> onHeap = {});
 
     /// Types the function unless an equal call has. The result is unfinished for a recursive call.
     Instance& instantiate(Instance request);
@@ -59,6 +60,7 @@ public:
 
     void noteType(const SourceSpan& span, std::string type) { m_types.push_back({span, std::move(type)}); }
     [[nodiscard]] std::vector<TypedSpan> takeTypes();
+    [[nodiscard]] bool isOnHeap(const SourceSpan& declaration) const;
     [[nodiscard]] World& world() const { return m_world; }
     [[nodiscard]] ir::Module& module() const { return m_module; }
 
@@ -67,6 +69,7 @@ private:
 
     World& m_world;
     ir::Module& m_module;
+    std::vector<SourceSpan> m_onHeap;
     std::size_t m_firstFunction;
     std::size_t m_firstArray;
     std::deque<Instance> m_instances;

@@ -223,6 +223,8 @@ Value callSupport(Emitter& out, const std::string& name, std::vector<Value> argu
 
 Value callValue(Emitter& out, Value callee, Arguments arguments)
 {
+    if (callee.is(Value::Kind::Function) || (callee.is(Value::Kind::Symbol) && findIntrinsic(callee.text) == nullptr))
+        callee = resolveOverload(out, std::move(callee), arguments);
     if (callee.is(Value::Kind::Function)) {
         if (callee.function->capturesVariables)
             out.refuse(codes::kUnsupported, "an inner function that reads outer variables cannot be passed on",

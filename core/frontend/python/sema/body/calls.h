@@ -16,4 +16,6 @@ using Captures = std::vector<std::pair<std::string, Value>>;
 [[nodiscard]] Value attribute(Emitter& out, Value base, const std::string& name);
 /// What a name of the host side stands for in device code, such as the register behind `cuda.laneid`.
 [[nodiscard]] Value onDevice(Emitter& out, Value value, std::string_view spelling);
+/// What Numba would compile for this call: the callee itself, unless it is the stub of an @overload.
+[[nodiscard]] Value resolveOverload(Emitter& out, Value callee, const Arguments& arguments);
 } // namespace ks::sema

@@ -3,6 +3,7 @@
 #include "core/frontend/python/sema/body/advice.h"
 #include "core/frontend/python/sema/body/body.h"
 
+#include "core/frontend/python/sema/body/lost_work.h"
 #include <algorithm>
 #include <fmt/core.h>
 
@@ -85,6 +86,7 @@ ir::Function Body::translate()
         block(m_definition.body);
     m_out.span = m_definition.span;
     attempt([this] { settleReturns(); });
+    adviseOnSharedOverlap(m_out);
     return std::move(function);
 }
 

@@ -4,6 +4,7 @@
 #include "core/frontend/python/sema/body/sequence.h"
 #include "core/frontend/python/sema/host/evaluator.h"
 
+#include "core/frontend/python/sema/body/lost_work.h"
 #include <algorithm>
 #include <fmt/core.h>
 
@@ -197,6 +198,7 @@ void Body::assign(const syntax::Expr& target, Value value)
         if (slot < 0)
             m_out.refuseAt(target.span, codes::kUnsupported, "this name cannot be assigned here",
                            "use a def rather than a lambda");
+        adviseOnRebinding(m_out, target, value, m_loops.empty() ? nullptr : &m_loops.front()->stmt);
         m_names.assign(slot, std::move(value));
         if (const int variable = m_names.path.bindings[slot].variable; variable >= 0 && target.span.file == 0)
             m_out.builder.noteType(target.span, ir::typeName(m_out.function.variables[variable].type));

@@ -12,17 +12,14 @@ namespace ks::sema::host {
 namespace {
 using Kind = Value::Kind;
 
-/// A list of unknown contents keeps note of this many lists and arrays that it may hold. Past that, they are forgotten.
+/// A list of unknown contents keeps note of this many lists and arrays that it may hold. Past that, they are exposed.
 constexpr std::size_t kMaxPossibleParts = 64;
-
-Value changedOnLine(const SourceSpan& span)
-{
-    return Value::unknown(fmt::format("line {} changes it", span.line));
-}
 } // namespace
 
 bool Evaluator::track(Value& value, int nesting)
 {
+    if (value.array && identityOf(value) == 0)
+        (value.array->base ? value.array->base : value.array)->identity = ++m_world.lastIdentity;
     bool changed = true;
     if (const auto found = m_world.changed.find(value.identity); found != m_world.changed.end()) {
         // A list can hold itself, or another list many times over.
@@ -31,14 +28,16 @@ bool Evaluator::track(Value& value, int nesting)
             nesting <= kMaxValueNesting && ((m_world.stepsLeft -= size) > 0 || (nesting == 0 && size < 64));
         if (!affordable)
             found->second = Value::unknown(kTooCostly);
+        const Assumption* own = value.assumed;
         value = found->second;
+        value.assumed = own;
     } else if (value.identity == 0 && isContainer(value)) {
         value.identity = ++m_world.lastIdentity;
     } else {
         changed = false;
     }
     for (std::size_t i = 0; i < value.items.size(); ++i) {
-        if (value.items[i].items.empty() && !isContainer(value.items[i]))
+        if (value.items[i].items.empty() && !isContainer(value.items[i]) && !value.items[i].array)
             continue;
         if (Value item = value.items[i]; track(item, nesting + 1)) {
             value.items.edit()[i] = std::move(item);
@@ -63,6 +62,7 @@ void Evaluator::trackEveryName()
         Value& tracked = entry->second.second;
         if (isNew)
             track(tracked);
+        tracked.assumed = value.assumed;
         if (value.identity != 0)
             value = tracked;
         else
@@ -74,111 +74,88 @@ void Evaluator::trackEveryName()
         std::ranges::for_each(function.defaults, trackOnce, &decltype(function.defaults)::value_type::second);
 }
 
-bool Evaluator::isCertainFor(const Value& object) const
-{
-    return m_uncertain == 0 || object.identity > m_olderIdentities;
-}
-
-bool Evaluator::afford(std::int64_t elements, std::string_view operation)
-{
-    if (isOneOf(operation, {"@", ".dot", "np.dot", "np.matmul"}))
-        elements *= std::llround(std::sqrt(elements));
-    m_world.stepsLeft -= elements / 2;
-    return m_world.stepsLeft >= 0 || elements <= 256;
-}
-
-void Evaluator::change(const Value& container, const std::function<bool(Value&)>& edit, const Arguments& given,
+void Evaluator::change(const Value& object, const std::function<bool(Value&)>& edit, const Arguments& given,
                        const SourceSpan& span)
 {
-    Value& contents = m_world.changed.try_emplace(container.identity, container).first->second;
-    const bool wasKnown = isContainer(contents);
-    std::string reason = !wasKnown ? contents.text : m_world.stepsLeft <= 0 ? kTooCostly : "";
-    if (wasKnown && isCertainFor(container)) {
-        if (contents.items.areShared())
-            m_world.stepsLeft -= kStepsPerNewItem * std::ssize(contents.items);
+    const std::uint32_t identity = identityOf(object);
+    const Region* region = regionOver(identity);
+    const Odds odds = region != nullptr ? region->odds : Odds::Likely;
+    const bool known = object.array || isContainer(m_world.present(object));
+    doubt(object, region != nullptr ? region->why : m_read);
+    if (!object.array && !isChangeable(object))
+        return expose(object, because(span, "a change is made that may reach it"));
+    if (!object.array && (m_exposed.contains(identity) || (known && odds == Odds::Unlikely)))
+        expose(given, m_world.doubts.at(identity));
+    if (known && odds == Odds::Unlikely)
+        return;
+    if (object.array) {
+        if (Value same = object; odds == Odds::Undecided || m_world.stepsLeft <= 0 || !edit(same))
+            loseArray(*object.array);
+        return;
+    }
+    Value& contents = m_world.changed.try_emplace(identity, object).first->second;
+    std::string reason = !known                   ? contents.text
+                         : m_world.stepsLeft <= 0 ? kTooCostly
+                                                  : fmt::format("line {} changes it", span.line);
+    if (known && odds == Odds::Likely) {
+        m_world.stepsLeft -= contents.items.areShared() ? kStepsPerNewItem * std::ssize(contents.items) : 0;
         const bool followed = edit(contents);
         if (followed && storedLength(contents) <= kMaxElements)
             return;
-        if (followed)
-            reason = kTooManyItems;
+        reason = followed ? kTooManyItems : reason;
     }
     Items held{Value::tuple(contents.items), Value::tuple(given.positional)};
     for (const auto& keyword : given.keywords)
         held.add(keyword.second);
-    contents = unknownPartOf(Value::tuple(std::move(held)), reason.empty() ? changedOnLine(span).text : reason);
-    contents.identity = container.identity;
-    if (!wasKnown && contents.items.size() > kMaxPossibleParts)
-        forget(container, span);
+    contents = unknownPartOf(Value::tuple(std::move(held)), std::move(reason));
+    contents.identity = identity;
+    if (!known && contents.items.size() > kMaxPossibleParts)
+        expose(Value::tuple(std::exchange(contents.items, {})), because(span, "a change is made that may reach it"));
+}
+
+void Evaluator::forget(const Value& object, const SourceSpan& span)
+{
+    change(
+        object, [](Value&) { return false; }, {}, span);
 }
 
 void Evaluator::storeItem(const Value& holder, const Value& index, const Value& value, const SourceSpan& span)
 {
     const auto store = [&](Value& contents) {
-        m_world.stepsLeft -= picksDirectly(contents, index) ? 0 : partsIn(contents);
-        return setItem(contents, index, value);
+        if (contents.array)
+            m_world.stepsLeft -= storeInArray(*contents.array, index, value);
+        else
+            m_world.stepsLeft -= picksDirectly(contents, index) ? 0 : partsIn(contents);
+        return contents.array || setItem(contents, index, value);
     };
-    if (isChangeable(holder))
-        change(holder, store, {{value}}, span);
-    else if (holder.is(Kind::Array) && m_uncertain == 0 && m_world.stepsLeft > 0)
-        m_world.stepsLeft -= storeInArray(*holder.array, index, value);
-    else if (!holder.is(Kind::Tuple))
-        forget(holder, span);
+    // What is given an array at a position or a slice is taken to be an array too, which copies the elements.
+    if (!holder.array && !isChangeable(holder) &&
+        (index.is(Kind::Text) || holder.is(Kind::Namespace) ||
+         (!value.array && !value.is(Kind::Unknown) && index.items.empty())))
+        expose(value, because(span, "it is stored in an object that is not followed"));
+    change(holder, store, {{value}}, span);
 }
 
 void Evaluator::callChangingMethod(const Value& holder, std::string_view method, const Arguments& arguments,
                                    const SourceSpan& span)
 {
+    if (holder.array && method == "fill" && arguments.positional.size() == 1)
+        return storeItem(holder, Value::tuple({}), arguments.positional[0], span);
+    if (holder.array && method == "resize")
+        holder.array->reshaped = because(span, "an array is resized");
+    if (!holder.array && !isChangeable(holder))
+        expose(arguments, because(span, "it is stored in an object that is not followed"));
     const auto apply = [&](Value& contents) {
         m_world.stepsLeft -= isOneOf(method, {"sort", "reverse"}) ? kStepsPerNewItem * std::ssize(contents.items) : 0;
-        return applyMethod(contents, method, arguments);
+        return !contents.array && applyMethod(contents, method, arguments);
     };
     Arguments given = arguments;
     for (Value& argument : given.positional) {
-        if (isOneOf(method, {"extend", "update"}) && isChangeable(argument))
+        if (isOneOf(method, {"extend", "update"}) && isContainer(argument))
             argument = Value::tuple(argument.items); // Only its items go in.
     }
-    if (isChangeable(holder))
-        change(holder, apply, given, span);
-    else if (holder.is(Kind::Array) && method == "fill" && arguments.positional.size() == 1)
-        storeItem(holder, Value::tuple({}), arguments.positional[0], span);
-    else
-        forget(holder, span);
-}
-
-void Evaluator::forget(const Value& value, const SourceSpan& span, int nesting)
-{
-    if (nesting > 2 * kMaxValueNesting)
-        return;
-    if (value.is(Kind::Array))
-        loseArray(*value.array);
-    // Emptying each list, and below each name, before looking into it ends any cycle.
-    const Items parts = m_world.present(value).items;
-    if (value.identity != 0 && !value.is(Kind::Namespace)) {
-        const Value& now = m_world.present(value);
-        Value lost = now.is(Kind::Unknown) ? Value::unknown(now.text) : changedOnLine(span);
-        lost.identity = value.identity;
-        m_world.changed[value.identity] = std::move(lost);
-    }
-    m_world.stepsLeft -= parts.empty() ? 0 : 1 + std::ssize(parts) / 8;
-    for (const Value& item : parts)
-        forget(item, span, nesting + 1);
-    if (!value.is(Kind::Namespace) || value.identity == 0)
-        return;
-    // The instance may now hide what its class defines, too.
-    for (const Scope* owner = value.scope; owner != nullptr; owner = owner->baseClass) {
-        for (const auto& [name, held] : owner->names) {
-            if (held.is(Kind::Function) || name.starts_with('<'))
-                continue;
-            forget(std::exchange(value.scope->names[name], changedOnLine(span)), span, nesting + 1);
-        }
-    }
-}
-
-void Evaluator::forget(const Arguments& arguments, const SourceSpan& span)
-{
-    for (const Value& value : arguments.positional)
-        forget(value, span);
-    for (const auto& keyword : arguments.keywords)
-        forget(keyword.second, span);
+    if (const Value* key = arguments.find("key"); key != nullptr && method == "sort")
+        supposeCalls(*key, unknownPartOf(m_world.present(holder)), because(span, "a function is called to sort by"));
+    change(holder, apply, given, span);
 }
 } // namespace ks::sema::host

@@ -1,13 +1,17 @@
 // Python's operations on constants. Each gives an Unknown value for whatever it does not follow; only those that
 // take a reference to a container or an array change anything.
 #pragma once
-#include "core/frontend/python/sema/value.h"
+#include "core/frontend/python/sema/scope.h"
 
 namespace ks::sema::host {
 /// The most elements in a constant array, tuple or range, and the most bytes in a string.
 inline constexpr std::int64_t kMaxElements = 65536;
 /// Of a list or a tuple, counting what its items hold.
 inline constexpr std::int64_t kMaxParts = 500'000;
+/// Work on this many items is done even when the steps have run out, or the code is only supposed.
+inline constexpr std::int64_t kFewItems = 256;
+/// For the memory of each item in a new list or tuple, beyond the step that any use of it takes.
+inline constexpr std::int64_t kStepsPerNewItem = 3;
 inline constexpr std::size_t kMaxText = std::size_t{1} << 22;
 inline constexpr const char* kArithmeticFails = "its arithmetic fails or passes 126 bits";
 inline constexpr const char* kTooLong = "it is too long to be a constant";
@@ -27,6 +31,8 @@ using NumberComparison = decltype(&foldComparison);
 [[nodiscard]] Value attribute(const Value& base, const std::string& name);
 /// A class's or an instance's member as it is stored, inherited or not; null if it has none.
 [[nodiscard]] const Value* findMember(const Scope& scope, std::string_view name);
+/// What a name or a dotted name stands for. Unlike evaluating it, this calls no property.
+[[nodiscard]] Value named(const syntax::Expr& expr, const Scope& scope);
 /// A slice is the Object "slice" with three items. Tuples may hold items that are not constant.
 [[nodiscard]] Value subscript(const Value& base, const Value& index);
 /// Calls a Symbol, a Type or a named tuple's class.
@@ -40,6 +46,14 @@ using NumberComparison = decltype(&foldComparison);
 [[nodiscard]] bool isOneOf(std::string_view name, std::initializer_list<std::string_view> names);
 /// The Python number that a NumPy scalar stands for.
 [[nodiscard]] Number pythonNumber(Number number);
+
+// What a library's function, or the method ".name", does with its arguments.
+struct Reading {
+    std::size_t inputs = 0; ///< How many of the first it only reads.
+    bool shares = false;    ///< It may call them, and its result may hold them or share their memory.
+};
+[[nodiscard]] Reading readingOf(const std::string& path);
+[[nodiscard]] bool isChangingMethod(std::string_view name);
 
 // Iterables.
 /// What a `for` over it would yield.
@@ -65,7 +79,7 @@ using NumberComparison = decltype(&foldComparison);
 [[nodiscard]] bool isContainer(const Value& value);
 /// A list or a dict, even one whose contents are unknown.
 [[nodiscard]] bool isChangeable(const Value& value);
-/// An Unknown value that may be one of the parts of `whole`, so that changing it may change those.
+/// An Unknown value that may be one of the parts of `whole`, so that changing or calling it may reach those.
 [[nodiscard]] Value unknownPartOf(const Value& whole, std::string reason = {});
 /// dict(source, **keywords), where the source is a dict or pairs.
 [[nodiscard]] Value makeDict(const Arguments& arguments);

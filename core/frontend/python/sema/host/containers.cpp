@@ -107,23 +107,18 @@ Value callDictMethod(const Value& dict, std::string_view method, const std::vect
     return result;
 }
 
-/// The lists, dicts, instances and arrays in a value, each once.
-struct Changeables {
-    std::vector<Value> parts;
-    std::unordered_set<std::uint32_t> identities;
-    std::unordered_set<const ConstantArray*> arrays;
-
-    void collect(const Value& value)
-    {
-        for (const Value& item : value.items) {
-            if (!item.is(Kind::Array) && !isContainer(item) && item.identity == 0)
-                collect(item);
-            else if (item.array ? arrays.insert(item.array.get()).second
-                                : item.identity == 0 || identities.insert(item.identity).second)
-                parts.push_back(item);
-        }
+/// Adds the lists, dicts, arrays, scopes and functions in a value, each once.
+void collectObjects(const Value& value, std::vector<Value>& parts, std::unordered_set<std::uintptr_t>& seen)
+{
+    for (const Value& item : value.items) {
+        const void* address = item.array ? item.array.get() : static_cast<const void*>(item.function);
+        const std::uintptr_t key = address != nullptr ? reinterpret_cast<std::uintptr_t>(address) : identityOf(item);
+        if (key == 0 && !isContainer(item))
+            collectObjects(item, parts, seen);
+        else if (key == 0 || seen.insert(key).second)
+            parts.push_back(item);
     }
-};
+}
 } // namespace
 
 Value listOf(std::vector<Value> items)
@@ -143,11 +138,13 @@ bool isChangeable(const Value& value)
 
 Value unknownPartOf(const Value& whole, std::string reason)
 {
-    Changeables found;
-    if (whole.is(Kind::Array))
-        found.parts.push_back(whole);
-    found.collect(whole);
-    return {.text = std::move(reason), .items = std::move(found.parts)};
+    std::vector<Value> parts;
+    std::unordered_set<std::uintptr_t> seen;
+    if (whole.is(Kind::Array) || (whole.is(Kind::Unknown) && whole.identity != 0))
+        parts.push_back(whole);
+    else
+        collectObjects(whole, parts, seen);
+    return {.text = std::move(reason), .items = std::move(parts)};
 }
 
 Value makeDict(const Arguments& arguments)

@@ -138,6 +138,10 @@ private:
             refuse("@guvectorize needs a layout that is a constant string", "add one such as \"(n)->(n)\"");
         if (const Value* identity = m_arguments.find("identity"); identity != nullptr && identity->is(Kind::Number))
             m_result.texts["identity"] = numberText(identity->number);
+        if (const Value* writable = m_arguments.find("writable_args")) {
+            for (const Value& item : writable->items)
+                m_result.texts["writable:" + toText(item).value_or("")] = "";
+        }
     }
 
     void readRawKernel()
@@ -176,7 +180,7 @@ private:
     Decoration m_result;
 };
 
-Value decorate(const FunctionDef& plain, Decoration decoration, World& world)
+Value decorate(const FunctionDef& plain, Decoration decoration, World& world, bool listed)
 {
     FunctionDef& function = world.functions.emplace_back(plain);
     if (plain.decoration.role == Role::Plain)
@@ -187,7 +191,7 @@ Value decorate(const FunctionDef& plain, Decoration decoration, World& world)
         (plain.lambdaBody != nullptr || returnsValue(plain.body)))
         decoration.role = Role::Device;
     function.decoration = std::move(decoration);
-    if (function.decoration.role == Role::Entry && function.span.file == 0 && world.entries.size() < 4096)
+    if (listed && function.decoration.role == Role::Entry && function.span.file == 0 && world.entries.size() < 4096)
         world.entries.push_back(&function);
     return {.kind = Kind::Function, .function = &function};
 }
@@ -246,35 +250,43 @@ bool hasDecoratedFunction(std::span<const syntax::Stmt> block)
     });
 }
 
-bool mentionsKernelMaker(const syntax::Expr& expr)
+bool isKernelMaker(const syntax::Expr& expr)
 {
-    static const std::set<std::string_view> makers = {
-        "jit",       "rawkernel", "vectorize",         "guvectorize",    "reduce",
-        "RawKernel", "RawModule", "ElementwiseKernel", "ReductionKernel"};
-    return ((expr.kind == syntax::Expr::Kind::Name || expr.kind == syntax::Expr::Kind::Attribute) &&
-            makers.contains(expr.text)) ||
-           std::any_of(expr.items.begin(), expr.items.end(), mentionsKernelMaker);
+    return (expr.kind == syntax::Expr::Kind::Name || expr.kind == syntax::Expr::Kind::Attribute) &&
+           isOneOf(expr.text, {"jit", "rawkernel", "vectorize", "guvectorize", "reduce", "RawKernel", "RawModule",
+                               "ElementwiseKernel", "ReductionKernel"});
 }
 } // namespace
 
 bool mayDefineKernels(std::span<const syntax::Stmt> block)
 {
-    return hasDecoratedFunction(block) || std::any_of(block.begin(), block.end(), [](const syntax::Stmt& stmt) {
-               return std::any_of(stmt.exprs.begin(), stmt.exprs.end(), mentionsKernelMaker) ||
-                      mayDefineKernels(stmt.body) || mayDefineKernels(stmt.orElse);
-           });
+    return hasDecoratedFunction(block) || anyExpression(block, true, isKernelMaker);
 }
 
 std::optional<Value> callDecorator(const Value& callee, const Arguments& arguments, const SourceSpan& span,
-                                   Scope& scope, World& world)
+                                   Scope& scope, World& world, bool listed)
 {
     const Value* first = arguments.find(0, "pyfunc");
     const FunctionDef* target = first != nullptr && first->is(Kind::Function) ? first->function : nullptr;
     if (callee.isObject("decorator"))
-        return target != nullptr ? decorate(*target, callee.function->decoration, world) : Value{};
+        return target != nullptr ? decorate(*target, callee.function->decoration, world, listed) : Value{};
+    if (callee.isObject("overload") && target != nullptr) {
+        if (listed)
+            world.overloads.push_back({callee.items[0], callee.items[1].text == "overload" ? first->function : nullptr,
+                                       callee.items[2].truth() == true, span});
+        return *first;
+    }
     if (!callee.is(Kind::Symbol))
         return std::nullopt;
-    if (span.file == 0) {
+    if (const std::string name = callee.text.substr(callee.text.rfind('.') + 1);
+        (callee.text.starts_with("numba.") || callee.text.starts_with("cuda.")) && first != nullptr &&
+        isOneOf(name, {"overload", "lower", "lower_builtin", "type_callable"})) {
+        const Value* device = arguments.find("target");
+        return Value::object("overload",
+                             {*first, Value::ofText(name),
+                              Value::ofBool(device != nullptr ? device->text != "cpu" : callee.text[0] == 'c')});
+    }
+    if (span.file == 0 && listed) {
         if (auto kernel = makeTextKernel(callee.text, arguments, span, world))
             return kernel;
     }
@@ -282,7 +294,7 @@ std::optional<Value> callDecorator(const Value& callee, const Arguments& argumen
     if (!decoration)
         return std::nullopt;
     if (target != nullptr)
-        return decorate(*target, std::move(*decoration), world);
+        return decorate(*target, std::move(*decoration), world, listed);
     Value decorator = Value::object("decorator");
     decorator.function = &world.functions.emplace_back(FunctionDef{.decoration = std::move(*decoration)});
     return decorator;

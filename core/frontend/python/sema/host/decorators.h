@@ -5,9 +5,9 @@
 namespace ks::sema::host {
 /// Judged by its text alone.
 [[nodiscard]] bool mayDefineKernels(std::span<const syntax::Stmt> block);
-/// Nothing if `callee` is not one of them.
+/// Nothing if `callee` is not one of them. A kernel is added to the world's if `listed`.
 [[nodiscard]] std::optional<Value> callDecorator(const Value& callee, const Arguments& arguments,
-                                                 const SourceSpan& span, Scope& scope, World& world);
+                                                 const SourceSpan& span, Scope& scope, World& world, bool listed);
 /// A signature of scalars and arrays; nothing if it has a tuple.
 [[nodiscard]] std::optional<Signature> publicSignature(const Value& signature);
 } // namespace ks::sema::host

@@ -13,6 +13,8 @@ constexpr std::size_t kMaxImportedFiles = 64;
 /// A library, else a file beside the importer or beside the opened file, else a module that nothing is known of.
 Value Evaluator::importModule(const std::string& dottedName, const Unit& importer)
 {
+    if (dottedName == "__main__")
+        return {.kind = Value::Kind::Namespace, .scope = m_world.units.front().globals};
     if (isLibrary(dottedName) || !m_world.reader)
         return libraryModule(dottedName);
     const std::size_t dots = std::min(dottedName.find_first_not_of('.'), dottedName.size());
@@ -28,10 +30,31 @@ Value Evaluator::importModule(const std::string& dottedName, const Unit& importe
                                          [&path](const Unit& unit) { return unit.source.path == path; });
         if (loaded != m_world.units.end())
             return {.kind = Value::Kind::Namespace, .scope = loaded->globals};
-        if (auto text = mayDefine() && m_world.units.size() < kMaxImportedFiles ? m_world.reader(path) : std::nullopt)
+        if (auto text =
+                !isSupposing() && m_world.units.size() < kMaxImportedFiles ? m_world.reader(path) : std::nullopt)
             return {.kind = Value::Kind::Namespace, .scope = load({path, std::move(*text)}).globals};
     }
     return Value::symbol(dottedName);
+}
+
+/// Which names a module exports is known only for a neighbour without `__all__`.
+void Evaluator::importAll(const Value& module, const syntax::Stmt& stmt, Scope& scope)
+{
+    const Assumption* why = because(stmt.span, "import * may set it");
+    const bool neighbour = module.is(Value::Kind::Namespace);
+    follow(Odds::Likely, neighbour && module.scope->names.contains("__all__") ? why : nullptr, [&] {
+        for (const auto& [name, held] : decltype(scope.names)(neighbour ? module.scope->names : scope.names)) {
+            if (name.starts_with('_') || (!neighbour && !held.is(Value::Kind::Number) && held.text == name))
+                continue;
+            if (Value member = neighbour ? held : libraryMember(module.text, name); neighbour || isKnownMember(member))
+                bind(scope, name, std::move(member));
+            else if (!held.is(Value::Kind::Symbol) && !held.is(Value::Kind::Type) &&
+                     (!isLibrary(stmt.text) || name[0] >= 'a'))
+                doubtName(scope, name, why);
+        }
+    });
+    if (!neighbour)
+        scope.starImports.push_back(module.text);
 }
 
 void Evaluator::import(const syntax::Stmt& stmt, Scope& scope)
@@ -42,29 +65,25 @@ void Evaluator::import(const syntax::Stmt& stmt, Scope& scope)
             const std::string top = name.substr(0, dot);
             Value module = importModule(name, *scope.unit);
             if (!alias.empty() || dot == std::string::npos) {
-                scope.names[alias.empty() ? name : alias] = std::move(module);
+                bind(scope, alias.empty() ? name : alias, std::move(module));
             } else if (module.is(Value::Kind::Namespace)) {
                 Value& package = scope.names[top];
                 if (!package.is(Value::Kind::Namespace))
                     package = {.kind = Value::Kind::Namespace, .scope = &m_world.newScope(*scope.unit, nullptr)};
                 package.scope->names[name.substr(dot + 1)] = std::move(module);
             } else {
-                scope.names[top] = libraryModule(top);
+                bind(scope, top, libraryModule(top));
             }
         }
         return;
     }
     const Value module = importModule(stmt.text, *scope.unit);
     for (const auto& [name, alias] : stmt.names) {
-        if (name == "*" && module.is(Value::Kind::Symbol)) {
-            scope.starImports.push_back(module.text);
-        } else if (name == "*") {
-            for (const auto& entry : module.scope->names) {
-                if (!entry.first.starts_with('_'))
-                    scope.names.insert_or_assign(entry.first, Value(entry.second));
-            }
+        if (name == "*") {
+            importAll(module, stmt, scope);
         } else {
             Value member = attribute(module, name);
+            assume(member.assumed, m_world.doubtOn(module));
             if (!isLibrary(stmt.text) && (module.is(Value::Kind::Symbol) || member.is(Value::Kind::Unknown))) {
                 Value submodule = importModule(stmt.text + (stmt.text.ends_with('.') ? "" : ".") + name, *scope.unit);
                 if (submodule.is(Value::Kind::Namespace))

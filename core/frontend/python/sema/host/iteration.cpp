@@ -87,6 +87,14 @@ Value Iteration::anyItem(const std::string& reason) const
     return any;
 }
 
+const Assumption* Iteration::doubt() const
+{
+    const Assumption* why = m_world->doubtOn(m_source);
+    for (const Iteration& column : m_columns)
+        assume(why, column.doubt());
+    return why;
+}
+
 std::int64_t Iteration::stepsPerItem() const
 {
     const ConstantArray* array = m_source.array.get();

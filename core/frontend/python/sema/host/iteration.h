@@ -20,6 +20,8 @@ public:
     [[nodiscard]] Value item(std::int64_t round) const;
     /// An Unknown value that may be any of its items.
     [[nodiscard]] Value anyItem(const std::string& reason) const;
+    /// What puts its items or their number in doubt.
+    [[nodiscard]] const Assumption* doubt() const;
     /// The work of `item`, beyond that of a plain one: its columns, and the elements in a long row of an array.
     [[nodiscard]] std::int64_t stepsPerItem() const;
     /// The work of `anyItem`.

@@ -103,6 +103,31 @@ Value powerModulo(const std::vector<Value>& given)
     return Value::ofInteger(result);
 }
 
+/// isinstance(type, numba.types.Float) and its like, by which an @overload chooses.
+Value isOfNumbaClass(const Value& type, const Value& wanted)
+{
+    if (wanted.is(Kind::Tuple)) {
+        Value answers = Value::tuple({});
+        for (const Value& each : wanted.items)
+            answers.items.add(isOfNumbaClass(type, each));
+        return callOnIterables("any", {answers});
+    }
+    const auto element = type.elementType();
+    const DType dtype = element ? element->dtype : DType::Record;
+    const bool isTuple = !type.type && !type.items.empty();
+    const std::map<std::string_view, bool> classes = {{"numba.Array", type.type && !element},
+                                                      {"numba.Boolean", dtype == DType::Bool},
+                                                      {"numba.Integer", isInteger(dtype)},
+                                                      {"numba.Float", isFloat(dtype)},
+                                                      {"numba.Complex", isComplex(dtype)},
+                                                      {"numba.Number", dtype != DType::Record && dtype != DType::Bool},
+                                                      {"numba.Record", element && dtype == DType::Record},
+                                                      {"numba.BaseTuple", isTuple},
+                                                      {"numba.NoneType", !type.type && !isTuple}};
+    const auto found = classes.find(wanted.text);
+    return found != classes.end() ? Value::ofBool(found->second) : Value{};
+}
+
 Value callBuiltin(std::string_view name, const std::vector<Value>& given)
 {
     if (name == "cuda.is_available" || name == "cupy.cuda.is_available" || name == "cupy.is_available")
@@ -114,6 +139,8 @@ Value callBuiltin(std::string_view name, const std::vector<Value>& given)
         return Value::object("range",
                              {given.size() == 1 ? Value::ofInteger(0) : first, given[given.size() == 1 ? 0 : 1],
                               given.size() == 3 ? given[2] : Value::ofInteger(1)});
+    if (name == "isinstance" && given.size() == 2 && first.is(Kind::Type))
+        return isOfNumbaClass(first, given[1]);
     if (name == "str" && toText(first))
         return Value::ofText(*toText(first));
     if (Value read = first.is(Kind::Text) ? callOnText(name, given) : Value{}; !read.is(Kind::Unknown))

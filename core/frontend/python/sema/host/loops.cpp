@@ -4,7 +4,7 @@
 #include "core/frontend/python/sema/name_use.h"
 
 #include <algorithm>
-#include <fmt/core.h>
+#include <utility>
 
 namespace ks::sema::host {
 namespace {
@@ -43,7 +43,7 @@ Iteration Evaluator::beginIteration(const Expr& expr, Scope& scope, Use use)
     const std::vector<Expr>& items = expr.items;
     const std::string builtin = plainlyCalled(expr, scope);
     if (builtin == "reversed" && items.size() == 2)
-        return Iteration::reversed(m_world, evaluateFor(use, items[1], scope));
+        return Iteration::reversed(m_world, consume(use, items[1], scope));
     if (builtin == "enumerate" && (items.size() == 2 || items.size() == 3)) {
         Iteration counted = beginIteration(items[1], scope, use);
         const auto start = items.size() == 3 ? evaluate(items[2], scope).integer() : 0;
@@ -62,20 +62,25 @@ Iteration Evaluator::beginIteration(const Expr& expr, Scope& scope, Use use)
         Value holder = evaluateFor(use, items[0].items[0], scope);
         if (holder.is(Kind::Dict))
             return {m_world, holder, method == "keys" ? Part::Key : method == "values" ? Part::Value : Part::Pair};
-        Value result = call(member(holder, method), {}, expr.span, scope);
+        Value result = call(member(holder, method, expr.span), {}, expr.span, scope);
         settle(result, expr.span);
         return {m_world, std::move(result)};
     }
-    return {m_world, evaluateFor(use, expr, scope)};
+    Value source = consume(use, expr, scope);
+    read(source, Use::Reference);
+    return {m_world, std::move(source)};
 }
 
 void Evaluator::assignItem(const Expr& target, const Iteration& iteration, std::int64_t round, Scope& scope)
 {
     m_world.stepsLeft -= iteration.stepsPerItem();
-    assign(target, iteration.item(round), scope);
+    Value item = iteration.item(round);
+    assume(m_read, iteration.doubt());
+    assume(item.assumed, m_read);
+    assign(target, std::move(item), scope);
 }
 
-bool Evaluator::updatesConstant(std::span<const Stmt> block, const Scope& scope)
+bool Evaluator::updatesConstant(Block block, const Scope& scope)
 {
     const auto isConstant = [this](const Value& value) {
         if (value.isConstant())
@@ -101,61 +106,101 @@ Evaluator::Exit Evaluator::runLoop(const Stmt& stmt, Scope& scope)
 {
     const bool isFor = stmt.kind == Stmt::Kind::For;
     const Iteration iteration = isFor ? beginIteration(stmt.exprs[1], scope) : Iteration(m_world, {});
-    const bool followed = m_uncertain == 0 && m_world.stepsLeft > 0 && updatesConstant(stmt.body, scope);
-    const int jumps = m_uncertainJumps;
-    for (std::int64_t round = 0; followed && jumps == m_uncertainJumps && (m_world.stepsLeft -= 8) > 0; ++round) {
-        const auto more = isFor ? iteration.reaches(round) : truthOf(stmt.exprs[0], scope);
+    const Jump outer = std::exchange(m_frame.loop, {.why = m_read});
+    const Jump returned = m_frame.function;
+    const Region* region = regionOver(0);
+    const bool followed = (region == nullptr || region->odds == Odds::Likely) && m_world.stepsLeft > 0 &&
+                          updatesConstant(stmt.body, scope);
+    const auto isDecided = [&] {
+        return m_frame.loop.undecided == 0 && m_frame.function.undecided == returned.undecided;
+    };
+    std::optional<Exit> end;
+    for (std::int64_t round = 0; followed && !end && isDecided() && (m_world.stepsLeft -= 4) > 0; ++round) {
+        m_read = isFor ? m_frame.loop.why : nullptr;
+        const auto more = isFor ? iteration.reaches(round) : truthOf(refer(stmt.exprs[0], scope));
+        assume(m_frame.loop.why, isFor ? iteration.doubt() : m_read);
         if (more == false)
-            return run(stmt.orElse, scope);
-        if (!more || !updatesConstant(stmt.body, scope))
+            end = Exit::Next;
+        if (more != true || !updatesConstant(stmt.body, scope))
             break;
         if (isFor)
             assignItem(stmt.exprs[0], iteration, round, scope);
-        const Exit exit = run(stmt.body, scope);
-        if (jumps == m_uncertainJumps && (exit == Exit::Break || exit == Exit::Return))
-            return exit == Exit::Return ? exit : Exit::Next;
+        if (const Exit exit = run(stmt.body, scope); isDecided() && (exit == Exit::Break || exit == Exit::Return))
+            end = exit;
     }
-    const std::string reason =
-        fmt::format("the loop on line {} {}", stmt.span.line,
-                    followed && m_world.stepsLeft <= 0 ? "passes the limit on constant evaluation" : "sets it");
-    if (isFor) {
+    // Null if the loop is sure to have gone as it was followed.
+    const Assumption* why =
+        !end ? because(stmt.span, followed && m_world.stepsLeft <= 0 ? "a loop passes the limit on constant evaluation"
+                                                                     : "a loop is not followed round by round")
+        : m_frame.loop.why != nullptr || end != Exit::Return ? m_frame.loop.why
+                                                             : m_frame.function.why;
+    bool repeats = true;
+    const auto anyRound = [&] {
+        m_frame.loop = {};
         m_world.stepsLeft -= iteration.parts();
-        assign(stmt.exprs[0], iteration.anyItem(reason), scope);
-    }
-    runUncertainLoop(stmt, scope, reason);
-    runUncertain(stmt.orElse, scope, reason);
-    return Exit::Next;
+        if (isFor)
+            assign(stmt.exprs[0], iteration.anyItem(why->text()), scope);
+        else
+            (void)refer(stmt.exprs[0], scope);
+        Value result = m_frame.returned;
+        const Exit exit = run(stmt.body, scope);
+        repeats = exit == Exit::Next || exit == Exit::Continue || m_frame.loop.why != nullptr;
+        if (exit == Exit::Return) {
+            assume(m_frame.function.why, why);
+            ++m_frame.function.undecided;
+            m_frame.otherResults.add(std::exchange(m_frame.returned, std::move(result)));
+        }
+    };
+    if (!end)
+        follow(Odds::Undecided, why, anyRound);
+    const int undecided = m_frame.function.undecided;
+    if (end && why != nullptr)
+        follow(Odds::Unlikely, why, anyRound);
+    if (why != nullptr && repeats)
+        repeat(why, anyRound);
+    m_frame.function.undecided = undecided;
+    m_frame.loop = outer;
+    const Exit exit = perhaps(!end                ? Odds::Undecided
+                              : end == Exit::Next ? Odds::Likely
+                                                  : Odds::Unlikely,
+                              why, stmt.orElse, scope);
+    return end == Exit::Return ? Exit::Return : exit;
 }
 
 Value Evaluator::evaluateComprehension(const Expr& expr, Scope& scope)
 {
     const std::size_t functions = m_world.functions.size();
-    Scope& own = m_world.newScope(*scope.unit, &scope);
-    // `:=` binds a name of the scope around the comprehension.
-    const BindingCounts& bound = walrusesIn(expr);
-    for (const auto& entry : bound) {
-        if (const auto found = scope.names.find(entry.first); found != scope.names.end())
-            own.names.insert(*found);
-    }
+    const Assumption* why = because(expr.span, "only running the file would tell how far a comprehension goes");
     std::vector<Value> items;
-    const bool finished =
-        expr.text != "set" && m_probing == 0 && m_world.stepsLeft > 0 && comprehend(expr, 1, own, items);
+    bool finished = false;
+    Scope& own = m_world.newScope(*scope.unit, &scope);
+    own.isComprehension = true;
+    // Whatever reads a generator may stop early.
+    follow(
+        Odds::Likely, expr.text == "generator" ? why : nullptr,
+        [&] { finished = expr.text != "set" && m_world.stepsLeft > 0 && comprehend(expr, 1, own, items); },
+        own.identity - 1);
     const char* reason = m_world.stepsLeft <= 0 ? kTooCostly : "";
-    if (!finished)
-        probeRounds(expr, own);
-    for (const auto& entry : bound) {
-        const Value& last = own.names[entry.first];
-        // Whatever reads a generator may stop early.
-        const bool known = finished && expr.text != "generator";
-        assignName(
-            entry.first,
-            known ? last
-                  : unknownPartOf(Value::tuple({last}), fmt::format("the loop on line {} sets it", expr.span.line)),
-            scope, expr.span);
+    Value any;
+    const auto anyRound = [&] {
+        for (const Expr& clause : std::span(expr.items).subspan(1)) {
+            const Iteration iteration = beginIteration(clause.items[1], own);
+            m_world.stepsLeft -= iteration.parts();
+            assign(clause.items[0], iteration.anyItem({}), own);
+            for (const Expr& condition : std::span(clause.items).subspan(2))
+                (void)refer(condition, own);
+        }
+        any = refer(expr.items[0], own);
+    };
+    if (!finished || m_read != nullptr) {
+        const Assumption* met = m_read;
+        follow(Odds::Unlikely, why, anyRound, own.identity - 1);
+        repeat(why, anyRound);
+        m_read = met;
     }
     release(own, functions);
     if (!finished)
-        return Value::unknown(reason);
+        return unknownPartOf(Value::tuple({any}), reason);
     Value list = listOf(std::move(items));
     return expr.text == "dict" ? makeDict({{std::move(list)}}) : list;
 }
@@ -164,7 +209,7 @@ bool Evaluator::comprehend(const Expr& expr, std::size_t clause, Scope& scope, s
 {
     if (clause == expr.items.size()) {
         items.push_back(evaluate(expr.items[0], scope));
-        return !items.back().is(Kind::Unknown) && items.size() <= kMaxElements;
+        return !items.back().is(Kind::Unknown) && std::ssize(items) <= (isSupposing() ? kFewItems : kMaxElements);
     }
     if (clause >= kMaxClauses)
         return false;
@@ -175,7 +220,7 @@ bool Evaluator::comprehend(const Expr& expr, std::size_t clause, Scope& scope, s
         assignItem(parts[0], iteration, round, scope);
         std::optional<bool> wanted = true;
         for (std::size_t i = 2; i < parts.size() && wanted == true; ++i)
-            wanted = truthOf(parts[i], scope);
+            wanted = truthOf(refer(parts[i], scope));
         if ((m_world.stepsLeft -= 2) < 0 || !wanted || (*wanted && !comprehend(expr, clause + 1, scope, items)))
             return false;
     }

@@ -270,6 +270,8 @@ Value callArrayMethod(const Value& array, std::string_view method, const Argumen
     std::vector<Value>& given = moved.positional;
     if (given.empty() && moved.keywords.empty() && method == "tolist")
         return nestedLists(array);
+    if (method.starts_with("conj") && given.empty() && !isComplex(array.array->dtype))
+        return array;
     if ((method == "reshape" || method == "transpose") && given.size() > 1)
         given = {Value::tuple(given)};
     given.insert(given.begin(), array);

@@ -61,7 +61,8 @@ std::optional<bool> equalConstants(const Value& a, const Value& b, NumberCompari
     if (a.is(Kind::Symbol) || b.is(Kind::Symbol))
         return sameConstant(a, b) ? std::optional(true) : std::nullopt;
     if (a.is(Kind::Tuple) && b.is(Kind::Tuple))
-        return std::equal(a.items.begin(), a.items.end(), b.items.begin(), b.items.end(),
+        return a.text == b.text &&
+               std::equal(a.items.begin(), a.items.end(), b.items.begin(), b.items.end(),
                           [numbers](const Value& x, const Value& y) { return equalConstants(x, y, numbers) == true; });
     return sameConstant(a, b);
 }
@@ -211,6 +212,14 @@ const Value* findMember(const Scope& scope, std::string_view name)
     return nullptr;
 }
 
+Value named(const syntax::Expr& expr, const Scope& scope)
+{
+    const Value base = expr.kind == syntax::Expr::Kind::Attribute ? named(expr.items[0], scope) : Value{};
+    if (base.is(Kind::Symbol) || base.is(Kind::Namespace))
+        return attribute(base, expr.text);
+    return expr.kind == syntax::Expr::Kind::Name ? scope.lookup(expr.text).value_or(Value{}) : Value{};
+}
+
 Value attribute(const Value& base, const std::string& name)
 {
     if (base.fieldNames && base.is(Kind::Tuple)) {
@@ -227,7 +236,7 @@ Value attribute(const Value& base, const std::string& name)
     case Kind::Dict:
         return isOneOf(name, {"get", "keys", "values", "items", "copy", "index", "count"})
                    ? Value::symbol("." + name, {base})
-                   : Value{};
+                   : unknownPartOf(Value::tuple({base}));
     case Kind::Namespace: {
         const Value* member = findMember(*base.scope, name);
         return member != nullptr ? *member : Value::unknown("it is not defined there");
@@ -235,6 +244,8 @@ Value attribute(const Value& base, const std::string& name)
     case Kind::Type:
         if (base.type && name == "itemsize")
             return Value::ofInteger(base.type->element.size());
+        if (base.type && base.type->rank >= 0 && (name == "ndim" || name == "dtype"))
+            return name == "ndim" ? Value::ofInteger(base.type->rank) : Value::ofType(DeclaredType{base.type->element});
         return name == "type" || name == "dtype" ? base : Value{};
     case Kind::Number:
         if (isComplex(base.number.dtype) && (name == "real" || name == "imag")) {
@@ -243,7 +254,8 @@ Value attribute(const Value& base, const std::string& name)
         }
         if (name == "bit_length" || name == "item" || name == "astype")
             return Value::symbol("." + name, {base});
-        return name == "value" || name == "real" ? base : Value{};
+        return name == "value" || name == "real" ? Value{.kind = Kind::Number, .number = base.number, .text = base.text}
+                                                 : Value{};
     default: return {};
     }
 }
@@ -276,13 +288,17 @@ Value subscript(const Value& base, const Value& index)
     case Kind::Tuple: return tupleSubscript(base, index);
     case Kind::Array: {
         Value part = arraySubscript(base, index);
-        const bool oneElement = base.array->shape.size() == 1 && index.is(Kind::Unknown);
+        const Items axes = index.is(Kind::Tuple) ? index.items : Items{index};
+        const bool oneElement =
+            axes.size() == base.array->shape.size() &&
+            std::ranges::all_of(axes, [](const Value& at) { return at.is(Kind::Unknown) || at.is(Kind::Number); });
         return part.is(Kind::Unknown) && !oneElement ? unknownPartOf(base) : part;
     }
     case Kind::Text: return textSubscript(base.text, index);
     case Kind::Object: return base.isObject("bytes") && index.integer() ? tupleSubscript(base, index) : Value{};
     case Kind::Type: return base.type ? arrayType(base, index) : Value{};
-    case Kind::Symbol: return base.text.starts_with("jit.cub.") ? Value::symbol(base.text, {index}) : Value{};
+    case Kind::Symbol:
+        return base.text.starts_with("jit.cub.") ? Value::symbol(base.text, {index}) : unknownPartOf(base);
     case Kind::Dict: return callContainerMethod(base, "get", {{index, Value{}}});
     default: return {};
     }

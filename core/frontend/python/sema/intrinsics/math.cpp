@@ -67,14 +67,12 @@ Value phaseOf(Emitter& out, const Value& value)
 
 Value fromPolar(Emitter& out, std::vector<Value>& given)
 {
-    const DType dtype = mathType(out, given);
-    const ir::Expr radius = out.share(out.lowerAs(std::move(given[0]), dtype));
-    const ir::Expr angle = out.share(out.lowerAs(std::move(given[1]), dtype));
-    const auto part = [&](const char* name) {
-        return ir::binary(ir::Op::Multiply, radius, realFunction(name, {angle}));
-    };
-    return Value::runtime(ir::node(ir::Op::MakeComplex, ir::Type::scalar(promoteTypes(dtype, DType::C64)),
-                                   ir::operands(part("cos"), part("sin"))));
+    const DType dtype = higherRanked(mathType(out, given), DType::F32);
+    ir::Expr radius = out.lowerAs(std::move(given[0]), dtype);
+    ir::Expr angle = out.lowerAs(std::move(given[1]), dtype);
+    ir::Expr polar = ir::node(ir::Op::MakeComplex, ir::Type::scalar(promoteTypes(dtype, DType::C64)),
+                              ir::operands(std::move(radius), std::move(angle)));
+    return Value::runtime(complexFunction("rect", ir::operands(std::move(polar))));
 }
 
 void addRealMath(IntrinsicTable& table)

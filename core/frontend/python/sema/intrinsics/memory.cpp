@@ -42,7 +42,12 @@ Value declareArray(Emitter& out, ir::Space space, Shape shape, ElementType eleme
                    space == ir::Space::Local
                        ? "make it smaller, or pass a scratch array as an argument"
                        : "make it smaller, or use dynamic shared memory and set its size in the launch");
-    return Value::runtime(out.builder.addArray(std::move(array)));
+    if (space != ir::Space::Local || !out.builder.isOnHeap(array.span))
+        return Value::runtime(out.builder.addArray(std::move(array)));
+    std::vector<ir::Expr> extents;
+    for (const std::int64_t extent : array.shape)
+        extents.push_back(ir::integer(extent));
+    return Value::runtime(allocate(out, array.element, std::move(extents)));
 }
 
 Value numbaArray(Emitter& out, std::vector<Value>& given, ir::Space space)
