@@ -60,7 +60,7 @@ void addLaunchFlags(CLI::App& app, CommandLine& line)
     addList(app, "--arg", launch.arguments, "NAME=VALUE", "An argument");
     addList(app, "--hint", launch.hints, "NAME=in|out|inout", "Which way an array is copied (default inout)");
     addList(app, "--define", launch.defines, "NAME=VALUE", "Override a module constant, or set a macro");
-    app.add_option("--grid", launch.grid, "Blocks; by default, enough to cover the first written array")
+    app.add_option("--grid", launch.grid, "Blocks; by default, as many as the guards and indices call for")
         ->type_name("X[,Y[,Z]]");
     app.add_option("--block", launch.block, "Threads in a block")->type_name("X[,Y[,Z]]");
     addOptional(app, "--shared", launch.sharedBytes, "Dynamic shared memory")

@@ -58,7 +58,13 @@ int main(int argc, char** argv)
 {
     std::signal(SIGXFSZ, SIG_IGN); // A quota becomes an error of the write that passes it.
     const ks::cli::Outcome outcome = ks::cli::perform(argc, argv);
+    // A reader that stops early, such as `head`, must not end the program before its warnings are printed.
+    sigset_t brokenPipe;
+    sigemptyset(&brokenPipe);
+    sigaddset(&brokenPipe, SIGPIPE);
+    pthread_sigmask(SIG_BLOCK, &brokenPipe, nullptr);
     (ks::cli::wantsJson(argc, argv) ? ks::cli::printJson : ks::cli::printText)(outcome);
+    pthread_sigmask(SIG_UNBLOCK, &brokenPipe, nullptr);
     if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
         std::perror("ksmith: cannot write the output");
         return static_cast<int>(ks::Fault::Environment);

@@ -246,6 +246,8 @@ void addSweep(const api::Sweep& sweep, Json& json)
         const RunReport report = point.record.value_or(api::RunRecord()).report;
         addDevice(report.device, json);
         json["best"] = sweepValuesJson(point.values);
+        json["tied_with_best"] = jsonList(api::pointsTiedWith(sweep, *best),
+                                          [&sweep](int index) { return sweepValuesJson(sweep.points[index].values); });
         json["kernel_ms"] = timingJson(report.timing);
     }
 }

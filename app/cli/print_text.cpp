@@ -205,6 +205,7 @@ std::string medianText(const api::RunSummary& run)
 std::string sweepText(const api::Sweep& sweep)
 {
     Table table{{"point", "median", "noise", "output", ""}};
+    const std::vector<std::string> standings = api::pointStandings(sweep);
     for (int index = 0; index < std::ssize(sweep.points); ++index) {
         const api::SweepPoint& point = sweep.points[index];
         if (!point.record) {
@@ -214,9 +215,7 @@ std::string sweepText(const api::Sweep& sweep)
         const api::RunSummary& run = point.record->summary;
         table.push_back({valuesText(point.values), medianText(run), fmt::format("{:.2f} %", 100 * run.noise),
                          std::string(store::correctnessName(run.correctness)),
-                         !point.ok()                                     ? point.record->correctnessDetail
-                         : api::bestPoint(sweep, point.problem) == index ? "fastest"
-                                                                         : ""});
+                         point.ok() ? standings[index] : point.record->correctnessDetail});
     }
     return tableText(table);
 }

@@ -10,7 +10,8 @@
 
 namespace ks::cli {
 namespace {
-/// Takes over the records of points that ran before from the same source and set-up.
+/// Takes over the records of points that ran before from the same source and set-up. The runner drops those whose
+/// other files have changed.
 void resumeFrom(const api::Session& session, api::Sweep& sweep)
 {
     for (const api::RunSummary& run : session.list()) {

@@ -65,7 +65,8 @@ public:
     SweepRunner(const SweepRunner&) = delete;
     SweepRunner& operator=(const SweepRunner&) = delete;
 
-    /// Blocks while it runs the points that have no record, so a stopped sweep resumes in a new runner. Lanes whose
+    /// Blocks while it runs the points that have no record, so a stopped sweep resumes in a new runner. A record
+    /// is first dropped if its code, inputs, reference or card have changed since. Lanes whose
     /// card differs from the first's stay idle. Outputs are checked against the set-up's expectations, or else
     /// against the first point of the same problem that ran. A point that fails, hangs or crashes is marked Failed.
     /// Returns whether every point now has a record. Throws Error if the first lane's device does not exist.
@@ -81,6 +82,10 @@ private:
 /// The index of the fastest point that is ok(), among those of `problem`, or with none of the last problem that
 /// has one. On the simulator this ranks wall time, which says little about a GPU.
 [[nodiscard]] std::optional<int> bestPoint(const Sweep& sweep, std::optional<int> problem = {});
+/// The other points of `best`'s problem that noise could have put behind it. It has won only if there are none.
+[[nodiscard]] std::vector<int> pointsTiedWith(const Sweep& sweep, int best);
+/// "fastest" for a clear winner, "no clear difference" for the points that share the lead, and otherwise nothing.
+[[nodiscard]] std::vector<std::string> pointStandings(const Sweep& sweep);
 
 /// A point written back: constants that the source defines change there, and the rest in the set-up.
 struct SweepChoice {

@@ -1,11 +1,12 @@
 // A hand-written kernel: which instantiation or overload, its arguments, and its launch.
 #include "core/base/codes.h"
 #include "core/plan/cuda_arguments.h"
-#include "core/plan/planner.h"
+#include "core/plan/launch_advice.h"
 
 #include <algorithm>
 #include <fmt/format.h>
 #include <sstream>
+#include "core/frontend/cuda/sketch.h"
 
 namespace ks::planning {
 namespace {
@@ -75,7 +76,7 @@ public:
         m_translation.signature = fmt::format("({})", fmt::join(types, ", "));
         if (!chosen.fits())
             return;
-        resolveGeometry(m_request, coverOf(*chosen.kernel, written.value_or(first.value_or(Shape()))), launch);
+        placeThreads(chosen, coverOf(*chosen.kernel, written.value_or(first.value_or(Shape()))), launch);
         m_program.entries.push_back(std::move(entry));
         fillInText();
         m_translation.plan.programs.push_back(std::move(m_program));
@@ -276,6 +277,48 @@ private:
         for (; shape.size() > axes; shape.pop_back())
             shape[shape.size() - 2] *= shape.back();
         return shape;
+    }
+
+    /// The values of the template's parameters in "scale<float, 4>".
+    [[nodiscard]] cpp::NameLookup templateValues(const CudaCandidate& chosen) const
+    {
+        const cpp::Tokens name = cpp::tokenize(chosen.expression);
+        const std::vector<cpp::TokenView> given =
+            cpp::splitAt(cpp::insideGroup(name, std::find(name.begin(), name.end(), "<") - name.begin()), ",");
+        const std::vector<cpp::TemplateParameter> parameters = cpp::templateParametersOf(*chosen.kernel);
+        std::map<std::string, std::optional<std::int64_t>> values;
+        for (const auto& [macro, text] : m_program.macros)
+            values[macro] = cpp::evaluate(cpp::tokenize(text), m_file->types().constants());
+        for (std::size_t index = 0; index < std::min(parameters.size(), given.size()); ++index)
+            values[parameters[index].name] = cpp::evaluate(given[index], m_file->types().constants());
+        return [values](const std::string& word) { return values.contains(word) ? values.at(word) : std::nullopt; };
+    }
+
+    void placeThreads(const CudaCandidate& chosen, const Shape& guess, Launch& launch)
+    {
+        const std::optional<ir::Module> sketch =
+            cpp::sketchKernel(*m_file, *chosen.kernel, chosen.parameters, templateValues(chosen));
+        if (!sketch) {
+            resolveGeometry(m_request, guess, launch);
+            if (m_request.setup.geometry.grid.empty())
+                warnOfGuess(m_request, launch, {{}, "the kernel is too involved for its indices to be followed"},
+                            m_translation);
+            return;
+        }
+        std::vector<std::optional<Shape>> lengths(launch.arguments.size());
+        for (std::size_t index = 0; index < lengths.size(); ++index) {
+            const KernelArgument& argument = launch.arguments[index];
+            const cpp::Type& type = chosen.parameters[index].type;
+            // A strided view's kernel gets its strides separately, and reaches further than its count of elements.
+            if (argument.buffer >= 0 && type.element && type.pointers == 1 && classifyLayout(argument.layout) != Layout::Any)
+                lengths[index] = {elementCount(argument.layout.shape) *
+                                  m_translation.plan.buffers[argument.buffer].element.size() / type.element->size()};
+        }
+        const std::size_t earlier = m_translation.diagnostics.size();
+        chooseGeometry(m_request, KernelFacts(*sketch, sketch->functions[0], launch, lengths), guess, launch, m_translation);
+        launch.cover.clear();
+        for (Diagnostic& found : std::span(m_translation.diagnostics).subspan(earlier))
+            found.span = m_text.embedded && found.span != m_request.kernel.span ? SourceSpan{userLine(found.span.line)} : found.span;
     }
 
     void fillInText()

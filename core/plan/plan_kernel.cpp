@@ -176,12 +176,11 @@ void planKernel(const Request& request, Translation& translation)
     if (typed.function < 0)
         return;
     ir::Function& kernel = module.functions[typed.function];
-    const KernelFacts facts{kernel, module.arrays, ir::mapThreads(module, kernel),
-                            ir::findArrayUsage(module).variables[typed.function]};
-    chooseGeometry(request, facts, launch);
-    adviseOnGrid(request, facts, launch, translation);
+    const KernelFacts facts(module, kernel, launch);
+    const std::vector<ir::ArrayUse> uses = ir::findArrayUsage(module).variables[typed.function];
+    chooseGeometry(request, facts, guessThreads(facts, uses), launch, translation);
     if (request.setup.steps.empty())
-        adviseOnHints(request, facts, launch, translation);
+        adviseOnHints(request, facts, uses, launch, translation);
     kernel.distinctArrays = binder.arraysAreDistinct();
     passes::Unit unit{std::move(module), {{typed.function, launch.grid, launch.block, launch.sharedBytes}}};
     translation.plan.programs.push_back(finishProgram(request, unit, typed.options));

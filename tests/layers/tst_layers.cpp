@@ -26,7 +26,7 @@ const QMap<QString, QStringList>& layerUses()
         {"core/sim", {"core/ir", "core/prelude", "core/device"}},
         {"core/cuda", {"core/device", "core/store"}},
         {"core/worker", {"core/device"}},
-        {"core/frontend/cuda", {"core/data"}},
+        {"core/frontend/cuda", {"core/data", "core/ir"}},
         {"core/frontend", {"core/frontend/python/sema", "core/frontend/cuda"}},
         {"core/plan", {"core/frontend", "core/passes", "core/codegen"}},
         {"core/report", {"core/store"}},

@@ -1,4 +1,4 @@
-#include "core/passes/integers/range.h"
+#include "core/ir/analysis/range.h"
 #include "tests/support/suite.h"
 
 #include <random>
@@ -42,19 +42,19 @@ private slots:
         std::mt19937 engine(1);
         const auto interval = [&engine] {
             const long long low = static_cast<long long>(engine() % 41) - 20;
-            return ks::passes::Range{low, low + static_cast<long long>(engine() % 12)};
+            return ks::ir::Range{low, low + static_cast<long long>(engine() % 12)};
         };
         for (int round = 0; round < 300; ++round) {
-            const ks::passes::Range a = interval();
-            const ks::passes::Range b = interval();
+            const ks::ir::Range a = interval();
+            const ks::ir::Range b = interval();
             for (const Op op : {Op::Add, Op::Subtract, Op::Multiply, Op::Negate, Op::Abs, Op::Divide, Op::Remainder,
                                 Op::FloorDivide, Op::FloorModulo, Op::Minimum, Op::Maximum, Op::BitAnd, Op::BitOr,
                                 Op::BitXor, Op::BitNot, Op::ShiftLeft, Op::ShiftRight, Op::Wrap}) {
-                const ks::passes::Range range = ks::passes::applyToRanges(op, ks::DType::I64, a, b);
+                const ks::ir::Range range = ks::passes::applyToRanges(op, ks::DType::I64, a, b);
                 for (auto x = static_cast<long long>(a.low); x <= a.high; ++x) {
                     for (auto y = static_cast<long long>(b.low); y <= b.high; ++y) {
                         const std::optional<long long> result = apply(op, x, y);
-                        if (result && !ks::passes::Range::of(*result).within(range))
+                        if (result && !ks::ir::Range::of(*result).within(range))
                             QFAIL(qPrintable(
                                 QString("operation %1 of %2 and %3").arg(static_cast<int>(op)).arg(x).arg(y)));
                     }

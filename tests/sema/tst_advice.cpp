@@ -5,6 +5,12 @@ using ks::test::Snippet;
 
 class TestAdvice : public QObject {
     Q_OBJECT
+
+    static QStringList results(Snippet& snippet)
+    {
+        return (snippet.result("x") + ' ' + snippet.result("k") + ' ' + snippet.result("out")).split(' ');
+    }
+
 private slots:
     void fixes_data()
     {
@@ -24,6 +30,9 @@ private slots:
         QTest::newRow("through a variable") << false << "h = 1.0 / k[3]\nx[0] = x[1] * h"
                                             << "3:float64-promotion"
                                             << "h = float32(1.0 / k[3])";
+        QTest::newRow("a variable that float64 work shares") << false << "h = 0.1\nx[0] = x[1] * h\nout[0] = h"
+                                            << "3:float64-promotion"
+                                            << "h = 0.1\n    x[0] = x[1] * float32(h)";
         QTest::newRow("merge") << false << "v = 0.0\nif k[1]:\n    v = x[1]\nx[0] = v * v"
                                << "3:float64-promotion"
                                << "v = float32(0.0)";
@@ -36,9 +45,9 @@ private slots:
         QTest::newRow("signs") << false << "v = 0\nif k[1]:\n    v = uint64(k[2])\nk[0] = v"
                                << "3:signed-unsigned"
                                << "v = uint64(0)";
-        QTest::newRow("truncation") << false << "k[0] = int(math.log2(k[4]))"
+        QTest::newRow("truncation") << false << "k[0] = int(math.pow(k[3], 2.0))"
                                     << "3:inexact-truncation"
-                                    << "int(round(math.log2(k[4])))";
+                                    << "int(round(math.pow(k[3], 2.0)))";
         QTest::newRow("lost digits") << true << "out[0] += 0.1"
                                      << "3:literal-precision"
                                      << "+= float64(0.1)";
@@ -53,10 +62,59 @@ private slots:
         QFETCH(const QString, fixed);
         Snippet snippet = cupy ? Snippet::cupy(body) : Snippet::numba(body);
         QTEST(snippet.findings(), "findings");
+        const QStringList before = results(snippet);
         snippet.apply(snippet.translate().diagnostics[0].fixes.at(0));
         KS_VERIFY_CONTAINS(snippet.source.text, fixed.toStdString());
+        // float32 values may move by a rounding. CuPy's fix is there to change float64 ones by as much.
+        const QStringList after = results(snippet);
+        for (qsizetype i = 0; i < before.size(); ++i)
+            QVERIFY(i < 8 || cupy ? std::abs(after[i].toDouble() - before[i].toDouble()) < 1e-6 : after[i] == before[i]);
         QVERIFY(snippet.source.text.starts_with("from ") || fixed.contains("round"));
         QCOMPARE(snippet.findings(), "");
+    }
+
+    void fixesThatWouldChangeResultsAreNotOffered_data()
+    {
+        QTest::addColumn<QString>("body");
+        QTest::newRow("a logarithm that is not whole") << "k[0] = int(math.log2(k[7]))";
+        QTest::newRow("a root") << "k[0] = int(math.pow(k[7], 0.5))";
+        QTest::newRow("a negative number") << "v = -1\nif k[0]:\n    v = uint64(k[2])\nout[0] = v";
+        QTest::newRow("too small for float32") << "out[0] = x[1] * 1e-60";
+        QTest::newRow("a helper of both types") << "def g(v):\n    return v * 0.1\nx[0] = g(x[1])\nout[0] = g(out[1] + 1)";
+    }
+    void fixesThatWouldChangeResultsAreNotOffered()
+    {
+        QFETCH(const QString, body);
+        const Diagnostics warnings = Snippet::numba(body).translate().diagnostics;
+        QCOMPARE(warnings.size(), 1U);
+        QVERIFY(warnings[0].fixes.empty());
+    }
+
+    void aFixForOneSignatureLeavesTheOthersAlone_data()
+    {
+        QTest::addColumn<QString>("signatures");
+        QTest::addColumn<QString>("result");
+        QTest::addColumn<bool>("offered");
+        const QString both = "'float32(float32)', 'float64(float64)'";
+        QTest::newRow("inexact constants") << both << "v * 0.1 + 0.3" << false;
+        QTest::newRow("exact constants") << both << "v * 0.5 + 2" << true;
+        QTest::newRow("float32 alone") << "'float32(float32)'" << "v * 0.1 + 0.3" << true;
+        QTest::newRow("integers") << "'float32(float32)', 'int64(int64)'" << "v * 3 + 1" << false;
+    }
+    void aFixForOneSignatureLeavesTheOthersAlone()
+    {
+        QFETCH(const QString, signatures);
+        QFETCH(const QString, result);
+        QFETCH(const bool, offered);
+        const QString text = QString("@vectorize([%1], target='cuda')\ndef f(v):\n    return %2\n").arg(signatures, result);
+        const std::vector<Fix> fixes = Snippet(text.toStdString(), {"v=float32[4]:uniform"}).translate().diagnostics.at(0).fixes;
+        QCOMPARE(!fixes.empty(), offered);
+        if (!offered || !signatures.contains("float64"))
+            return;
+        Snippet wide(text.toStdString(), {"v=float64[4]:uniform"});
+        const QString before = wide.result();
+        wide.apply(fixes[0]);
+        QCOMPARE(wide.result(), before);
     }
 
     void fixesUseTheFilesOwnImports()
@@ -94,7 +152,7 @@ private slots:
 
     void hintsAreSuggestedWithTheirSavings()
     {
-        const auto hints = Snippet::numba("out[0] = x[0]\nk[0] += 1").translate().hints;
+        const auto hints = Snippet::numba("for i in range(4):\n    out[i] = x[0]\nk[0] += 1").translate().hints;
         QCOMPARE(hints.size(), 2U);
         QVERIFY(hints[0].argument == "out" && hints[0].intent == Intent::Out && hints[0].savedBytes == 32);
         QVERIFY(hints[1].argument == "x" && hints[1].intent == Intent::In && hints[1].savedBytes == 32);

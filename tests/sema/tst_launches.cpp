@@ -20,7 +20,7 @@ private slots:
         QTest::newRow("unravelled") << "i = cuda.grid(1)\nout[i // 1000, i % 1000] = 1"
                                     << "391,1 of 256,1";
         QTest::newRow("a row a block") << "out[cuda.blockIdx.x, cuda.threadIdx.x] = 1"
-                                       << "100,1 of 256,1";
+                                       << "100,1 of 1000,1";
         QTest::newRow("histogram") << "cuda.atomic.add(out, (0, x[cuda.grid(1)]), 1)"
                                    << "20,1 of 256,1";
         QTest::newRow("tile") << "t = cuda.shared.array((8, 33), int32)\nt[cuda.threadIdx.y, cuda.threadIdx.x] = 0\nj, "

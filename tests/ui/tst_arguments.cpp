@@ -35,6 +35,19 @@ private slots:
         QCOMPARE(user.document().setup().arguments[0].shape, Shape{1000});
     }
 
+    void doesNotRunWhileAFieldIsRed()
+    {
+        Driver user;
+        user.loadScale();
+        user.fill("out shape", "50 or so");
+        user.click("Run");
+        QVERIFY(!user.document().run());
+        KS_VERIFY_HAS(user.read("Notice"), "out shape");
+        user.fill("out shape", "50");
+        user.click("Run");
+        QCOMPARE(user.element(49), "out[49] = 98");
+    }
+
     void keepsChoicesWhileTheHeaderIsRetyped()
     {
         Driver user;

@@ -11,6 +11,8 @@
 #include <QMenu>
 #include <QMimeData>
 #include <QRegularExpression>
+#include "ui/bridge/runner.h"
+#include "core/base/codes.h"
 
 namespace ks::ui {
 namespace {
@@ -171,7 +173,7 @@ void ArgumentCard::takeType()
 void ArgumentCard::takeShape()
 {
     const std::optional<Shape> shape = parseExtents(m_shape->text());
-    markInvalid(m_shape, shape ? "" : "Write whole numbers with commas between them, such as 512, 512.");
+    m_bench.runner().markUnreadable(m_shape, shape ? "" : "Write whole numbers with commas between them, such as 512, 512.");
     if (shape)
         edit([&shape](Argument& argument) { argument.shape = *shape; });
 }
@@ -224,7 +226,12 @@ void ArgumentCard::fillMenu(QMenu& menu)
     const bool seeded = m_shown.contents == Contents::Uniform || m_shown.contents == Contents::Normal ||
                         m_shown.contents == Contents::RandomStates;
     const auto takeSeed = [this](const QString& text) {
-        edit([&text](Argument& argument) { argument.seed = text.toULongLong(); });
+        bool read = false;
+        const std::uint64_t seed = text.toULongLong(&read);
+        if (read)
+            edit([seed](Argument& argument) { argument.seed = seed; });
+        else
+            emit m_bench.notice({.code = codes::kBadArgument, .message = "the seed was left as it was", .help = "write a whole number that is not negative"});
     };
     const auto takeView = [this](const QString& text) {
         edit([&text](Argument& argument) { argument.view = text.toStdString(); });

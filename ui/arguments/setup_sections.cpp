@@ -6,6 +6,7 @@
 #include "ui/bridge/workbench.h"
 #include "ui/widgets/format.h"
 #include "ui/widgets/section.h"
+#include "ui/bridge/runner.h"
 
 namespace ks::ui {
 namespace {
@@ -146,7 +147,7 @@ private:
     {
         bool read = false;
         const int axis = m_axis->text().toInt(&read);
-        markInvalid(m_axis,
+        m_bench.runner().markUnreadable(m_axis,
                     read || m_axis->text().isEmpty() ? "" : "Write a whole number, or nothing for the whole array.");
         setup.axis = read ? std::optional(axis) : std::nullopt;
     }
@@ -236,7 +237,7 @@ private:
     void takeConstants(Setup& setup)
     {
         const auto values = parseAssignments(m_constants->text());
-        markInvalid(m_constants, values ? "" : "Write NAME=VALUE, with commas between several.");
+        m_bench.runner().markUnreadable(m_constants, values ? "" : "Write NAME=VALUE, with commas between several.");
         setup.defines = values.value_or(setup.defines);
     }
 

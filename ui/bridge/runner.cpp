@@ -3,6 +3,8 @@
 #include "ui/bridge/devices.h"
 #include "ui/bridge/session_log.h"
 #include "ui/bridge/wording.h"
+#include "ui/widgets/controls.h"
+#include "core/base/codes.h"
 
 #include <QTime>
 
@@ -92,8 +94,30 @@ RunRequest Runner::requestFor(RunKind kind) const
     return request;
 }
 
+void Runner::markUnreadable(QLineEdit* field, const QString& reason)
+{
+    markInvalid(field, reason);
+    if (!reason.isEmpty() && !m_unreadable.contains(field))
+        m_unreadable << field;
+}
+
+bool Runner::confirmFields()
+{
+    m_unreadable.removeIf([](const QPointer<QLineEdit>& field) { return !field || field->accessibleDescription().isEmpty(); });
+    if (m_unreadable.isEmpty())
+        return true;
+    QLineEdit* field = m_unreadable.front();
+    field->setFocus();
+    emit m_bench.notice({.code = codes::kBadArgument,
+                         .message = QString("nothing was run, as “%1” is no value for %2").arg(field->text(), field->accessibleName()).toStdString(),
+                         .help = field->accessibleDescription().toStdString()});
+    return false;
+}
+
 void Runner::run(RunKind kind)
 {
+    if (!confirmFields())
+        return;
     if (m_bench.devices().isKnown())
         launch(requestFor(kind));
     else

@@ -2,6 +2,8 @@
 #include "ui/bridge/tracing.h"
 #include "ui/bridge/workbench.h"
 
+class QLineEdit;
+
 namespace ks::ui {
 /// The one long job that the user is waiting for, with its progress (Aspect::Activity) and its Stop.
 class Runner : public QObject {
@@ -35,6 +37,12 @@ public:
             },
             [this, failed](const Diagnostic& failure) { fail(failure, failed); });
     }
+
+    /// Shows a field of the set-up red, with the reason, or plain again if that is empty. The set-up cannot take a red
+    /// field's text, so nothing runs while there is one.
+    void markUnreadable(QLineEdit* field, const QString& reason);
+    /// False, after telling the user which field is at fault, if one is red.
+    [[nodiscard]] bool confirmFields();
 
     // These act on the current document.
 
@@ -75,6 +83,7 @@ private:
     std::shared_ptr<std::atomic<bool>> m_stopped; ///< Of the job under way.
     std::function<void()> m_alsoStop;
     QTimer m_insist;
+    QList<QPointer<QLineEdit>> m_unreadable;
     std::optional<RunKind> m_waitingForDevices;
     std::weak_ptr<const RunResult> m_residentRun;
     std::shared_ptr<api::Engine> m_residentEngine;

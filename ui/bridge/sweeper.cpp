@@ -37,6 +37,8 @@ int Sweeper::finishedPoints() const
 
 void Sweeper::start(const std::vector<api::SweepAxis>& axes)
 {
+    if (!m_bench.runner().confirmFields())
+        return;
     const auto plan = [request = m_bench.document().request(), axes](const Task&) {
         const SharedAnalysis analysis = analyse(request);
         return api::planSweep(analysis->source, analysis->setup, axes);

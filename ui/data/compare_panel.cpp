@@ -224,7 +224,7 @@ private:
         bool read = false;
         const double value = field->text().toDouble(&read);
         read = read && value >= 0 && std::isfinite(value);
-        markInvalid(field, read || field->text().isEmpty()
+        bench().runner().markUnreadable(field, read || field->text().isEmpty()
                                ? ""
                                : "Write a number such as 1e-5, or nothing for the dtype's default.");
         document().editSetup([&](Setup& setup) { setup.*tolerance = read ? std::optional(value) : std::nullopt; });

@@ -102,14 +102,12 @@ private:
         const std::optional<int> best = api::bestPoint(sweep());
         std::vector<Row> rows;
         std::vector<PlottedPoint> plotted;
-        std::map<int, std::optional<int>> bestOfProblem;
+        const std::vector<std::string> standings = api::pointStandings(sweep());
         bool simulated = false;
         for (const api::SweepPoint& point : sweep().points) {
-            if (!bestOfProblem.contains(point.problem))
-                bestOfProblem[point.problem] = api::bestPoint(sweep(), point.problem);
-            const bool isBest = bestOfProblem[point.problem] == std::ssize(rows);
-            rows.push_back({{.text = assignmentsText(point.values) + (isBest ? "   fastest" : ""),
-                             .tone = isBest ? Tone::Good : Tone::Plain}});
+            const QString standing = qs(standings[rows.size()]);
+            rows.push_back({{.text = (assignmentsText(point.values) + "   " + standing).trimmed(),
+                             .tone = standing == "fastest" ? Tone::Good : Tone::Plain}});
             plotted.push_back({point.values, point.ok() ? std::optional(point.record->summary.median) : std::nullopt});
             if (!point.record)
                 continue;

@@ -219,4 +219,44 @@ std::optional<int> bestPoint(const Sweep& sweep, std::optional<int> problem)
     }
     return best;
 }
+
+std::vector<int> pointsTiedWith(const Sweep& sweep, int best)
+{
+    const auto beats = [](const RunSummary& winner, const RunSummary& other) {
+        const TimingComparison timing = compareTimings(other, winner);
+        if (timing.outcome != TimingComparison::Outcome::Faster || !winner.simulated)
+            return timing.outcome == TimingComparison::Outcome::Faster;
+        // Whatever else the machine does slows the simulator for whole points at a time, which no spread of samples
+        // shows. So the other's very best time must be well behind.
+        constexpr std::int64_t kEnoughSamples = 5;
+        constexpr double kLongestStallMs = 100;
+        const bool fewSamples = std::min(winner.samples, other.samples) < kEnoughSamples;
+        return other.min > 2 * winner.median + (fewSamples ? kLongestStallMs : 0);
+    };
+    const SweepPoint& leader = sweep.points[best];
+    std::vector<int> tied;
+    for (int index = 0; index < std::ssize(sweep.points) && leader.record; ++index) {
+        const SweepPoint& point = sweep.points[index];
+        if (index != best && point.record && point.ok() && point.problem == leader.problem &&
+            !beats(leader.record->summary, point.record->summary))
+            tied.push_back(index);
+    }
+    return tied;
+}
+
+std::vector<std::string> pointStandings(const Sweep& sweep)
+{
+    std::vector<std::string> standings(sweep.points.size());
+    std::set<int> problems;
+    for (const SweepPoint& point : sweep.points) {
+        const std::optional<int> best = problems.insert(point.problem).second ? bestPoint(sweep, point.problem) : std::nullopt;
+        if (!best)
+            continue;
+        const std::vector<int> tied = pointsTiedWith(sweep, *best);
+        standings[*best] = tied.empty() ? "fastest" : "no clear difference";
+        for (const int index : tied)
+            standings[index] = standings[*best];
+    }
+    return standings;
+}
 } // namespace ks::api

@@ -11,6 +11,7 @@
 #include <list>
 #include <mutex>
 #include <thread>
+#include "core/api/sweep/fingerprint.h"
 
 namespace ks::api {
 namespace {
@@ -36,6 +37,7 @@ std::string describeValues(const Sweep& sweep, const SweepPoint& point)
 struct Problem {
     /// The outputs of the point that the others are compared with. With expectations it stays empty.
     Reference reference;
+    std::string referenceFingerprint; ///< Of the point that gave the reference.
     bool hasExpectations = false;
     int earlier = -1;     ///< A point that ran before the sweep was stopped, and can give the reference again.
     bool claimed = false; ///< A lane is making the reference, which the other points wait for.
@@ -239,10 +241,16 @@ private:
         return result;
     }
 
+    [[nodiscard]] std::string fingerprintOf(int index, const RunResult& run) const
+    {
+        return sweeping::fingerprint(m_sweep.source, m_sweep.points[index].setup, run.analysis->translation, m_card);
+    }
+
     void adoptReference(const SweepLane& lane, const RunResult& run, int index, Problem& problem)
     {
         problem.reference = {.pinned = std::make_shared<const NamedArrays>(fetchOutputs(*lane.engine, *run.analysis)),
                              .label = describeValues(m_sweep, m_sweep.points[index])};
+        problem.referenceFingerprint = fingerprintOf(index, run);
     }
 
     void runPoint(const SweepLane& lane, const MachineInfo& machine, int index)
@@ -269,6 +277,9 @@ private:
                             wrong->name, data::describe(wrong->comparison));
         else if (!problem.canJudge() && run.hasOutputs())
             adoptReference(lane, run, index, problem);
+        record.inputHashes[sweeping::kOwnFingerprint] = fingerprintOf(index, run);
+        if (!problem.referenceFingerprint.empty())
+            record.inputHashes[sweeping::kReferenceFingerprint] = problem.referenceFingerprint;
         finishPoint(index, std::move(record), &problem);
     }
 
@@ -308,8 +319,10 @@ private:
         const std::lock_guard reporting(m_reportMutex);
         std::unique_lock lock(m_mutex);
         Problem& problem = problemOf(index);
-        if (learnt != nullptr && !problem.canJudge())
+        if (learnt != nullptr && !problem.canJudge()) {
             problem.reference = learnt->reference;
+            problem.referenceFingerprint = learnt->referenceFingerprint;
+        }
         problem.claimed = false;
         if (--problem.unfinished == 0)
             problem.reference = {};
@@ -352,14 +365,17 @@ bool SweepRunner::run(Sweep& sweep, std::span<const SweepLane> lanes, const Swee
 {
     if (lanes.empty())
         throw Error(Fault::Usage, codes::kBadSweep, "the sweep has no device to run on");
-    SweepRun run(sweep, options, m_state->stopped);
     // The first lane may be waiting in a queue, so it too is asked on a thread that can be stopped.
     auto card = std::async(std::launch::async, [&] { return lanes[0].engine->device(lanes[0].device); });
     while (card.wait_for(std::chrono::milliseconds(20)) != std::future_status::ready) {
         if (m_state->stopped)
             lanes[0].engine->stop();
     }
-    return !m_state->stopped && run.run(lanes, card.get());
+    if (m_state->stopped)
+        return false;
+    const DeviceInfo device = card.get();
+    sweeping::dropStaleRecords(sweep, device, [this] { return m_state->stopped.load(); });
+    return !m_state->stopped && SweepRun(sweep, options, m_state->stopped).run(lanes, device);
 }
 
 void SweepRunner::stop()

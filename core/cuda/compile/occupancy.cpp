@@ -103,6 +103,10 @@ Diagnostic blockTooLarge(const Program& program, const Launch& launch, int regis
         diagnostic.help +=
             fmt::format(", or cap the registers at {} (--max-registers), which may make them spill", cap);
     }
+    // Threads that work together, or that assume the block's size, would get other results from smaller blocks.
+    const auto mentions = [&program](const char* word) { return program.cuda.find(word) != std::string::npos; };
+    if (mentions("__shared__") || mentions("__syncthreads") || (mentions("blockIdx") && !mentions("blockDim")))
+        return diagnostic;
     diagnostic.fixes.push_back({.title = fmt::format("Use a block of {}", extentsText(block)),
                                 .setupEdits = {{"block", extentsText(block)}, {"grid", extentsText(grid)}}});
     return diagnostic;

@@ -45,7 +45,8 @@ void requireResidentGrid(const Card& card, const Program& program, const Launch&
                       fmt::format("a grid barrier needs all {} blocks running at once, and this GPU has room for {}",
                                   launch.grid.volume(), blocks),
                       "use a smaller grid, and let each thread loop over several elements");
-    if (launch.grid.volume() == launch.grid.x && blocks > 0)
+    // A kernel that never looks at the grid's size would do only part of its work with fewer blocks.
+    if (launch.grid.volume() == launch.grid.x && blocks > 0 && program.cuda.find("gridDim") != std::string::npos)
         refusal.fixes.push_back(
             {.title = fmt::format("Use a grid of {}", blocks), .setupEdits = {{"grid", std::to_string(blocks)}}});
     throw Error(Fault::Input, std::move(refusal));

@@ -149,6 +149,22 @@ bool CudaFile::hasGridBarrier(const Declaration& kernel) const
                        [&](const std::string& name) { return synchronised.contains(name); });
 }
 
+bool CudaFile::hidesPosition(const Declaration& kernel) const
+{
+    return std::ranges::any_of(reachableFrom({&kernel}, m_declarations), [&kernel](const Declaration* declaration) {
+        return hasToken(declaration->tokens, {"this_grid", "group_index", "thread_index", "thread_rank"}) ||
+               (declaration != &kernel && hasToken(declaration->tokens, {"blockIdx"}));
+    });
+}
+
+bool CudaFile::takesReferences(const std::string& function) const
+{
+    return std::ranges::any_of(m_declarations, [&function](const Declaration& declaration) {
+        return declaration.parameters && !declaration.names.empty() && *declaration.names[0] == function &&
+               hasToken(*declaration.parameters, {"&", "&&"});
+    });
+}
+
 Outline CudaFile::outline(const std::map<std::string, std::string>& defines) const
 {
     Outline outline{.definitions = m_unit.macros};

@@ -40,6 +40,10 @@ public:
     [[nodiscard]] std::string displayName(const Declaration& kernel) const;
     [[nodiscard]] bool isOverloaded(const Declaration& kernel) const;
     [[nodiscard]] bool hasGridBarrier(const Declaration& kernel) const;
+    /// Whether it may learn its block's position other than by naming blockIdx itself.
+    [[nodiscard]] bool hidesPosition(const Declaration& kernel) const;
+    /// Whether a function of that name has a parameter that is a reference.
+    [[nodiscard]] bool takesReferences(const std::string& function) const;
     /// `defines` may give types to a template's parameters.
     [[nodiscard]] Outline outline(const std::map<std::string, std::string>& defines) const;
     /// The names of its constants and of its kernels' template parameters.

@@ -28,11 +28,11 @@ Range differenceWhen(Op op)
 {
     switch (op) {
     case Op::Equal: return Range::of(0);
-    case Op::Less: return {-kUnbounded, -1};
-    case Op::LessEqual: return {-kUnbounded, 0};
-    case Op::Greater: return {1, kUnbounded};
-    case Op::GreaterEqual: return {0, kUnbounded};
-    default: return {-kUnbounded, kUnbounded};
+    case Op::Less: return {-ir::kUnbounded, -1};
+    case Op::LessEqual: return {-ir::kUnbounded, 0};
+    case Op::Greater: return {1, ir::kUnbounded};
+    case Op::GreaterEqual: return {0, ir::kUnbounded};
+    default: return {-ir::kUnbounded, ir::kUnbounded};
     }
 }
 
@@ -266,7 +266,7 @@ private:
         } else if (const int variable = variableBehind(expr); variable >= 0) {
             state.variables[variable].range = range;
         } else if ((expr.op == Op::Add || expr.op == Op::Subtract) && !m_ranges.of(expr).wraps &&
-                   range.within({1 - kCounterBound, kCounterBound - 1})) {
+                   range.within({1 - ir::kCounterBound, ir::kCounterBound - 1})) {
             const Range a = current(expr.args[0], state);
             const Range b = current(expr.args[1], state);
             const bool adds = expr.op == Op::Add;
@@ -358,7 +358,7 @@ private:
         case Op::Add:
         case Op::Subtract: return additive(expr, a, b, state);
         case Op::Multiply: return product(expr, a, b);
-        default: return {expr.type.isTuple() ? any : applyToRanges(expr.op, expr.type.dtype, a.range, b.range)};
+        default: return {expr.type.isTuple() ? any : ir::applyToRanges(expr.op, expr.type.dtype, a.range, b.range)};
         }
     }
 
@@ -377,7 +377,7 @@ private:
     [[nodiscard]] KnownValue additive(const Expr& expr, const KnownValue& a, const KnownValue& b,
                                       const RangeState& state) const
     {
-        Range range = applyToRanges(expr.op, expr.type.dtype, a.range, b.range);
+        Range range = ir::applyToRanges(expr.op, expr.type.dtype, a.range, b.range);
         if (expr.op == Op::Add && sharedAxis(a, b, KnownValue::kBlockStart, ir::Special::ThreadX) >= 0)
             range = range.meet({0, kNarrowLimit - 1});
         if (!state.pairs.empty())
@@ -387,7 +387,7 @@ private:
 
     [[nodiscard]] KnownValue product(const Expr& expr, const KnownValue& a, const KnownValue& b) const
     {
-        const Range range = applyToRanges(expr.op, expr.type.dtype, a.range, b.range);
+        const Range range = ir::applyToRanges(expr.op, expr.type.dtype, a.range, b.range);
         const auto timesBlockDim = [&](ir::Special factor) {
             return m_narrowGrid ? sharedAxis(a, b, static_cast<int>(factor), ir::Special::BlockDimX) : -1;
         };
@@ -397,7 +397,7 @@ private:
             return {range.meet({0, kNarrowLimit})};
         const bool square = expr.args[0].op == Op::Variable && expr.args[1].op == Op::Variable &&
                             expr.args[0].index == expr.args[1].index;
-        return {square ? range.meet({0, kUnbounded}) : range};
+        return {square ? range.meet({0, ir::kUnbounded}) : range};
     }
 
     [[nodiscard]] Range specialRange(ir::Special which) const

@@ -1,10 +1,13 @@
 // Finds the range of every integer expression by running each function on intervals.
 #pragma once
-#include "core/passes/integers/range.h"
+#include "core/ir/analysis/range.h"
 
 #include <unordered_map>
 
 namespace ks::passes {
+using ir::Range;
+using ir::WideInt;
+
 struct ExpressionRange {
     Range range;
     bool wraps = false; ///< The operation may leave its type's range, or the cast may change the value.

@@ -10,7 +10,7 @@ void RangeState::assign(int variable, const KnownValue& value)
 
 Range RangeState::pairRange(ir::Op op, int first, int second) const
 {
-    Range known{-kUnbounded, kUnbounded};
+    Range known{-ir::kUnbounded, ir::kUnbounded};
     for (const PairFact& fact : pairs) {
         if (fact.op == op && fact.first == first && fact.second == second)
             known = known.meet(fact.range);
@@ -48,11 +48,11 @@ void RangeState::widen(const RangeState& other, const ir::Function& function)
             continue;
         const ir::Type& type = function.variables[i].type;
         const Range limits = Range::of(type.isScalar() ? type.dtype : DType::Record);
-        const Range counter = limits.meet({-kCounterBound, kCounterBound});
+        const Range counter = limits.meet({-ir::kCounterBound, ir::kCounterBound});
         if (range.low < before[i].range.low)
             range.low = range.low >= 0 ? 0 : range.low == -1 ? -1 : range.low > -kSmall ? counter.low : limits.low;
         if (range.high > before[i].range.high)
-            range.high = range.high < kSmall || range.high == kCounterBound ? counter.high : limits.high;
+            range.high = range.high < kSmall || range.high == ir::kCounterBound ? counter.high : limits.high;
     }
 }
 } // namespace ks::passes

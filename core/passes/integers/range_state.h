@@ -1,8 +1,11 @@
 // What is known about a function's integers at one point of it.
 #pragma once
-#include "core/passes/integers/range.h"
+#include "core/ir/analysis/range.h"
 
 namespace ks::passes {
+using ir::Range;
+using ir::WideInt;
+
 /// An integer's range; for a tuple, one range for all the integers in it.
 struct KnownValue {
     static constexpr int kNoOrigin = -1;

@@ -69,6 +69,37 @@ struct PythonFile::State {
     Outline outline;
     std::map<std::string, FunctionDef*> kernels;
 
+    /// What the declared signatures of the file's kernels need of the code. A fix for one must not spoil another.
+    [[nodiscard]] std::vector<PrecisionUses> usesOfSignatures()
+    {
+        constexpr std::size_t kMostSignatures = 32;
+        std::vector<PrecisionUses> uses;
+        for (const FunctionDef* function : world.entries) {
+            const Decoration& decoration = function->decoration;
+            for (const Value& text : decoration.signatures) {
+                const std::optional<Signature> signature = host::publicSignature(text);
+                if (!signature || signature->parameters.size() != function->parameters.size() ||
+                    uses.size() == kMostSignatures)
+                    continue;
+                ir::Module scratch;
+                Builder builder(world, scratch);
+                Instance root{.definition = function,
+                              .dialect = decoration.dialect.value_or(Dialect::Numba),
+                              .isKernel = decoration.kind == KernelKind::Kernel};
+                for (std::size_t i = 0; i < function->parameters.size(); ++i) {
+                    const DeclaredType& type = signature->parameters[i];
+                    const bool isScalar = type.rank < 0 && type.element.dtype != DType::Record;
+                    root.parameters.push_back(
+                        {function->parameters[i].text, isScalar ? ir::Type::scalar(type.element.dtype)
+                                                                : builder.arrayType(type.element, std::max(type.rank, 0))});
+                }
+                (void)builder.instantiate(std::move(root));
+                uses.push_back(std::move(builder.precisionUses()));
+            }
+        }
+        return uses;
+    }
+
     /// A later definition of a name replaces an earlier one. Kernels from one factory go by their variables.
     void listKernels()
     {
@@ -201,6 +232,7 @@ Specialisation PythonFile::specialise(const SpecialiseRequest& request, ir::Modu
     world.stepsLeft = std::max<std::int64_t>(world.stepsLeft, 100'000);
     const std::size_t functions = module.functions.size();
     const std::size_t arrays = module.arrays.size();
+    PrecisionUses ownUses;
     // Gives the returned local arrays that cannot stay local.
     const auto build = [&](const std::vector<SourceSpan>& onHeap) {
         module.functions.resize(functions);
@@ -210,6 +242,7 @@ Specialisation PythonFile::specialise(const SpecialiseRequest& request, ir::Modu
         const int typedRoot = instance.failed ? -1 : instance.function;
         std::vector<SourceSpan> unplaced = moveReturnedArraysToCallers(module, typedRoot);
         typed.diagnostics = instance.diagnostics;
+        ownUses = std::move(builder.precisionUses());
         typed.types = builder.takeTypes();
         typed.function = builder.finish(typedRoot);
         return unplaced;
@@ -232,6 +265,11 @@ Specialisation PythonFile::specialise(const SpecialiseRequest& request, ir::Modu
     if (const SourceSpan& span = function.span; function.assumed != nullptr)
         typed.diagnostics.push_back(assumptionWarning(world, *function.assumed, function.name, {},
                                                       {span.line, span.column, span.line, span.column + 3, span.file}));
+    if (std::ranges::any_of(typed.diagnostics, [](const Diagnostic& found) { return found.code == codes::kFloat64Promotion; })) {
+        std::vector<PrecisionUses> uses = m_state->usesOfSignatures();
+        uses.push_back(std::move(ownUses));
+        dropHarmfulFixes(typed.diagnostics, uses);
+    }
     tidyDiagnostics(typed.diagnostics);
     typed.options.flushToZero = root.dialect != Dialect::Numba;
     return typed;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <fmt/core.h>
 #include <tuple>
+#include <cmath>
 
 namespace ks::sema {
 namespace {
@@ -89,7 +90,12 @@ Diagnostic promotionWarning(Emitter& out, const Ingredient& part, Mixing mixing)
     if (culprit.line != out.span.line)
         warning.notes.push_back({out.unit().source.path, out.span,
                                  mixing == Mixing::Merge ? "the two types merge here" : "it meets float32 here"});
+    if (part.beyondSingle)
+        return warning;
+    // The second is the fallback, if the cause also feeds float64 work. dropHarmfulFixes keeps one.
     warning.fixes = wrapIn(out, culprit, narrow);
+    if (!direct && mixing != Mixing::Merge)
+        std::ranges::move(wrapIn(out, part.span, narrow), std::back_inserter(warning.fixes));
     return warning;
 }
 
@@ -102,7 +108,10 @@ Diagnostic signWarning(Emitter& out, std::span<const Ingredient> parts)
                        fmt::format("{} is {} and meets a uint64, so both become float64, which drops digits above 2^53",
                                    quoted(out, found->span), dtypeName(found->dtype)),
                        "give both the same signedness");
-    warning.fixes = wrapIn(out, found->span, "uint64");
+    // A negative number would become a huge one.
+    const std::string_view text = out.builder.world().units[found->span.file].textOf(found->span);
+    if (found->notNegative || (!text.empty() && text.find_first_not_of("0123456789_") == std::string_view::npos))
+        warning.fixes = wrapIn(out, found->span, "uint64");
     return warning;
 }
 
@@ -116,6 +125,32 @@ bool isInexactCall(const ir::Expr& expr)
             name.starts_with("tgamma"));
 }
 
+/// Whether the exact result is whole, or at most a half, so that rounding gives what truncating it should.
+bool isWholePower(const ir::Expr& expr)
+{
+    const auto isWholeNumber = [](const ir::Expr& operand) {
+        const ir::Expr* inner = &operand;
+        while (inner->op == ir::Op::Cast && !isWhole(inner->type.dtype))
+            inner = inner->args.data();
+        return isWhole(inner->type.dtype) ||
+               (inner->op == ir::Op::Constant && inner->value.real == std::floor(inner->value.real));
+    };
+    if (expr.op == ir::Op::Cast)
+        return isWholePower(expr.args[0]);
+    const std::string_view name = expr.text;
+    return (name.starts_with("pow") || name.starts_with("exp2") || name.starts_with("exp10") ||
+            name.starts_with("tgamma")) &&
+           std::ranges::all_of(expr.args, isWholeNumber);
+}
+
+/// The text that a fix made by wrapIn puts its call around.
+SourceSpan wrappedSpan(const Fix& fix)
+{
+    const SourceSpan& open = fix.edits[fix.edits.size() - 2].span;
+    const SourceSpan& close = fix.edits.back().span;
+    return {open.line, open.column, close.line, close.column};
+}
+
 bool hasEdit(const Fix& fix, const TextEdit& edit)
 {
     return std::find(fix.edits.begin(), fix.edits.end(), edit) != fix.edits.end();
@@ -124,8 +159,10 @@ bool hasEdit(const Fix& fix, const TextEdit& edit)
 /// Makes `kept`'s fix do `other`'s work too, unless one lies inside the other.
 void absorbFix(Diagnostic& kept, const Diagnostic& other, SourceSpan& last)
 {
-    if (kept.fixes.empty() || other.fixes.empty() ||
-        std::tie(other.span.line, other.span.column) <= std::tie(last.endLine, last.endColumn))
+    if (kept.fixes.empty() || other.fixes.empty())
+        return;
+    const SourceSpan span = wrappedSpan(other.fixes[0]);
+    if (std::tie(span.line, span.column) <= std::tie(last.endLine, last.endColumn))
         return;
     Fix& fix = kept.fixes[0];
     fix.title = "Keep this line in float32";
@@ -133,7 +170,7 @@ void absorbFix(Diagnostic& kept, const Diagnostic& other, SourceSpan& last)
         if (!hasEdit(fix, edit))
             fix.edits.push_back(edit);
     }
-    last = other.span;
+    last = span;
 }
 } // namespace
 
@@ -144,6 +181,11 @@ Ingredient ingredientOf(Emitter& out, const Value& scalar)
         part.provenance = {.literal = scalar.number.python ? scalar.span : SourceSpan{}};
         part.exactInSingle = static_cast<float>(scalar.number.toDouble()) == scalar.number.toDouble();
     }
+    if (const Value& known = scalar.known ? *scalar.known : scalar; known.is(Value::Kind::Number)) {
+        const double value = known.number.toDouble();
+        part.beyondSingle = std::isnormal(value) && !std::isnormal(static_cast<float>(value));
+        part.notNegative = value >= 0;
+    }
     return part;
 }
 
@@ -153,14 +195,22 @@ Provenance adviseOnMix(Emitter& out, std::span<const Ingredient> parts, DType re
     const auto isMeant = [](const Ingredient& part) {
         return partType(part.dtype) == DType::F64 && !isSingle(part) && !isIncidentallyWide(part);
     };
-    if (partType(result) != DType::F64 || std::any_of(parts.begin(), parts.end(), isMeant))
+    const bool meant = std::ranges::any_of(parts, isMeant);
+    const bool single = std::ranges::any_of(parts, isSingle);
+    for (const Ingredient& part : parts) {
+        // Beside a float64, a constant that float32 holds exactly gives the same result with either type.
+        const bool harmless = meant ? part.exactInSingle : single;
+        if (partType(part.dtype) != DType::F32 && (meant || mixing != Mixing::Merge))
+            out.builder.precisionUses().note(out.instance.function, part.span, part.provenance.literal, harmless);
+    }
+    if (partType(result) != DType::F64 || meant)
         return {};
     if (mixing == Mixing::Merge &&
         std::all_of(parts.begin(), parts.end(), [](const Ingredient& part) { return isWhole(part.dtype); })) {
         advice.push_back(signWarning(out, parts));
         return {};
     }
-    Provenance mixed{.holdsSingle = std::any_of(parts.begin(), parts.end(), isSingle)};
+    Provenance mixed{.holdsSingle = single};
     for (const Ingredient& part : parts) {
         if (!isIncidentallyWide(part))
             continue;
@@ -177,8 +227,6 @@ Provenance adviseOnMix(Emitter& out, std::span<const Ingredient> parts, DType re
 
 Provenance adviseOnOperands(Emitter& out, std::initializer_list<const Value*> operands, DType result, Mixing mixing)
 {
-    if (partType(result) != DType::F64)
-        return {};
     std::vector<Ingredient> parts;
     for (const Value* operand : operands)
         parts.push_back(ingredientOf(out, *operand));
@@ -210,7 +258,9 @@ void adviseOnTruncation(Emitter& out, const Value& real)
         fmt::format("{} can fall just short of a whole number on a GPU, and is then truncated to one too few",
                     quoted(out, real.span)),
         "if the result should be whole, round it first, or use ** on integers");
-    warning.fixes =
+    // int(log2(7)) is meant to be 2, and rounding would make it 3.
+    if (isWholePower(*real.expr))
+        warning.fixes =
         wrapIn(out, real.span, out.rules().builtinsAreNumpy ? "rint" : "round", !out.rules().builtinsAreNumpy);
     out.report(std::move(warning));
 }
@@ -242,6 +292,27 @@ Diagnostic assumptionWarning(const World& world, const Assumption& why, std::str
             .notes = {{cause, why.span, "only running the file would tell what this does"}}};
 }
 
+void dropHarmfulFixes(Diagnostics& diagnostics, std::span<const PrecisionUses> uses)
+{
+    // Each test looks at every use, so a generated file with thousands of warnings gets fixes for its first ones.
+    constexpr int kMostFixes = 200;
+    int tested = 0;
+    for (Diagnostic& warning : diagnostics) {
+        if (warning.code != kPromotion || warning.fixes.empty())
+            continue;
+        const bool isTested = ++tested <= kMostFixes;
+        std::erase_if(warning.fixes, [&](const Fix& fix) {
+            return !isTested || !std::ranges::all_of(uses, [span = wrappedSpan(fix)](const PrecisionUses& each) {
+                return each.isOnlyForSingle(span);
+            });
+        });
+        warning.fixes.resize(std::min<std::size_t>(warning.fixes.size(), 1));
+        if (warning.fixes.empty() && isTested)
+            warning.help = "float64 is up to 64 times slower on many GPUs, but this also serves work that is not "
+                           "float32; give the float32 work a function or a value of its own";
+    }
+}
+
 void tidyDiagnostics(Diagnostics& diagnostics)
 {
     const auto key = [](const Diagnostic& found) {
@@ -265,7 +336,7 @@ void tidyDiagnostics(Diagnostics& diagnostics)
                 continue;
             }
             promotion = kept.size();
-            last = found.span;
+            last = found.fixes.empty() ? found.span : wrappedSpan(found.fixes[0]);
         }
         kept.push_back(std::move(found));
     }

@@ -9,6 +9,8 @@ struct Ingredient {
     Provenance provenance;
     SourceSpan span;
     bool exactInSingle = false; ///< A constant that float32 holds exactly.
+    bool beyondSingle = false;  ///< A constant that float32 would turn into 0 or infinity.
+    bool notNegative = false;   ///< A constant that is 0 or more.
 };
 [[nodiscard]] Ingredient ingredientOf(Emitter& out, const Value& scalar);
 
@@ -24,6 +26,8 @@ void adviseOnLiteral(Emitter& out, const Value& number, DType target);
 void adviseOnTruncation(Emitter& out, const Value& real);
 void adviseOnCupyFloorDivision(Emitter& out, std::string_view op);
 
+/// Takes away each float32 fix that would also narrow other work. `uses` are of all the signatures that share code.
+void dropHarmfulFixes(Diagnostics& diagnostics, std::span<const PrecisionUses> uses);
 /// For a value from host code, called `name` at `use`, that rests on an assumption.
 [[nodiscard]] Diagnostic assumptionWarning(const World& world, const Assumption& why, std::string_view name,
                                            const Value& value, const SourceSpan& use);

@@ -1,5 +1,6 @@
 // Grows one IR module: a function for each way that a Python function is called, and the arrays that they declare.
 #pragma once
+#include "core/frontend/python/sema/body/precision_uses.h"
 #include "core/frontend/python/sema/scope.h"
 
 namespace ks::sema {
@@ -61,6 +62,7 @@ public:
     void noteType(const SourceSpan& span, std::string type) { m_types.push_back({span, std::move(type)}); }
     [[nodiscard]] std::vector<TypedSpan> takeTypes();
     [[nodiscard]] bool isOnHeap(const SourceSpan& declaration) const;
+    [[nodiscard]] PrecisionUses& precisionUses() { return m_precisionUses; }
     [[nodiscard]] World& world() const { return m_world; }
     [[nodiscard]] ir::Module& module() const { return m_module; }
 
@@ -75,6 +77,7 @@ private:
     std::deque<Instance> m_instances;
     std::map<std::shared_ptr<ConstantArray>, int> m_constants;
     std::vector<TypedSpan> m_types;
+    PrecisionUses m_precisionUses;
     std::int64_t m_steps = 0;
     std::uintptr_t m_stackTop;
     int m_depth = 0;

@@ -169,8 +169,12 @@ Value Body::evaluateKind(const syntax::Expr& expr)
 
 Value Body::evaluateName(const syntax::Expr& expr)
 {
-    if (const int slot = m_names.slotOf(expr.text); slot >= 0)
-        return m_names.read(slot);
+    if (const int slot = m_names.slotOf(expr.text); slot >= 0) {
+        Value local = m_names.read(slot);
+        if (const Provenance& provenance = local.provenance; provenance.literal.line != 0)
+            m_out.builder.precisionUses().note(m_instance.function, expr.span, provenance.literal, provenance.holdsSingle);
+        return local;
+    }
     std::optional<Value> value = m_scope->lookup(expr.text);
     if (!value)
         m_out.refuse(codes::kUndefinedName, fmt::format("'{}' is not defined", expr.text),

@@ -1,9 +1,7 @@
-#include "core/passes/integers/range.h"
+#include "core/ir/analysis/range.h"
 
-namespace ks::passes {
+namespace ks::ir {
 namespace {
-using ir::Op;
-
 /// For an operation that is monotonic in each operand.
 template <class Operation>
 Range overCorners(const Range& a, const Range& b, Operation operation)
@@ -140,4 +138,4 @@ Range applyToRanges(Op op, DType dtype, const Range& a, const Range& b)
     default: return Range::of(dtype);
     }
 }
-} // namespace ks::passes
+} // namespace ks::ir

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-namespace ks::passes {
+namespace ks::ir {
 __extension__ using WideInt = __int128;
 
 /// Empty when `low` exceeds `high`.
@@ -45,5 +45,5 @@ inline constexpr WideInt kCounterBound = (WideInt{3} << 61) + 0x5bd1e995;
 
 /// The results of an integer operation on operands in `a` and `b` (ignored by unary ones), before they are wrapped to
 /// `dtype`. An operation that this does not know gives all of `dtype`.
-[[nodiscard]] Range applyToRanges(ir::Op op, DType dtype, const Range& a, const Range& b);
-} // namespace ks::passes
+[[nodiscard]] Range applyToRanges(Op op, DType dtype, const Range& a, const Range& b);
+} // namespace ks::ir
