@@ -9,7 +9,7 @@
 namespace ks::cli {
 namespace {
 constexpr const char* kValueHelp =
-    "VALUE is data.npy, data.npz:key, data.csv, float32:2.5, 2.5, or "
+    "VALUE is data.npy, data.npz:key, data.safetensors:key, data.csv, image.png, float32:2.5, 2.5, or "
     "float32[1024,1024]:zeros|ones|arange|uniform|normal\n"
     "(a trailing ,F inside the brackets: column-major). What is left out comes from FILE's saved set-up.";
 

@@ -149,11 +149,15 @@ void addArrayRows(const Outcome& outcome, Table& rows)
         const bool more = summary.count > std::ssize(array.firstValues);
         rows.push_back({"result", fmt::format("{} {} = {}{}", array.name, array.type,
                                               fmt::join(array.firstValues, ", "), more ? ", ..." : "")});
-        if (more && !array.type.starts_with("record"))
-            rows.push_back({"", fmt::format("min {:g}, max {:g}, mean {:g}{}", summary.min, summary.max, summary.mean,
-                                            summary.nans + summary.infinities > 0
-                                                ? fmt::format("; {} NaN, {} infinite", summary.nans, summary.infinities)
-                                                : "")});
+        if (!more || array.type.starts_with("record"))
+            continue;
+        const std::string range = fmt::format("min {:g}, max {:g}, mean {:g}", summary.min, summary.max, summary.mean);
+        const std::int64_t others = summary.nans + summary.infinities;
+        rows.push_back({"", others == 0
+                                ? range
+                                : fmt::format("{}; {} NaN, {} infinite",
+                                              others == summary.count ? "no finite values" : "finite values: " + range,
+                                              summary.nans, summary.infinities)});
     }
     for (const auto& [name, comparison] : outcome.comparisons) {
         if (comparison.matches())

@@ -251,6 +251,10 @@ Answer WorkerService::handle(worker::Frame request, device::Supervisor& supervis
         const auto call = wire::decode<worker::ArrayCall>(request.payload);
         return replyWith(data::summarise(*selectArray(call), std::clamp(call.bins, 0, 1 << 16)));
     }
+    case Message::Sketch: {
+        const auto call = wire::decode<worker::SketchCall>(request.payload);
+        return replyWith(data::sketch(*m_arrays.fetch(call.buffer, call.stage), call.table, call.options));
+    }
     case Message::CacheList: return replyWith(m_cache.contents());
     case Message::CacheSource: return replyWith(m_cache.source(wire::decode<std::string>(request.payload)));
     case Message::CacheClear: {

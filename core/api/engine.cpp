@@ -119,6 +119,15 @@ ArraySummary Engine::summarise(int buffer, Stage stage, int bins, const std::opt
     return m_state->ask<ArraySummary>(Message::Summarise, wire::encode(worker::ArrayCall{buffer, stage, view, bins}));
 }
 
+ArraySketch Engine::sketch(int buffer, Stage stage, const ArrayLayout& table, const SketchOptions& options)
+{
+    auto answer =
+        m_state->ask<ArraySketch>(Message::Sketch, wire::encode(worker::SketchCall{buffer, stage, table, options}));
+    if (answer.positions.size() != answer.values.size())
+        throw Error(Fault::Environment, codes::kProtocol, "a plot's values came back from the worker incomplete");
+    return answer;
+}
+
 CacheContents Engine::cacheContents()
 {
     return m_state->ask<CacheContents>(Message::CacheList);

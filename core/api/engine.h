@@ -55,6 +55,8 @@ public:
     [[nodiscard]] HostArray fetch(int buffer, Stage stage, const std::optional<ArrayLayout>& view = {});
     [[nodiscard]] ArraySummary summarise(int buffer, Stage stage, int bins,
                                          const std::optional<ArrayLayout>& view = {});
+    /// `table` has two axes.
+    [[nodiscard]] ArraySketch sketch(int buffer, Stage stage, const ArrayLayout& table, const SketchOptions& options);
 
     [[nodiscard]] CacheContents cacheContents();
     /// The CUDA C++ that an entry was compiled from.

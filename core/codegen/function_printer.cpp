@@ -388,6 +388,8 @@ private:
         if (m_unit.options.reportFailures || m_unit.options.checkBounds) {
             const int site = m_unit.addFailureSite(codes::kAssertion, stmt.span, stmt.text);
             line(concat(m_unit.helper("report_failure"), "(", std::to_string(site), ");"), source);
+        } else {
+            m_unit.addFailureSite(codes::kThreadRaised, stmt.span, stmt.text);
         }
         if (!m_function.isKernel)
             line(m_unit.helper("exit_thread") + "();", source);

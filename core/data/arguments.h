@@ -13,8 +13,9 @@ namespace ks::data {
 [[nodiscard]] std::optional<Contents> parseContents(std::string_view name);
 
 /// Loads the argument's file (relative to `folder`; remembered until it changes on disk) or parses its scalar, and
-/// applies its view. Generated contents stay a recipe.
-[[nodiscard]] BoundArgument bindArgument(const Argument& argument, const std::string& folder);
+/// applies its view. Generated contents stay a recipe. `warnings`, if given, gains those about the file.
+[[nodiscard]] BoundArgument bindArgument(const Argument& argument, const std::string& folder,
+                                         Diagnostics* warnings = nullptr);
 /// A scalar as another dtype, as a C cast converts it.
 [[nodiscard]] HostArray convertScalar(const HostArray& scalar, DType dtype);
 /// The buffer's host copy before a run: the same bytes on every machine.

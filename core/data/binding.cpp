@@ -65,14 +65,18 @@ std::uint64_t mixName(std::uint64_t seed, std::string_view name)
     return hash ^ seed;
 }
 
-Buffer fileBuffer(const Argument& argument, const std::string& folder)
+Buffer fileBuffer(const Argument& argument, const std::string& folder, Diagnostics* warnings)
 {
     if (argument.path.empty())
-        rejectBinding(argument, "no file is chosen", "name an .npy, .npz or CSV file");
+        rejectBinding(argument, "no file is chosen", "name a data file, such as data.npy");
     std::optional<DType> dtype;
     if (argument.element && argument.element->dtype != DType::Record)
         dtype = argument.element->dtype;
     const LoadedArray loaded = loadRemembered({resolvePath(folder, argument.path), argument.key}, dtype);
+    for (const Diagnostic& warning : loaded.warnings) {
+        if (warnings && std::ranges::find(*warnings, warning) == warnings->end())
+            warnings->push_back(warning);
+    }
     return {.element = loaded.array->element,
             .shape = loaded.array->shape,
             .order = loaded.array->order,
@@ -99,13 +103,14 @@ Buffer generatedBuffer(const Argument& argument)
                              : 0};
 }
 
-BoundArgument bindNested(const Argument& argument, const std::string& folder, int depth)
+BoundArgument bindNested(const Argument& argument, const std::string& folder, Diagnostics* warnings, int depth)
 {
     BoundArgument bound{.name = argument.name};
     const std::string_view text = trim(argument.value);
     if (argument.isArray) {
         bound.kind = BoundArgument::Kind::Array;
-        bound.buffer = argument.contents == Contents::File ? fileBuffer(argument, folder) : generatedBuffer(argument);
+        bound.buffer =
+            argument.contents == Contents::File ? fileBuffer(argument, folder, warnings) : generatedBuffer(argument);
         bound.buffer.name = argument.shares.empty() ? argument.name : argument.shares;
         bound.buffer.intent = argument.intent;
         bound.layout = applyView(denseLayout(bound.buffer.shape, bound.buffer.order), argument.view);
@@ -119,7 +124,7 @@ BoundArgument bindNested(const Argument& argument, const std::string& folder, in
             Argument item = parseArgument(fmt::format("{}[{}]", argument.name, bound.items.size()), value);
             item.element = item.element ? item.element : argument.element;
             item.intent = argument.intent;
-            bound.items.push_back(bindNested(item, folder, depth + 1));
+            bound.items.push_back(bindNested(item, folder, warnings, depth + 1));
         }
     } else {
         bound.bare = !argument.element;
@@ -131,9 +136,9 @@ BoundArgument bindNested(const Argument& argument, const std::string& folder, in
 }
 } // namespace
 
-BoundArgument bindArgument(const Argument& argument, const std::string& folder)
+BoundArgument bindArgument(const Argument& argument, const std::string& folder, Diagnostics* warnings)
 {
-    return bindNested(argument, folder, 0);
+    return bindNested(argument, folder, warnings, 0);
 }
 
 HostArray convertScalar(const HostArray& scalar, DType dtype)

@@ -167,7 +167,7 @@ DType findCellType(const CsvTable& table, Notation notation)
 }
 } // namespace
 
-HostArray decodeCsv(std::string_view bytes, const std::string& name, std::optional<DType> type)
+HostArray decodeCsv(std::string_view bytes, const std::string& name, std::optional<DType> type, Diagnostics* warnings)
 {
     const std::string text = decodeText(bytes, {}, name).source.text;
     const CsvTable table(text, name);
@@ -187,6 +187,8 @@ HostArray decodeCsv(std::string_view bytes, const std::string& name, std::option
         storeNumber(next, dtype, number);
         next += sizeOf(dtype);
     });
+    if (warnings)
+        warnings->insert(warnings->end(), table.warnings().begin(), table.warnings().end());
     return array;
 }
 } // namespace ks::data

@@ -24,6 +24,12 @@ bool isWhole(std::string_view text)
     return isDigits(text.substr(text.starts_with('-') || text.starts_with('+') ? 1 : 0));
 }
 
+/// What a spreadsheet shows for a number that is too wide for its column.
+bool isHashes(std::string_view text)
+{
+    return text.size() > 1 && text.find_first_not_of('#') == kNowhere;
+}
+
 /// A number, a mistyped one or a mark for a missing one: something that a row of data would hold, and a title not.
 bool resemblesValue(std::string_view cell)
 {
@@ -34,7 +40,7 @@ bool resemblesValue(std::string_view cell)
     if (cell >= "\uFF10" && cell < "\uFF1A") // It starts with a full-width digit.
         return true;
     const bool spreadsheetError =
-        cell.starts_with('#') && (cell.ends_with('!') || cell.ends_with('?') || cell == "#N/A");
+        cell.starts_with('#') && (cell.ends_with('!') || cell.ends_with('?') || cell == "#N/A" || isHashes(cell));
     return spreadsheetError || parseNumber(cell) ||
            std::find(std::begin(kMissing), std::end(kMissing), toLower(cell)) != std::end(kMissing);
 }
@@ -113,13 +119,30 @@ CsvTable::CsvTable(std::string_view text, std::string name) : m_name(std::move(n
     split(m_rows[0], cells);
     m_width = cells.size();
     dropIndexColumn();
-    if (declared)
-        return;
-    checkNumberedHeader();
-    if (m_separator == ',')
-        checkCommasSeparate();
-    else if (m_separator == ' ')
-        checkSpacesSeparate();
+    checkLastColumns();
+    if (!declared) {
+        checkNumberedHeader();
+        if (m_separator == ',')
+            checkCommasSeparate();
+        else if (m_separator == ' ')
+            checkSpacesSeparate();
+    }
+    checkGaps();
+}
+
+void CsvTable::warn(const char* code, int line, std::string message, std::string help)
+{
+    m_warnings.push_back({Severity::Warning, code, m_name, {.line = line}, std::move(message), std::move(help)});
+}
+
+void CsvTable::noteGap(Filler filler, int line)
+{
+    for (auto gap = m_gaps.rbegin(); !m_rows.empty() && gap != m_gaps.rend() && gap->line > m_rows.back().line; ++gap) {
+        if (gap->filler == filler)
+            return;
+    }
+    if (!m_rows.empty())
+        m_gaps.push_back({filler, line});
 }
 
 void CsvTable::refuse(int line, const std::string& message, const std::string& help) const
@@ -128,15 +151,16 @@ void CsvTable::refuse(int line, const std::string& message, const std::string& h
                 {.code = codes::kBadCsv, .file = m_name, .span = {.line = line}, .message = message, .help = help});
 }
 
-/// A quoted cell may span lines. Comments and rows with nothing but separators are dropped.
+/// A quoted cell may span lines. Comments are dropped, and lines with no value become gaps.
 void CsvTable::splitRows(std::string_view text)
 {
     for (int line = 1; !text.empty(); ++line) {
         const int firstLine = line;
         std::size_t end = std::min(text.find('\n'), text.size());
         const std::string_view start = trim(text.substr(0, end));
-        const bool comment =
-            start.starts_with('#') && !resemblesValue(start.substr(0, start.find_first_of(kAnySeparator)));
+        const std::string_view word = start.substr(0, start.find_first_of(kAnySeparator));
+        const bool banner = isHashes(word) && (word == start || start[word.size()] == ' ');
+        const bool comment = start.starts_with('#') && (banner || !resemblesValue(word));
         for (std::size_t at = 0; !comment && (at = text.substr(0, end).find('"', at)) != kNowhere; ++at) {
             if (at > 0 && kAnySeparator.find(text[at - 1]) == kNowhere)
                 continue;
@@ -148,7 +172,13 @@ void CsvTable::splitRows(std::string_view text)
             end = close < end ? end : std::min(text.find('\n', close), text.size());
         }
         const std::string_view row = text.substr(0, end);
-        if (!readDirective(row) && !comment && row.find_first_not_of(",;\t| \f\v\x1A") != kNowhere)
+        if (isHashes(start))
+            noteGap(Filler::Hashes, firstLine);
+        else if (row.find_first_not_of(" ") == kNowhere)
+            noteGap(Filler::Blank, firstLine);
+        else if (row.find_first_not_of(",;\t| ") == kNowhere)
+            noteGap(Filler::Separators, firstLine);
+        else if (!readDirective(row) && !comment && row.find_first_not_of(",;\t| \f\v\x1A") != kNowhere)
             m_rows.push_back({row, firstLine});
         text.remove_prefix(std::min(end + 1, text.size()));
     }
@@ -242,6 +272,7 @@ void CsvTable::dropTitles()
             !(mostlyWords || aboveHeader || numbered || (labelled && cells.size() != below.size() && !below.empty())))
             break;
         m_header = cells;
+        m_headerLine = m_rows[first].line;
     }
     if (first == m_rows.size())
         refuse(0, "the file holds no row of numbers", "check that it is the file you meant");
@@ -267,20 +298,76 @@ void CsvTable::dropIndexColumn()
     --m_width;
 }
 
-/// pandas heads unnamed columns 0, 1, 2...
-void CsvTable::checkNumberedHeader() const
+/// pandas heads unnamed columns 0, 1, 2..., and always writes a point in a float.
+void CsvTable::checkNumberedHeader()
 {
     CsvCells cells;
     split(m_rows[0], cells);
-    if (!m_header.empty() || m_rows.size() < 2 || m_width < 2 || !countsFrom(cells, 0))
+    if (!m_header.empty() || m_rows.size() < 2 || !countsFrom(cells, 0))
         return;
+    // Each column of pandas' has one type, so it does not mix whole numbers with others.
+    std::vector<char> whole(m_width);
+    std::vector<char> other(m_width);
     for (std::size_t i = 1; i < m_rows.size(); ++i) {
         split(m_rows[i], cells);
-        if (std::any_of(cells.begin(), cells.end(), isWhole))
+        for (std::size_t column = 0; column < std::min(cells.size(), m_width); ++column)
+            (isWhole(cells[column]) ? whole : other)[column] = 1;
+    }
+    for (std::size_t column = 0; column < m_width; ++column) {
+        if (whole[column] != 0 && other[column] != 0)
             return;
     }
-    refuse(m_rows[0].line, "this row counts 0, 1, ... above fractions, so it may be a header or data",
-           "delete it if it is a header; if it is data, add a header above it");
+    const int line = m_rows[0].line;
+    const char* help = "delete it if it is a header; if it is data, add a header above it";
+    if (std::ranges::count(whole, 1) > 0) {
+        warn(codes::kHeaderGuessed, line,
+             fmt::format("'{}' is read as data, but it may be the header that pandas gives to unnamed columns",
+                         excerpt(trim(m_rows[0].text))),
+             help);
+    } else if (m_width == 1) {
+        warn(codes::kHeaderGuessed, line,
+             "this 0 above fractions is skipped, as the header that pandas gives to an unnamed column",
+             "delete it if it is a header; if it is data, write 0.0");
+        m_headerLine = line;
+        m_rows.erase(m_rows.begin());
+    } else {
+        refuse(line, "this row counts 0, 1, ... above fractions, so it may be a header or data", help);
+    }
+}
+
+/// Skipping a row of missing values would move every later one up. A line that only looks like one is a blank line or
+/// a rule between rows of several columns, or the blank line after each row of a double-spaced file.
+void CsvTable::checkGaps()
+{
+    const int first = m_rows.front().line;
+    const int last = m_rows.back().line;
+    bool doubleSpaced = !m_gaps.empty() && m_gaps.back().line > last;
+    for (std::size_t i = 0; doubleSpaced && i < m_rows.size(); ++i)
+        doubleSpaced = m_rows[i].line - first == 2 * static_cast<std::int64_t>(i);
+    for (const Gap& gap : m_gaps) {
+        const bool decorates = gap.filler == Filler::Separators ? m_separator == ' ' && m_width > 1
+                               : gap.filler == Filler::Blank    ? m_width > 1 || doubleSpaced || gap.line > last
+                                                                : m_width > 1;
+        if (decorates || gap.line < m_headerLine)
+            continue;
+        const char* what = gap.filler == Filler::Hashes
+                               ? "holds only #, as a spreadsheet shows a number that is too wide"
+                               : "is empty";
+        const char* help = "write nan for each missing value, or delete the line if it is not a row";
+        if (gap.line > first && gap.line < last)
+            refuse(gap.line, fmt::format("this row {}, and skipping it would shift the rows below", what), help);
+        warn(codes::kBadCsv, gap.line, fmt::format("this line {}, and is skipped", what), help);
+    }
+}
+
+/// A separator at the end of each row is ignored, unless the header has a name for the empty column after it.
+void CsvTable::checkLastColumns() const
+{
+    const std::string_view row = m_rows[0].text;
+    const std::string_view tail = row.substr(row.find_last_not_of(kAnySeparator) + 1);
+    const auto separators = tail.size() - static_cast<std::size_t>(std::ranges::count(tail, ' '));
+    if (m_header.size() > m_width && m_header.size() <= m_width + separators)
+        refuse(m_rows[0].line, fmt::format("column {} is empty", m_width + 1), "write nan for a missing value");
 }
 
 /// "1,5" on every line is two columns of whole numbers, or one column with decimal commas.

@@ -1,6 +1,8 @@
 // The layout of a CSV file: its rows, its separator, and where the titles end and the numbers begin.
-// Wherever two readings are plausible this throws an Error that names both, rather than choosing one.
+// Wherever two readings are plausible this throws an Error that names both, or warns of the one that it takes.
 #pragma once
+#include "core/base/diagnostic.h"
+
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -26,23 +28,38 @@ public:
     [[nodiscard]] char decimalMark() const { return m_decimalMark; }
     /// The row's values, trimmed and unquoted. Throws unless there are width() of them.
     void values(const CsvRow& row, CsvCells& cells) const;
+    [[nodiscard]] const Diagnostics& warnings() const { return m_warnings; }
 
     [[noreturn]] void refuse(int line, const std::string& message, const std::string& help) const;
 
 private:
+    /// Lines that hold no value. Each may be decoration, or a row whose values are all missing.
+    enum class Filler : std::uint8_t { Blank, Separators, Hashes };
+    struct Gap {
+        Filler filler = Filler::Blank;
+        int line = 0;
+    };
+
+    void warn(const char* code, int line, std::string message, std::string help);
+    void noteGap(Filler filler, int line);
     void splitRows(std::string_view text);
     bool readDirective(std::string_view line);
     void split(const CsvRow& row, CsvCells& cells) const;
     void chooseSeparator();
     void dropTitles();
     void dropIndexColumn();
-    void checkNumberedHeader() const;
+    void checkNumberedHeader();
+    void checkGaps();
+    void checkLastColumns() const;
     void checkCommasSeparate();
     void checkSpacesSeparate() const;
 
     std::string m_name;
     std::vector<CsvRow> m_rows;
     CsvCells m_header; ///< The last row above the numbers.
+    int m_headerLine = 0;
+    std::vector<Gap> m_gaps; ///< The first of each Filler between one row and the next.
+    Diagnostics m_warnings;
     char m_separator = 0;
     char m_decimalMark = 0;
     std::size_t m_width = 0;

@@ -44,21 +44,6 @@ std::string fieldText(const std::byte*& at, const RecordField& field, std::size_
     return text + "]";
 }
 
-void checkInside(const HostArray& array, const ArrayLayout& view)
-{
-    std::int64_t least = view.offset;
-    std::int64_t most = view.offset;
-    for (std::size_t axis = 0; axis < view.shape.size(); ++axis) {
-        std::int64_t reach = 0;
-        std::int64_t& bound = view.strides[axis] < 0 ? least : most;
-        if (__builtin_mul_overflow(view.shape[axis] - 1, view.strides[axis], &reach) ||
-            __builtin_add_overflow(bound, reach, &bound))
-            failOutside(array);
-    }
-    if (least < 0 || most >= storedCount(array))
-        failOutside(array);
-}
-
 /// Copies `size` bytes of each element of `view`, whose elements are `pitch` bytes long, to consecutive places.
 void copyElements(const std::byte* from, const ArrayLayout& view, std::int64_t pitch, std::int64_t size, std::byte* to)
 {
@@ -123,12 +108,28 @@ Shape unravelIndex(const Shape& shape, std::int64_t position)
     return index;
 }
 
-HostArray gather(const HostArray& array, const ArrayLayout& view)
+void checkInside(const HostArray& array, const ArrayLayout& view)
 {
     if (view.strides.size() != view.shape.size())
         failOutside(array);
-    if (elementCount(view.shape) > 0)
-        checkInside(array, view);
+    if (elementCount(view.shape) == 0)
+        return;
+    std::int64_t least = view.offset;
+    std::int64_t most = view.offset;
+    for (std::size_t axis = 0; axis < view.shape.size(); ++axis) {
+        std::int64_t reach = 0;
+        std::int64_t& bound = view.strides[axis] < 0 ? least : most;
+        if (__builtin_mul_overflow(view.shape[axis] - 1, view.strides[axis], &reach) ||
+            __builtin_add_overflow(bound, reach, &bound))
+            failOutside(array);
+    }
+    if (least < 0 || most >= storedCount(array))
+        failOutside(array);
+}
+
+HostArray gather(const HostArray& array, const ArrayLayout& view)
+{
+    checkInside(array, view);
     HostArray result = allocateArray(array.element, view.shape);
     copyElements(array.data.data(), view, array.element.size(), array.element.size(), result.data.data());
     return result;

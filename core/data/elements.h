@@ -23,6 +23,8 @@ inline constexpr int kMaxRecordBytes = 1 << 20;
 
 /// A zeroed array. Throws Error, saying how much is needed and how much there is, if memory is short.
 [[nodiscard]] HostArray allocateArray(ElementType element, Shape shape, Order order = Order::C);
+/// Throws Error if `view`, whose offsets address `array.data`, reaches outside it.
+void checkInside(const HostArray& array, const ArrayLayout& view);
 /// A row-major copy of `view`, whose offsets address `array.data`. Throws Error if the view reaches outside it.
 [[nodiscard]] HostArray gather(const HostArray& array, const ArrayLayout& view);
 /// One field of a record array as a row-major array; a sub-array's axes come last.

@@ -1,10 +1,13 @@
 #include "core/data/file_cache.h"
 
+#include "core/base/codes.h"
 #include "core/base/hash.h"
 #include "core/data/elements.h"
+#include "core/data/number.h"
 
 #include <algorithm>
 #include <chrono>
+#include <fmt/format.h>
 #include <list>
 #include <mutex>
 #include <sys/stat.h>
@@ -75,6 +78,30 @@ private:
     std::mutex m_mutex;
     std::list<Entry> m_entries; ///< Most recently used first.
 };
+
+/// `converted` was made from `array`.
+void warnOfChangedValues(const HostArray& array, const HostArray& converted, const std::string& path,
+                         Diagnostics& warnings)
+{
+    const DType from = array.element.dtype;
+    const DType to = converted.element.dtype;
+    const std::int64_t count = elementCount(array.shape);
+    std::int64_t changed = 0;
+    std::int64_t example = 0;
+    for (std::int64_t i = 0; i < count; ++i) {
+        if (!fitsIn(loadNumber(array.data.data() + i * sizeOf(from), from), to) && changed++ == 0)
+            example = i;
+    }
+    if (changed > 0)
+        warnings.push_back(
+            {.severity = Severity::Warning,
+             .code = codes::kLossyCast,
+             .file = path,
+             .message = fmt::format("{} of this file's {} {} values {} not fit in {}: {} becomes {}", changed, count,
+                                    dtypeName(from), changed == 1 ? "does" : "do", dtypeName(to),
+                                    elementText(array, example), elementText(converted, example)),
+             .help = "choose another dtype, or round and clip the data before saving it"});
+}
 } // namespace
 
 LoadedArray loadRemembered(const ArrayPath& file, std::optional<DType> dtype)
@@ -83,11 +110,15 @@ LoadedArray loadRemembered(const ArrayPath& file, std::optional<DType> dtype)
     const std::optional<FileStamp> stamp = settledStamp(file.path);
     if (const std::optional<LoadedArray> known = stamp ? cache.find({file, dtype, *stamp}) : std::nullopt)
         return *known;
-    HostArray array = loadArray(file.path, file.key, dtype);
-    if (dtype && *dtype != array.element.dtype)
-        array = convertArray(array, *dtype);
+    Diagnostics warnings;
+    HostArray array = loadArray(file.path, file.key, dtype, &warnings);
+    if (dtype && *dtype != array.element.dtype) {
+        HostArray converted = convertArray(array, *dtype);
+        warnOfChangedValues(array, converted, file.path, warnings);
+        array = std::move(converted);
+    }
     std::string hash = contentHash({reinterpret_cast<const char*>(array.data.data()), array.data.size()});
-    LoadedArray loaded{std::make_shared<const HostArray>(std::move(array)), std::move(hash)};
+    LoadedArray loaded{std::make_shared<const HostArray>(std::move(array)), std::move(hash), std::move(warnings)};
     if (stamp)
         cache.add({file, dtype, *stamp, loaded});
     return loaded;

@@ -6,7 +6,8 @@
 namespace ks::data {
 struct LoadedArray {
     std::shared_ptr<const HostArray> array;
-    std::string hash; ///< contentHash of its data.
+    std::string hash;     ///< contentHash of its data.
+    Diagnostics warnings; ///< Of guesses in reading it, and of values that its conversion changed.
 };
 
 /// loadArray, converted to `dtype` if one is given. Translating after each keystroke must not read the inputs again,

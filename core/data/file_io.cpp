@@ -4,6 +4,7 @@
 #include "core/base/diagnostic.h"
 #include "core/data/elements.h"
 #include "core/data/input_file.h"
+#include "core/data/interrupts.h"
 #include "core/data/memory.h"
 
 #include <atomic>
@@ -36,11 +37,14 @@ namespace {
 /// Closes the descriptor. Returns 0 or the first errno.
 int writeAndClose(int descriptor, std::initializer_list<std::string_view> parts, bool flush)
 {
+    constexpr std::size_t kBytesBetweenLooks = std::size_t{8} << 20;
     int error = 0;
     for (std::string_view part : parts) {
         while (!part.empty() && error == 0) {
-            const ssize_t written = ::write(descriptor, part.data(), part.size());
-            if (written >= 0)
+            const ssize_t written = ::write(descriptor, part.data(), std::min(part.size(), kBytesBetweenLooks));
+            if (DeferredInterrupts::pending())
+                error = EINTR;
+            else if (written >= 0)
                 part.remove_prefix(static_cast<std::size_t>(written));
             else if (errno != EINTR)
                 error = errno;
@@ -151,6 +155,7 @@ void writeFileAtomically(const std::string& path, std::initializer_list<std::str
         failToWrite(path, errno);
 
     const std::filesystem::path target = followLinks(path);
+    const DeferredInterrupts untilTidy;
     std::string temporary;
     const int descriptor = createTemporary(target.parent_path(), temporary);
     if (descriptor < 0)

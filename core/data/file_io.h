@@ -10,7 +10,7 @@ namespace ks::data {
 [[nodiscard]] std::string readFile(const std::string& path, std::int64_t maxBytes = INT64_MAX);
 
 /// After a crash or a full disk, `path` holds all of its old contents or all of the new. It keeps its permissions,
-/// and a symbolic link is followed rather than replaced.
+/// and a symbolic link is followed rather than replaced. Ctrl-C leaves no temporary file.
 void writeFileAtomically(const std::string& path, std::string_view bytes);
 void writeFileAtomically(const std::string& path, std::initializer_list<std::string_view> parts);
 

@@ -14,7 +14,7 @@ public:
     [[nodiscard]] std::int64_t size() const { return m_size; }
     /// Returns less than `count` only at the end of the file.
     std::size_t read(void* into, std::size_t count);
-    void rewind() { m_position = 0; }
+    void seek(std::int64_t position) { m_position = position; }
 
 private:
     std::string m_path;

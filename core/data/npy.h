@@ -13,8 +13,4 @@ using ReadBytes = std::function<std::size_t(void* into, std::size_t count)>;
 [[nodiscard]] HostArray readNpy(const ReadBytes& read, std::int64_t size, const std::string& name);
 /// Everything before the data.
 [[nodiscard]] std::string npyHeader(const HostArray& array);
-
-[[nodiscard]] HostArray loadArchiveMember(const std::string& path, const std::string& key);
-/// An .npz file whose one member is arr_0.
-[[nodiscard]] std::string encodeArchive(const HostArray& array);
 } // namespace ks::data

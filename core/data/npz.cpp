@@ -1,9 +1,8 @@
 #include "core/base/codes.h"
 #include "core/base/diagnostic.h"
-#include "core/data/array_file.h"
+#include "core/data/formats.h"
 #include "core/data/input_file.h"
 #include "core/data/npy.h"
-#include "core/data/text.h"
 
 #include <algorithm>
 #include <fmt/core.h>
@@ -37,6 +36,10 @@ std::vector<std::string> memberNames(zip_t* archive, const std::string& path)
     for (zip_int64_t index = 0; index < zip_get_num_entries(archive, 0); ++index) {
         const char* entry = zip_get_name(archive, static_cast<zip_uint64_t>(index), 0);
         const std::string_view name = entry != nullptr ? entry : "";
+        if (name.ends_with("/data.pkl"))
+            throw Error(Fault::Input, codes::kBadDataFile,
+                        "this is a PyTorch checkpoint, which is never loaded because it can run code",
+                        "save its tensors with safetensors.torch.save_file or numpy.save", path);
         spreadsheet = spreadsheet || name.starts_with("xl/") || name == "content.xml";
         if (name.ends_with(".npy"))
             names.emplace_back(name.substr(0, name.size() - 4));
@@ -48,37 +51,19 @@ std::vector<std::string> memberNames(zip_t* archive, const std::string& path)
     return names;
 }
 
-std::string chooseMember(const std::vector<std::string>& names, std::string key, const std::string& path)
-{
-    constexpr std::size_t kNamesShown = 20;
-    if (key.empty() && names.size() == 1)
-        return names[0];
-    if (key.ends_with(".npy") && std::find(names.begin(), names.end(), key) == names.end())
-        key.resize(key.size() - 4);
-    if (std::find(names.begin(), names.end(), key) != names.end())
-        return key;
-    std::string choices;
-    for (std::size_t i = 0; i < std::min(names.size(), kNamesShown); ++i)
-        choices += (i > 0 ? ", " : "") + excerpt(names[i]);
-    throw Error(Fault::Input, codes::kBadNpz,
-                fmt::format("{}; it holds {}{}",
-                            key.empty() ? "say which array of the archive to use"
-                                        : fmt::format("the archive has no array '{}'", key),
-                            choices, names.size() > kNamesShown ? ", ..." : ""),
-                fmt::format("write, say, {}:{}", path, excerpt(names[0])), path);
-}
 } // namespace
 
-std::vector<std::string> listArchive(const std::string& path)
+std::vector<std::string> listNpz(const std::string& path)
 {
     return memberNames(openArchive(path).get(), path);
 }
 
-HostArray loadArchiveMember(const std::string& path, const std::string& key)
+HostArray loadNpz(const ArrayRequest& request)
 {
+    const std::string& path = request.path;
     constexpr zip_uint64_t kMaxDeflateRatio = 1040;
     const Archive archive = openArchive(path);
-    const std::string member = chooseMember(memberNames(archive.get(), path), key, path) + ".npy";
+    const std::string member = chooseMember(memberNames(archive.get(), path), request, codes::kBadNpz) + ".npy";
     zip_stat_t status;
     const std::unique_ptr<zip_file_t, decltype(&zip_fclose)> file(zip_fopen(archive.get(), member.c_str(), 0),
                                                                   &zip_fclose);
@@ -104,7 +89,7 @@ HostArray loadArchiveMember(const std::string& path, const std::string& key)
     return array;
 }
 
-std::string encodeArchive(const HostArray& array)
+std::string encodeNpz(const HostArray& array)
 {
     const std::string member = encodeNpy(array);
     const std::unique_ptr<zip_source_t, decltype(&zip_source_free)> output(

@@ -91,6 +91,8 @@ ArraySummary summarise(const HostArray& array, int bins)
         summary.mean = static_cast<double>(all.sum / static_cast<long double>(finite));
         if (bins > 0)
             fillHistogram(array, summary);
+    } else {
+        summary.min = summary.max = summary.mean = std::nan("");
     }
     return summary;
 }

@@ -53,6 +53,7 @@ enum class Op : std::uint8_t {
     // Conversion.
     /// Scalar to scalar (never complex to real, but anything to bool), or an array to a more general array type
     /// (layout Any, wide, counted). Floats truncate to integers as the GPU does: 32- and 64-bit targets saturate.
+    /// `index` is 1 if the user did not write it and it stores or returns, so that a check reports what does not fit.
     Cast,
     BitCast,     ///< Between real scalars of one size.
     MakeComplex, ///< From the real part a and the imaginary part b.

@@ -182,4 +182,23 @@ struct ArraySummary {
     std::vector<std::int64_t> histogram; ///< Equal bins from min to max.
     KS_FIELDS(count, nans, infinities, min, max, mean, histogram)
 };
+
+/// The few elements that stand for a large table in a plot.
+struct ArraySketch {
+    std::vector<std::int64_t> positions; ///< In row-major order of the table.
+    std::vector<double> values;          ///< Complex numbers count by magnitude.
+    double least = 0;                    ///< Of all of the table's finite values.
+    double most = 0;
+    KS_FIELDS(positions, values, least, most)
+};
+
+/// A table is cut into patches of at most this size, each of which gives the sketch its most striking elements.
+struct SketchOptions {
+    std::int64_t patchRows = 1;
+    std::int64_t patchColumns = 1;
+    /// Just one: a NaN or an infinity, or else the value farthest from the usual. Otherwise the least, the greatest and
+    /// the first that is not finite, in the order of their positions.
+    bool onePerPatch = true;
+    KS_FIELDS(patchRows, patchColumns, onePerPatch)
+};
 } // namespace ks

@@ -44,8 +44,9 @@ public:
             else if (follows(access, ir::Special::ThreadX) && m_accesses.size() < kMostAccessesFitted)
                 m_accesses.push_back(&access);
         }
-        std::erase_if(m_accesses,
-                      [&](const ir::Access* access) { return std::ranges::count(adaptable, access->array.parameter) > 0; });
+        std::erase_if(m_accesses, [&](const ir::Access* access) {
+            return std::ranges::count(adaptable, access->array.parameter) > 0;
+        });
     }
 
     [[nodiscard]] BlockFit fit() const
@@ -145,7 +146,9 @@ void shrinkTo(std::int64_t limit, Dim3& block, const std::array<bool, 3>& fixed)
 {
     while (block.volume() > limit) {
         int chosen = 2;
-        const auto size = [&](int axis) { return std::pair(!fixed[axis] && along(block, axis) > 1, along(block, axis)); };
+        const auto size = [&](int axis) {
+            return std::pair(!fixed[axis] && along(block, axis) > 1, along(block, axis));
+        };
         for (int axis = 1; axis >= 0; --axis)
             chosen = size(axis) > size(chosen) ? axis : chosen;
         along(block, chosen) /= 2;
@@ -163,7 +166,8 @@ Dim3 findBlock(const KernelFacts& facts)
     std::array<bool, 3> fixed{};
     for (int axis = 0; axis < axes; ++axis) {
         std::int64_t& extent = along(block, axis);
-        const std::int64_t largest = std::min(axis == 2 ? 64 : limit, along(tile, axis) != 0 ? along(tile, axis) : limit);
+        const std::int64_t largest =
+            std::min(axis == 2 ? 64 : limit, along(tile, axis) != 0 ? along(tile, axis) : limit);
         extent = along(tile, axis) != 0 ? largest : extent;
         // More threads along an axis that the kernel knows only blocks of would all do the same work.
         if (axes > 1 && (facts.indices.registers & ir::sourceOf(ir::Special::ThreadX, axis)) == 0)

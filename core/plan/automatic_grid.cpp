@@ -26,14 +26,17 @@ std::int64_t blocksFor(std::int64_t threads, std::int64_t blockExtent)
 /// The blocks that can make one access, along one axis; kEndlessBlocks if nothing limits them.
 struct Reach {
     const Access* access = nullptr;
-    std::int64_t guarded = 0; ///< That pass its guards.
-    std::int64_t valid = 0;   ///< That also keep within its array.
+    std::int64_t guarded = 0;            ///< That pass its guards.
+    std::int64_t valid = 0;              ///< That also keep within its array.
     std::int64_t apart = kEndlessBlocks; ///< That keep clear of one another's elements.
     ir::Sources index = 0;
     ir::Sources guard = 0;
 
     /// A loop steps by the grid's size, so any grid does all of it.
-    [[nodiscard]] bool strides(int axis) const { return ((index | guard) & ir::sourceOf(Special::GridDimX, axis)) != 0; }
+    [[nodiscard]] bool strides(int axis) const
+    {
+        return ((index | guard) & ir::sourceOf(Special::GridDimX, axis)) != 0;
+    }
 };
 
 class GridFinder {
@@ -54,11 +57,12 @@ public:
         const bool followed = !m_need.doubt;
         for (int axis = 0; axis < 3; ++axis) {
             const std::int64_t guessed = axis < std::ssize(guess) ? blocksFor(guess[axis], along(m_block, axis)) : 1;
-            const std::optional<std::int64_t> blocks = !followed ? std::nullopt
+            const std::optional<std::int64_t> blocks = !followed                ? std::nullopt
                                                        : tellsBlocksApart(axis) ? blocksAlong(axis)
-                                                                 : blocksAlongUnusedAxis(axis);
+                                                                                : blocksAlongUnusedAxis(axis);
             // An empty array gets an empty grid, which is not launched.
-            along(m_need.grid, axis) = blocks && (*blocks > 0 || guessed > 0) ? std::max<std::int64_t>(*blocks, 1) : guessed;
+            along(m_need.grid, axis) =
+                blocks && (*blocks > 0 || guessed > 0) ? std::max<std::int64_t>(*blocks, 1) : guessed;
             if (axis < m_facts.axes())
                 addRule(axis);
         }
@@ -84,7 +88,8 @@ private:
     {
         std::set<std::tuple<bool, ir::GuardId, std::vector<ir::Polynomial>, std::vector<ir::Polynomial>>> seen;
         for (const Access& access : m_indices.accesses) {
-            if (!access.array.global || !seen.emplace(access.writes(), access.guard, access.indices, access.extents).second)
+            if (!access.array.global ||
+                !seen.emplace(access.writes(), access.guard, access.indices, access.extents).second)
                 continue;
             const std::vector<ir::Constraint> guards = m_indices.constraints(access.guard);
             if (m_budget -= 1 + std::ssize(guards); m_budget < 0)
@@ -175,12 +180,13 @@ private:
             m_budget -= std::ssize(guards);
             const ir::Feasible feasible(m_indices.symbols, m_values, guards);
             const bool strides = std::ranges::any_of(m_indices.guards, [&](const ir::Guard& inner) {
-                return inner.outer == guard && (m_indices.symbols.sources(inner.constraint.value) &
-                                                ir::sourceOf(Special::GridDimX, axis)) != 0;
+                return inner.outer == guard &&
+                       (m_indices.symbols.sources(inner.constraint.value) & ir::sourceOf(Special::GridDimX, axis)) != 0;
             });
             if (!feasible.isEmpty() && !sharesOutByGridSize(own.value, axis))
                 demand.add(blocksIn(feasible, axis),
-                           strides || (m_indices.sourcesOfGuard(guard) & ir::sourceOf(Special::GridDimX, axis)) != 0, {});
+                           strides || (m_indices.sourcesOfGuard(guard) & ir::sourceOf(Special::GridDimX, axis)) != 0,
+                           {});
         }
     }
 
@@ -205,20 +211,23 @@ private:
         bool readsCount = false;
         for (const Reach& reach : reaches) {
             const Access& access = *reach.access;
-            if (std::ranges::any_of(access.indices, [&](const auto& index) { return sharesOutByGridSize(index, axis); }) &&
+            if (std::ranges::any_of(access.indices,
+                                    [&](const auto& index) { return sharesOutByGridSize(index, axis); }) &&
                 (reach.index & ir::sourcesOf(Special::BlockX)) != 0) {
                 doubt(access.span, "this index depends on the size of the grid itself");
                 return std::nullopt;
             }
             const bool overlaps = access.kind == Access::Kind::Store && reach.apart < reach.valid;
-            (access.writes() ? writes : reads).add(overlaps ? reach.apart : reach.valid, reach.strides(axis), access.span);
+            (access.writes() ? writes : reads)
+                .add(overlaps ? reach.apart : reach.valid, reach.strides(axis), access.span);
             if (reach.valid < reach.guarded && (reach.guard & (block | ir::kFromUnknown)) == 0 &&
                 (tightest == nullptr || reach.valid < tightest->valid))
                 tightest = &reach;
             if (access.writes() && reach.valid == kEndlessBlocks)
                 endless = &reach;
             // With one result for each block, it is the reads that tell how much there is to do.
-            const bool perBlock = reach.guarded == kEndlessBlocks && (reach.index & ir::sourcesOf(Special::ThreadX)) == 0;
+            const bool perBlock =
+                reach.guarded == kEndlessBlocks && (reach.index & ir::sourcesOf(Special::ThreadX)) == 0;
             readsCount = readsCount || (access.writes() && (perBlock || reach.valid == kEndlessBlocks));
         }
         readsCount = readsCount || !writes.found;
@@ -230,7 +239,8 @@ private:
         const std::int64_t limit = tightest != nullptr ? tightest->valid : kEndlessBlocks;
         const std::int64_t wanted = std::min(std::max(writes.wanted, reads.wanted), usefulBlocks(axis));
         const std::int64_t blocks = std::max(writes.needed, std::min(std::max(reads.needed, wanted), limit));
-        along(m_need.least, axis) = std::clamp<std::int64_t>(std::max(writes.needed, reads.needed), 1, std::max<std::int64_t>(blocks, 1));
+        along(m_need.least, axis) =
+            std::clamp<std::int64_t>(std::max(writes.needed, reads.needed), 1, std::max<std::int64_t>(blocks, 1));
         if (m_need.reason.line == 0)
             m_need.reason = writes.needed >= reads.needed ? writes.span : reads.span;
 
@@ -243,8 +253,10 @@ private:
                 examine(reach, axis, blocks, endless != nullptr && blocks < limit);
         }
         if (endless != nullptr && !limited && blocks < limit)
-            doubt(endless->access->span, fmt::format("no guard or index limits the blocks along {} that write here", name));
-        return writes.found || reads.found || (endless == nullptr && !m_need.doubt) ? std::optional(blocks) : std::nullopt;
+            doubt(endless->access->span,
+                  fmt::format("no guard or index limits the blocks along {} that write here", name));
+        return writes.found || reads.found || (endless == nullptr && !m_need.doubt) ? std::optional(blocks)
+                                                                                    : std::nullopt;
     }
 
     /// `moreWouldWrite`: further blocks would still write something, so every access must show that they have no work.
@@ -260,8 +272,9 @@ private:
             doubt(access.span, fmt::format("no guard or array's size limits this index along {}", name));
         else if (reach.guarded < kEndlessBlocks && reach.guarded > blocks && reach.valid < reach.guarded &&
                  !reach.strides(axis) && !hasObscureGuard(access, axis))
-            doubt(access.span, fmt::format("the guards let {} blocks along {} through, but {} is large enough for {}",
-                                           reach.guarded, name, m_facts.arrayName(access.array.parameter), reach.valid));
+            doubt(access.span,
+                  fmt::format("the guards let {} blocks along {} through, but {} is large enough for {}", reach.guarded,
+                              name, m_facts.arrayName(access.array.parameter), reach.valid));
     }
 
     /// The array and axis for a bound of the form "grid position < extent".

@@ -20,8 +20,8 @@ std::optional<std::int64_t> integerArgument(const ir::Type& type, const KernelAr
 
 KernelFacts::KernelFacts(const ir::Module& analysedModule, const ir::Function& analysedKernel, const Launch& launch,
                          const std::vector<std::optional<Shape>>& pointerLengths)
-    : module(analysedModule), kernel(analysedKernel), indices(ir::analyseIndices(module, kernel)),
-      arguments{.shapes = pointerLengths}
+    : module(analysedModule), kernel(analysedKernel),
+      indices(ir::analyseIndices(module, kernel)), arguments{.shapes = pointerLengths}
 {
     for (std::size_t i = 0; i < launch.arguments.size(); ++i) {
         const KernelArgument& argument = launch.arguments[i];

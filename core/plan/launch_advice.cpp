@@ -89,7 +89,8 @@ void adviseOnWrapping(const Request& request, const KernelFacts& facts, const La
         // A guard that is not understood may hold the index back, but so rarely that the warning is worth more.
         std::vector<ir::Constraint> guards = facts.indices.constraints(guard);
         std::erase_if(guards, [&](const ir::Constraint& each) {
-            return (facts.indices.symbols.sources(each.value) & (ir::kFromUnknown | ir::kFromRound)) == ir::kFromUnknown;
+            return (facts.indices.symbols.sources(each.value) & (ir::kFromUnknown | ir::kFromRound)) ==
+                   ir::kFromUnknown;
         });
         ir::Feasible guarded(facts.indices.symbols, values, std::move(guards));
         if (guarded.isEmpty() || guarded.of(narrow.value).high <= largest || tried.size() == kMostSearches ||
@@ -99,9 +100,9 @@ void adviseOnWrapping(const Request& request, const KernelFacts& facts, const La
         if (reached <= largest)
             continue;
         const std::optional<Shape> shape = parameter >= 0 ? facts.arguments.shapes[parameter] : std::nullopt;
-        std::string message =
-            fmt::format("this index is computed in {}, which holds up to {}, but it reaches {} in this launch and wraps",
-                        dtypeName(narrow.dtype), largest, reached);
+        std::string message = fmt::format(
+            "this index is computed in {}, which holds up to {}, but it reaches {} in this launch and wraps",
+            dtypeName(narrow.dtype), largest, reached);
         if (shape && elementCount(*shape) > largest)
             message += fmt::format("; {} has {} elements, more than 2^{}", facts.arrayName(parameter),
                                    elementCount(*shape), isSigned(narrow.dtype) ? 31 : 32);
@@ -144,8 +145,11 @@ Shape guessThreads(const KernelFacts& facts, const std::vector<ir::ArrayUse>& us
     threads.resize(facts.axes(), 1);
     // An axis of the grid takes the array's axis that it indexes.
     for (const ir::Access& access : facts.indices.accesses) {
-        for (std::size_t axis = 0; access.array.parameter == arrays[0] && access.array.direct && facts.axes() > 1 && axis < first.size(); ++axis) {
-            const ir::Sources blocks = facts.indices.symbols.sources(access.indices[axis]) & ir::sourcesOf(ir::Special::BlockX);
+        for (std::size_t axis = 0;
+             access.array.parameter == arrays[0] && access.array.direct && facts.axes() > 1 && axis < first.size();
+             ++axis) {
+            const ir::Sources blocks =
+                facts.indices.symbols.sources(access.indices[axis]) & ir::sourcesOf(ir::Special::BlockX);
             for (int each = 0; each < facts.axes(); ++each)
                 threads[each] = blocks == ir::sourceOf(ir::Special::BlockX, each) ? first[axis] : threads[each];
         }

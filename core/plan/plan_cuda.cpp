@@ -3,10 +3,10 @@
 #include "core/plan/cuda_arguments.h"
 #include "core/plan/launch_advice.h"
 
+#include "core/frontend/cuda/sketch.h"
 #include <algorithm>
 #include <fmt/format.h>
 #include <sstream>
-#include "core/frontend/cuda/sketch.h"
 
 namespace ks::planning {
 namespace {
@@ -310,15 +310,18 @@ private:
             const KernelArgument& argument = launch.arguments[index];
             const cpp::Type& type = chosen.parameters[index].type;
             // A strided view's kernel gets its strides separately, and reaches further than its count of elements.
-            if (argument.buffer >= 0 && type.element && type.pointers == 1 && classifyLayout(argument.layout) != Layout::Any)
+            if (argument.buffer >= 0 && type.element && type.pointers == 1 &&
+                classifyLayout(argument.layout) != Layout::Any)
                 lengths[index] = {elementCount(argument.layout.shape) *
                                   m_translation.plan.buffers[argument.buffer].element.size() / type.element->size()};
         }
         const std::size_t earlier = m_translation.diagnostics.size();
-        chooseGeometry(m_request, KernelFacts(*sketch, sketch->functions[0], launch, lengths), guess, launch, m_translation);
+        chooseGeometry(m_request, KernelFacts(*sketch, sketch->functions[0], launch, lengths), guess, launch,
+                       m_translation);
         launch.cover.clear();
         for (Diagnostic& found : std::span(m_translation.diagnostics).subspan(earlier))
-            found.span = m_text.embedded && found.span != m_request.kernel.span ? SourceSpan{userLine(found.span.line)} : found.span;
+            found.span = m_text.embedded && found.span != m_request.kernel.span ? SourceSpan{userLine(found.span.line)}
+                                                                                : found.span;
     }
 
     void fillInText()

@@ -78,7 +78,7 @@ void planTranslation(const SourceFile& source, frontend::Frontend& file, const S
     std::vector<BoundArgument> arguments;
     arguments.reserve(setup.arguments.size());
     for (const Argument& argument : setup.arguments)
-        arguments.push_back(data::bindArgument(argument, folder));
+        arguments.push_back(data::bindArgument(argument, folder, &translation.diagnostics));
     std::map<std::string, const Buffer*> shared;
     checkSharing(arguments, shared);
     if (setup.steps.empty())

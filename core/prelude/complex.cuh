@@ -12,7 +12,9 @@ struct alignas(2 * sizeof(T)) complex {
     complex() = default;
     __device__ constexpr complex(T re, T im = 0) : real(re), imag(im) {}
     template <class U>
-    __device__ constexpr explicit complex(complex<U> z) : real(T(z.real)), imag(T(z.imag)) {}
+    __device__ constexpr explicit complex(complex<U> z) : real(T(z.real)), imag(T(z.imag))
+    {
+    }
 
     __device__ complex operator-() const { return {-real, -imag}; }
     __device__ complex operator+(complex z) const { return {real + z.real, imag + z.imag}; }

@@ -8,7 +8,8 @@ target_compile_options(ks_sim PRIVATE -fno-strict-aliasing -ffp-contract=off -fn
 if(NOT CMAKE_BUILD_TYPE MATCHES "^Rel")
     set_source_files_properties(
         ops/arithmetic.cpp ops/convert.cpp ops/memory.cpp ops/atomics.cpp ops/control.cpp ops/collective.cpp
-        ops/host_call.cpp run/warp.cpp run/block.cpp checks/memory_checks.cpp checks/coalescing.cpp
-        checks/costs.cpp checks/races.cpp checks/unset.cpp
+        ops/host_call.cpp run/warp.cpp run/block.cpp checks/checker.cpp checks/coalescing.cpp
+        checks/costs.cpp checks/races.cpp checks/unset.cpp checks/negative_index.cpp checks/store_overflow.cpp
+        checks/stalled_sum.cpp
         PROPERTIES COMPILE_OPTIONS -O2)
 endif()

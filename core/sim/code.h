@@ -131,9 +131,13 @@ struct AccessAxis {
     Reg shown; ///< As the user wrote it, before a negative one was wrapped.
     Reg extent;
     Reg stride;
+    bool mayWrapByMistake = false; ///< The index is computed, and not written so as to count from the end.
 };
 
 enum class AccessKind : std::uint8_t { Read, Write, Atomic, View };
+
+/// What an access counts as in a race. A Peek is a read that only decides whether to try an atomic.
+enum class Role : std::uint8_t { Peek, Read, Write, Atomic };
 
 /// How the code reaches an array: a variable, then perhaps "[#].pos", where each # is one of `indices`.
 struct ArrayName {
@@ -151,9 +155,10 @@ struct Access : Site {
     int line = 0; ///< In the opened file, for costs.
     ArrayName name;
     AccessKind kind = AccessKind::Read;
-    /// A constant stored just after a fence, into an array that atomics use: an unlock or a flag.
-    bool unlocks = false;
-    bool peeks = false; ///< A read that only decides whether to try an atomic.
+    /// A constant stored just after a fence, into an array that atomics use, is an unlock or a flag and so is Atomic.
+    Role role = Role::Read;
+    /// An atomic whose result the thread uses. Only then can the thread know which other atomics came before it.
+    bool acquires = false;
     ir::AtomicOp atomic = ir::AtomicOp::Add;
     DType dtype = DType::F32;
     int items = 1;     ///< More for a vector.
@@ -167,9 +172,23 @@ struct Access : Site {
     Mover move = nullptr;
     /// Where the view ends in its region, if the view is fixed, not empty, and within 32-bit offsets; otherwise 0.
     std::int64_t fixedEnd = 0;
+};
 
-    /// What it counts as in a race.
-    [[nodiscard]] AccessKind role() const { return unlocks ? AccessKind::Atomic : kind; }
+/// A conversion that the user did not write, of a value that is stored or returned.
+struct ConversionSite : Site {
+    Reg before;
+    Reg after;
+    DType from = DType::F64;
+    DType to = DType::F32;
+    const Access* store = nullptr; ///< The next instruction's, if it stores the result.
+};
+
+/// An addition to a float32 or float16 accumulator, which is a variable or an element.
+struct SumSite : Site {
+    Reg unchanged; ///< A Mask of the lanes whose accumulator stays as it was.
+    Reg total;
+    Value factors; ///< What is added is their product.
+    DType dtype = DType::F32;
 };
 
 /// A straight run of instructions whose executions are counted.
@@ -180,6 +199,8 @@ struct Tally {
     int flops16 = 0; ///< For each lane.
     int flops32 = 0;
     int flops64 = 0;
+    int wideDivisions = 0; ///< Of 64-bit integers, by a divisor that the GPU's compiler does not know.
+    int wideRemainders = 0;
 };
 
 struct Kernel {
@@ -190,6 +211,8 @@ struct Kernel {
     bool hasAtomics = false;
     bool hasFences = false;
     bool hasGridBarrier = false;
+    /// Atomics may be what orders plain accesses to global memory, and they do so in the order in which blocks run.
+    bool ordersByAtomics = false;
     bool mayWait = false; ///< A loop polls with an atomic, perhaps for another block.
 };
 

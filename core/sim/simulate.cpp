@@ -1,7 +1,6 @@
 #include "core/sim/simulate.h"
 
 #include "core/base/codes.h"
-#include "core/sim/checks/unset.h"
 #include "core/sim/decode/decode.h"
 #include "core/sim/decode/facts.h"
 #include "core/sim/ops/text.h"
@@ -16,6 +15,8 @@ namespace {
 constexpr std::int64_t kMostThreads = 1024;
 constexpr std::int64_t kMostSharedBytes = std::int64_t{227} << 10;
 constexpr std::int64_t kMostLocalBytes = std::int64_t{512} << 10;
+
+constexpr std::size_t kCheapCopyBytes = std::size_t{8} << 20;
 
 bool within(const Dim3& at, const Dim3& extent)
 {
@@ -67,6 +68,7 @@ public:
         if (element && (element->buffer < 0 || element->buffer >= std::ssize(memory) || element->offset < 0 ||
                         element->offset >= elementCount(plan.buffers[element->buffer].shape)))
             m_options.findWriter.reset();
+        m_run.checkers = checkersFor(m_options);
         for (const Program& program : std::span(plan.programs).subspan(m_modules.size())) {
             if (!program.isTranslated())
                 throw Error(Fault::Environment, codes::kNeedsGpu, "CUDA C++ runs only on a GPU",
@@ -88,18 +90,17 @@ public:
 
     Outcome run()
     {
-        m_outcome.finished = true;
-        for (int index = 0; m_outcome.finished && index < std::ssize(m_plan.launches); ++index) {
-            const Dim3& grid = m_plan.launches[index].grid;
-            if (grid.x != 0 && grid.y != 0 && grid.z != 0)
-                m_outcome.finished = runLaunch(index);
-        }
-        const bool failed = std::any_of(m_findings.begin(), m_findings.end(),
-                                        [](const Finding& finding) { return finding.problem == Problem::Failure; });
+        std::vector<Bytes> inputs = m_options.findFaults ? copyWrittenBuffers() : std::vector<Bytes>();
+        runLaunches();
+        const auto found = [this](auto&& test) { return std::ranges::any_of(m_findings, test, &Finding::problem); };
+        if (!inputs.empty() && m_run.orderMatters && m_outcome.finished &&
+            !found([](const Problem& problem) { return problem.severity == Severity::Error; }))
+            findRacesBackwards(inputs);
+        const bool failed = found([](const Problem& problem) { return problem.topic == Topic::Failure; });
         for (Diagnostic& diagnostic : groupFindings(std::move(m_findings)))
             m_outcome.diagnostics.push_back(std::move(diagnostic));
         if (m_outcome.finished && !failed)
-            reportUnwritten();
+            notify(m_run.checkers, &Checker::atRunEnd, m_run, m_outcome.diagnostics);
         if (m_run.printedBytes > kPrintLimit)
             m_outcome.output += "[further output was dropped]\n";
         const HeapCounters& heap = m_run.heap;
@@ -110,6 +111,61 @@ public:
     }
 
 private:
+    void runLaunches()
+    {
+        m_outcome.finished = true;
+        for (int index = 0; m_outcome.finished && index < std::ssize(m_plan.launches); ++index) {
+            const Dim3& grid = m_plan.launches[index].grid;
+            if (grid.x != 0 && grid.y != 0 && grid.z != 0)
+                m_outcome.finished = runLaunch(index);
+        }
+    }
+
+    /// For findRacesBackwards: one entry for each buffer, which is empty unless a launch may write it. Large data is
+    /// worth copying only for kernels with atomics, and otherwise there are no entries.
+    [[nodiscard]] std::vector<Bytes> copyWrittenBuffers() const
+    {
+        std::vector<int> written;
+        std::size_t bytes = 0;
+        for (int buffer = 0; buffer < std::ssize(m_memory); ++buffer) {
+            if (std::ranges::any_of(m_plan.launches, [&](const Launch& launch) { return mayWrite(launch, buffer); })) {
+                written.push_back(buffer);
+                bytes += m_memory[buffer].size();
+            }
+        }
+        if (bytes > kCheapCopyBytes && std::ranges::none_of(m_modules, usesAtomics))
+            return {};
+        std::vector<Bytes> copies(m_memory.size());
+        for (const int buffer : written)
+            copies[buffer].assign(m_memory[buffer].begin(), m_memory[buffer].end());
+        return copies;
+    }
+
+    /// An atomic orders two blocks in the order in which they happen to reach it. A kernel that is right only in that
+    /// order shows its race in the opposite one.
+    void findRacesBackwards(std::vector<Bytes>& inputs)
+    {
+        std::vector<std::span<std::byte>> memory(m_memory.begin(), m_memory.end());
+        for (std::size_t buffer = 0; buffer < memory.size(); ++buffer) {
+            if (!inputs[buffer].empty())
+                memory[buffer] = inputs[buffer];
+        }
+        for (Shadow& shadow : m_run.shadows) {
+            shadow.stamps.reset();
+            shadow.moreStamps.reset();
+        }
+        Simulation reversed(m_plan, memory, {.findFaults = true}, m_run.control);
+        reversed.m_run.backwards = true;
+        // A kernel that loses the race might never end, and by then its race has been seen.
+        reversed.m_run.mostSteps = 8 * m_run.steps + 2000;
+        reversed.runLaunches();
+        for (Finding& finding : reversed.m_findings) {
+            if (finding.problem.topic == Topic::Race)
+                m_findings.push_back(std::move(finding));
+        }
+        m_outcome.finished = !(m_run.control.stop && *m_run.control.stop);
+    }
+
     bool runLaunch(int index)
     {
         const Launch& launch = m_plan.launches[index];
@@ -134,8 +190,9 @@ private:
 
         LaunchState state{m_run, launch, index, module, kernel};
         state.checking = m_options.findFaults;
-        state.observed = state.checking || m_options.countCosts || tracing || m_options.findWriter;
-        state.reportsFailures = state.checking || program.options.debug.value_or(false);
+        state.observed = !m_run.checkers.empty();
+        state.hooks = accessHooks(m_run.checkers, kernel);
+        state.failuresAreErrors = state.checking || program.options.debug.value_or(false);
         state.cellLimit = m_cellLimit;
         state.stamps = StampFormat(launch.grid.volume(), kernel.accesses.size());
         state.order.lastTime = state.stamps.lastTime();
@@ -150,6 +207,8 @@ private:
             state.threadIndex[1].push_back(static_cast<std::int32_t>(at.y));
             state.threadIndex[2].push_back(static_cast<std::int32_t>(at.z));
         }
+        if (kernel.ordersByAtomics)
+            m_run.orderMatters = true;
         addBufferRegions(state);
         addStaticRegions(state, module);
 
@@ -157,7 +216,7 @@ private:
         m_outcome.check.blocksRun += blocks;
         m_outcome.check.blocksTotal += launch.grid.volume();
         std::deque<Worker> workers = runGrid(state, blocks);
-        collect(workers, kernel, static_cast<double>(launch.grid.volume()) / static_cast<double>(blocks));
+        collect(workers, state, static_cast<double>(launch.grid.volume()) / static_cast<double>(blocks));
         return !state.faulted && !state.shouldEnd();
     }
 
@@ -170,9 +229,8 @@ private:
     }
 
     /// Memory that the launch cannot write has no races.
-    [[nodiscard]] bool mayWrite(const LaunchState& state, int buffer) const
+    [[nodiscard]] bool mayWrite(const Launch& launch, int buffer) const
     {
-        const Launch& launch = state.launch;
         const std::vector<ParameterAbi>& parameters = m_plan.programs[launch.program].entries[launch.entry].parameters;
         for (std::size_t index = 0; index < launch.arguments.size(); ++index) {
             if (launch.arguments[index].buffer == buffer && (index >= parameters.size() || parameters[index].written))
@@ -186,7 +244,7 @@ private:
         state.regions.push_back({.name = "an unassigned array"});
         for (int index = 0; index < std::ssize(m_memory); ++index) {
             Shadow* shadow = state.checking ? &m_run.shadows[index] : nullptr;
-            if (shadow && mayWrite(state, index))
+            if (shadow && mayWrite(state.launch, index))
                 shadow->watchRaces();
             else if (shadow)
                 shadow->stamps.reset();
@@ -207,7 +265,7 @@ private:
         }
     }
 
-    void collect(std::deque<Worker>& workers, const Kernel& kernel, double scale)
+    void collect(std::deque<Worker>& workers, const LaunchState& state, double scale)
     {
         std::multimap<std::pair<std::int64_t, std::size_t>, Finding> findings;
         std::multimap<std::int64_t, const std::string*> printed;
@@ -226,27 +284,10 @@ private:
         for (const auto& [block, text] : printed)
             m_outcome.output += *text;
         if (m_options.countCosts)
-            m_costs.add(kernel, counters, scale);
-        for (const Access& site : kernel.accesses) {
+            m_costs.add(state, counters, scale);
+        for (const Access& site : state.kernel.accesses) {
             if (site.kind == AccessKind::Write && site.region.known && site.span.file == 0)
-                m_firstStores.try_emplace(site.region.integer(), site.span);
-        }
-    }
-
-    void reportUnwritten()
-    {
-        for (int index = 0; index < std::ssize(m_run.shadows) && !m_plan.launches.empty(); ++index) {
-            const Shadow& shadow = m_run.shadows[index];
-            std::optional<Diagnostic> finding =
-                shadow.written ? findUnwritten(m_plan.buffers[index], shadow) : std::nullopt;
-            if (!finding)
-                continue;
-            const Launch& last = m_plan.launches.back();
-            const Program& program = m_plan.programs[last.program];
-            const auto store = m_firstStores.find(bufferRegion(index));
-            finding->file = program.sourcePath;
-            finding->span = store != m_firstStores.end() ? store->second : program.entries[last.entry].span;
-            m_outcome.diagnostics.push_back(std::move(*finding));
+                m_run.firstStores.try_emplace(site.region.integer(), site.span);
         }
     }
 
@@ -259,7 +300,6 @@ private:
     std::vector<ir::Module>& m_modules;
     int m_cellLimit = 16;
     std::vector<Finding> m_findings;
-    std::map<std::int64_t, SourceSpan> m_firstStores; ///< By region.
     CostTable m_costs;
 };
 } // namespace

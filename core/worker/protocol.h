@@ -24,6 +24,7 @@ enum class Message : std::uint8_t {
     Upload,      ///< UploadCall, with the contents as bulk → nothing.
     Fetch,       ///< ArrayCall → HostArray, with its data as bulk.
     Summarise,   ///< ArrayCall → ArraySummary.
+    Sketch,      ///< SketchCall → ArraySketch.
     CacheList,   ///< Nothing → CacheContents.
     CacheSource, ///< A key → text.
     CacheClear,  ///< A key, or an empty one for all → nothing.
@@ -64,6 +65,14 @@ struct ArrayCall {
     std::optional<ArrayLayout> view;
     int bins = 0;
     KS_FIELDS(buffer, stage, view, bins)
+};
+
+struct SketchCall {
+    int buffer = 0;
+    Stage stage = Stage::After;
+    ArrayLayout table;
+    SketchOptions options;
+    KS_FIELDS(buffer, stage, table, options)
 };
 
 /// A byte in one of a served program's allocations.

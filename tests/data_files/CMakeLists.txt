@@ -1,1 +1,1 @@
-ks_add_test(data_files ks_data)
+ks_add_test(data_files ks_data PkgConfig::libpng)

@@ -32,7 +32,8 @@ private slots:
         row("a header in Windows-1252", "L\xE4nge;\xB5;z\n1,5;-2;3\n4;5;6,25\n");
         row("title rows", "Results of run 7\nMeasured on 2024-01-02,,\n\nx,y,z\n1.5,-2,3\n4,5,6.25\n");
         row("page breaks", "\f\n1.5,-2,3\n\f\n4,5,6.25\n");
-        row("blank rows", "\n1.5,-2,3\n\n,,\n4,5,6.25\n\n");
+        row("blank rows", "\n1.5,-2,3\n\n4,5,6.25\n\n");
+        row("rules and comments", "####\n1.5,-2,3\n########\n## later\n4,5,6.25\n");
         row("a separator after each value", "1.5,-2,3,\n4,5,6.25,\n");
         row("all quoted", "\"1.5\",\"-2\",\"3\"\n\"4\",\"5\",\"6.25\"\n");
         row("Excel's sep line", "sep=;\n1,5;-2;3\n4;5;6,25\n");
@@ -95,6 +96,13 @@ private slots:
         QTest::newRow("a no-break space") << "1;2\u00A0000\n" << 1 << "no-break space";
         QTest::newRow("a short row") << "1,2,3\n\n4,5\n" << 3 << "has 2 values";
         QTest::newRow("an empty cell") << "1,2,3\n4,,6\n" << 2 << "column 2 is empty";
+        QTest::newRow("an empty row") << "a,b\n1.5,2.0\n,\n3.0,4.0\n" << 3 << "row is empty";
+        QTest::newRow("an empty row of tabs") << "1.5\t2\n\t\n3\t4\n" << 2 << "row is empty";
+        QTest::newRow("a gap in a column") << "v\n1.5\n\n2.5\n" << 3 << "row is empty";
+        QTest::newRow("pandas' gap in a column") << "v\n1.5\n\"\"\n2.5\n" << 3 << "column 1 is empty";
+        QTest::newRow("an empty last column") << "a,b,c\n1.5,2,\n3,4,\n" << 2 << "column 3 is empty";
+        QTest::newRow("a number too wide for its column") << "1.5\n########\n2.5\n" << 2 << "only #";
+        QTest::newRow("a first cell too wide") << "1.5,2\n####,3\n2.5,4\n" << 2 << "'####'";
         QTest::newRow("a typo in the first row") << "1.5,2x,3\n4,5,6\n" << 1 << "'2x'";
         QTest::newRow("a missing value in the first row") << "NA\n2\n3\n" << 1 << "'NA'";
         QTest::newRow("a totals row") << "a,b\n1.5,2\nTotal,2\n" << 3 << "'Total'";
@@ -111,6 +119,34 @@ private slots:
         KS_VERIFY_CONTAINS(failure.message, cause.toStdString());
         QCOMPARE(failure.span.line, line);
         QVERIFY(failure.file == "t.csv" && !failure.help.empty());
+    }
+
+    void warnsOfEachGuess_data()
+    {
+        QTest::addColumn<QString>("text");
+        QTest::addColumn<QString>("expected");
+        const auto row = [](const char* name, const char* text, const char* expected) {
+            QTest::newRow(name) << text << expected;
+        };
+        row("pandas' column of floats", "0\n7.27\n7.83\n5.0\n", "float64 (3,) 7.27 7.83 5 header-guessed@1");
+        row("pandas' column of integers", "0\n7\n8\n", "float64 (3,) 0 7 8 header-guessed@1");
+        row("pandas' table of integers", "0,1,2\n7,8,9\n", "float64 (2, 3) 0 1 2 7 8 9 header-guessed@1");
+        row("a column that pandas cannot have written", "0\n0.5\n1\n", "float64 (3,) 0 0.5 1");
+        row("a first value of 0.0", "0.0\n0.5\n", "float64 (2,) 0 0.5");
+        row("a named column", "n\n0\n7\n\n\n", "float64 (2,) 0 7");
+        row("double spacing", "v\n\n1.5\n\n2.5\n\n", "float64 (2,) 1.5 2.5");
+        row("an empty first row", "v\n\n1.5\n2.5\n", "float64 (2,) 1.5 2.5 bad-csv@2");
+        row("an empty last row", "a,b\n1.5,2\n,\n", "float64 (2,) 1.5 2 bad-csv@3");
+        row("an empty row above the header", "Title,\n,\na,b\n1.5,2\n", "float64 (2,) 1.5 2");
+    }
+    void warnsOfEachGuess()
+    {
+        QFETCH(QString, text);
+        Diagnostics warnings;
+        std::string result = arrayText(data::decodeCsv(text.toStdString(), "t.csv", {}, &warnings));
+        for (const Diagnostic& warning : warnings)
+            result += " " + warning.code + "@" + std::to_string(warning.span.line);
+        QTEST(QString::fromStdString(result), "expected");
     }
 
     void aValueThatTheDtypeCannotHoldIsRefused()

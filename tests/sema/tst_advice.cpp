@@ -31,8 +31,8 @@ private slots:
                                             << "3:float64-promotion"
                                             << "h = float32(1.0 / k[3])";
         QTest::newRow("a variable that float64 work shares") << false << "h = 0.1\nx[0] = x[1] * h\nout[0] = h"
-                                            << "3:float64-promotion"
-                                            << "h = 0.1\n    x[0] = x[1] * float32(h)";
+                                                             << "3:float64-promotion"
+                                                             << "h = 0.1\n    x[0] = x[1] * float32(h)";
         QTest::newRow("merge") << false << "v = 0.0\nif k[1]:\n    v = x[1]\nx[0] = v * v"
                                << "3:float64-promotion"
                                << "v = float32(0.0)";
@@ -68,7 +68,8 @@ private slots:
         // float32 values may move by a rounding. CuPy's fix is there to change float64 ones by as much.
         const QStringList after = results(snippet);
         for (qsizetype i = 0; i < before.size(); ++i)
-            QVERIFY(i < 8 || cupy ? std::abs(after[i].toDouble() - before[i].toDouble()) < 1e-6 : after[i] == before[i]);
+            QVERIFY(i < 8 || cupy ? std::abs(after[i].toDouble() - before[i].toDouble()) < 1e-6
+                                  : after[i] == before[i]);
         QVERIFY(snippet.source.text.starts_with("from ") || fixed.contains("round"));
         QCOMPARE(snippet.findings(), "");
     }
@@ -80,7 +81,8 @@ private slots:
         QTest::newRow("a root") << "k[0] = int(math.pow(k[7], 0.5))";
         QTest::newRow("a negative number") << "v = -1\nif k[0]:\n    v = uint64(k[2])\nout[0] = v";
         QTest::newRow("too small for float32") << "out[0] = x[1] * 1e-60";
-        QTest::newRow("a helper of both types") << "def g(v):\n    return v * 0.1\nx[0] = g(x[1])\nout[0] = g(out[1] + 1)";
+        QTest::newRow("a helper of both types")
+            << "def g(v):\n    return v * 0.1\nx[0] = g(x[1])\nout[0] = g(out[1] + 1)";
     }
     void fixesThatWouldChangeResultsAreNotOffered()
     {
@@ -98,16 +100,20 @@ private slots:
         const QString both = "'float32(float32)', 'float64(float64)'";
         QTest::newRow("inexact constants") << both << "v * 0.1 + 0.3" << false;
         QTest::newRow("exact constants") << both << "v * 0.5 + 2" << true;
-        QTest::newRow("float32 alone") << "'float32(float32)'" << "v * 0.1 + 0.3" << true;
-        QTest::newRow("integers") << "'float32(float32)', 'int64(int64)'" << "v * 3 + 1" << false;
+        QTest::newRow("float32 alone") << "'float32(float32)'"
+                                       << "v * 0.1 + 0.3" << true;
+        QTest::newRow("integers") << "'float32(float32)', 'int64(int64)'"
+                                  << "v * 3 + 1" << false;
     }
     void aFixForOneSignatureLeavesTheOthersAlone()
     {
         QFETCH(const QString, signatures);
         QFETCH(const QString, result);
         QFETCH(const bool, offered);
-        const QString text = QString("@vectorize([%1], target='cuda')\ndef f(v):\n    return %2\n").arg(signatures, result);
-        const std::vector<Fix> fixes = Snippet(text.toStdString(), {"v=float32[4]:uniform"}).translate().diagnostics.at(0).fixes;
+        const QString text =
+            QString("@vectorize([%1], target='cuda')\ndef f(v):\n    return %2\n").arg(signatures, result);
+        const std::vector<Fix> fixes =
+            Snippet(text.toStdString(), {"v=float32[4]:uniform"}).translate().diagnostics.at(0).fixes;
         QCOMPARE(!fixes.empty(), offered);
         if (!offered || !signatures.contains("float64"))
             return;

@@ -19,7 +19,7 @@ private slots:
     void countsAllocations();
     void wildIndicesEndTheLaunch_data();
     void wildIndicesEndTheLaunch();
-    void assertsAreSilentUnlessDebugging();
+    void aRaiseIsAWarningUnlessDebugging();
     void stopsAnEndlessLoop();
     void laterBlockFreesEarlierOne();
     void hostThreadsShareAtomics();
@@ -210,7 +210,7 @@ def k(x, n):
     QVERIFY(!run.finished);
 }
 
-void TestExecution::assertsAreSilentUnlessDebugging()
+void TestExecution::aRaiseIsAWarningUnlessDebugging()
 {
     SimJob job{R"(
 @cuda.jit
@@ -222,8 +222,10 @@ def k(x):
                {"x=int32[3]:zeros"},
                "1",
                "3"};
-    QCOMPARE(simulated(job).text(), "");
-    QCOMPARE(simulated(job).values<int>("x"), (std::vector{7, 0, 7}));
+    const SimResult plain = simulated(job);
+    QCOMPARE(plain.findings(), "thread-raised@6");
+    QVERIFY2(plain.text().contains("warning: ValueError: one, in thread 1"), qPrintable(plain.text()));
+    QCOMPARE(plain.values<int>("x"), (std::vector{7, 0, 7}));
     job.options.debug = true;
     QCOMPARE(simulated(job).findings(), "assertion@6");
 }

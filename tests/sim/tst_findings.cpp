@@ -14,11 +14,16 @@ private slots:
     void largeLaunchOnManyThreads();
     void oneBarrierThroughTwoCalls();
     void gridBarrierNeedsResidentBlocks();
+    void verdictIgnoresWhichBlockReads();
+    void ticketsOnManyThreads();
+    void waitingForEarlierBlocksIsNoRace();
 
 private:
     static void addBoundsRows();
     static void addRaceRows();
     static void addOrderedRows();
+    static void addAtomicOrderRows();
+    static void addPeekRows();
     static void addBarrierRows();
     static void addUnsetRows();
 };
@@ -126,6 +131,53 @@ void TestFindings::addOrderedRows()
         "");
 }
 
+void TestFindings::addAtomicOrderRows()
+{
+    findingRow("the last block resets the counter",
+               "if t == 0:\n    x[b] = 1\n    cuda.threadfence()\n    s[0] = cuda.atomic.add(flag, 0, 1)\n"
+               "cuda.syncthreads()\nif s[0] == 1 and t == 5:\n    out[0] = x[0] + x[1]\n    flag[0] = 0",
+               "");
+    findingRow("the last ticket resets it with no fence", "if cuda.atomic.add(flag, 0, 1) == 127:\n    flag[0] = 0",
+               "");
+    findingRow("an earlier ticket resets it", "if cuda.atomic.add(flag, 0, 1) == 100:\n    flag[0] = 0", "race@9");
+    findingRow("the last block by number resets it",
+               "if t == 0:\n    cuda.threadfence()\n    r = cuda.atomic.add(flag, 0, 1)\n    if b == 1 and r >= 0:\n"
+               "        flag[0] = 0",
+               "race@11", "last to first");
+    findingRow("a lock whose result is ignored",
+               "if t == 0:\n    cuda.atomic.cas(flag, 0, 0, 1)\n    x[0] += 1\n    cuda.threadfence()\n"
+               "    cuda.atomic.exch(flag, 0, 0)",
+               "race@11", "tests the atomic's result");
+    findingRow("a store hidden behind one of the same value",
+               "if t == 0:\n    flag[0] = 0\n    if b == 1:\n        flag[0] = 1", "race@10", "last to first");
+    findingRow("a race is not also called harmless", "s[0] = 0\ncuda.syncthreads()\ns[0] += 1", "race@11",
+               "cuda.atomic.add");
+}
+
+void TestFindings::addPeekRows()
+{
+    findingRow("a look whose value is stored",
+               "v = flag[0]\nif x[i] > v:\n    cuda.atomic.max(flag, 0, x[i])\nout[i] = v", "race@11");
+    findingRow("a look whose value only the first thread stores",
+               "if i == 0:\n    out[0] = flag[0]\nif x[i] > flag[0]:\n    cuda.atomic.max(flag, 0, x[i])", "race@12");
+    findingRow("a look that decides on a store",
+               "if x[i] > flag[0]:\n    cuda.atomic.max(flag, 0, x[i])\n    out[i] = i", "race@10");
+    findingRow("a look that decides through a variable",
+               "won = 0\nif x[i] > flag[0]:\n    cuda.atomic.max(flag, 0, x[i])\n    won = 1\nout[i] = won", "race@11");
+    findingRow("a look that decides on a return",
+               "if x[i] < flag[0]:\n    return\ncuda.atomic.max(flag, 0, x[i])\nout[i] = i", "race@11");
+    findingRow("a look whose variable is used again",
+               "v = flag[0]\nif x[i] > v:\n    cuda.atomic.max(flag, 0, x[i])\nv = x[i]\nout[i] = v", "");
+    findingRow("a look that raises flags",
+               "j = i % 8\nif i > x[j]:\n    cuda.atomic.max(x, j, i)\n    out[j] = 1\n    flag[0] = 1", "");
+    findingRow("a look that the atomic confirms",
+               "if flag[0] == 0:\n    if cuda.atomic.cas(flag, 0, 0, 1) == 0:\n        out[0] = i", "");
+    findingRow("the first guess of a cas loop",
+               "old = flag[0]\nwhile True:\n    guess = old\n    old = cuda.atomic.cas(flag, 0, guess, guess + 2)\n"
+               "    if old == guess:\n        break\nout[i] = guess",
+               "");
+}
+
 void TestFindings::addBarrierRows()
 {
     findingRow("a barrier in a branch", "if t < 16:\n    cuda.syncthreads()\nout[i] = 1", "divergent-barrier@10",
@@ -180,6 +232,8 @@ void TestFindings::findings_data()
     addBoundsRows();
     addRaceRows();
     addOrderedRows();
+    addAtomicOrderRows();
+    addPeekRows();
     addBarrierRows();
     addUnsetRows();
 }
@@ -276,6 +330,72 @@ void TestFindings::gridBarrierNeedsResidentBlocks()
     QVERIFY(simulated(job).finished);
     job.grid = "265";
     QCOMPARE(simulated(job).findings(), "grid-too-large@4");
+}
+
+void TestFindings::verdictIgnoresWhichBlockReads()
+{
+    for (const char* ticket : {"", "tickets[b] = "}) {
+        for (int pair = 0; pair < 9; ++pair) {
+            const int reader = pair / 3;
+            const int writer = pair % 3;
+            const QString source = QString(R"(
+@cuda.jit
+def k(part, count, tickets, out):
+    b = cuda.blockIdx.x
+    part[b] = b
+    cuda.threadfence()
+    %1cuda.atomic.add(count, 0, 1)
+    if b == %2:
+        out[0] = part[%3])")
+                                       .arg(ticket)
+                                       .arg(reader)
+                                       .arg(writer);
+            const SimResult run = checked(
+                {source.toStdString(),
+                 {"part=int32[3]:zeros", "count=int32[1]:zeros", "tickets=int32[3]:zeros", "out=int32[1]:zeros"},
+                 "3",
+                 "1"});
+            QVERIFY2(run.findings().startsWith("race@") == (reader != writer), qPrintable(source + '\n' + run.text()));
+            QCOMPARE(run.values<int>("count")[0], 3);
+        }
+    }
+}
+
+void TestFindings::ticketsOnManyThreads()
+{
+    SimJob job{R"(
+@cuda.jit
+def k(count, done):
+    if cuda.atomic.add(count, 0, 1) == cuda.gridsize(1) - 1:
+        count[0] = 0
+        done[0] += 1)",
+               {"count=int32[1]:zeros", "done=int32[1]:zeros"},
+               "256",
+               "256"};
+    job.control.threads = 4;
+    const SimResult run = checked(job);
+    QCOMPARE(run.text(), "");
+    QCOMPARE(run.values<int>("done")[0], 1);
+}
+
+void TestFindings::waitingForEarlierBlocksIsNoRace()
+{
+    // More blocks than a GPU holds at once, so the kernel ends only if the early ones are allowed to start.
+    const SimResult run = checked({R"(
+@cuda.jit
+def k(sums, ready):
+    b = cuda.blockIdx.x
+    if b > 0:
+        while cuda.atomic.add(ready, b - 1, 0) == 0:
+            pass
+        sums[b] += sums[b - 1]
+    cuda.threadfence()
+    cuda.atomic.exch(ready, b, 1))",
+                                   {"sums=int32[5000]:ones", "ready=int32[5000]:zeros"},
+                                   "5000",
+                                   "1"});
+    QCOMPARE(run.text(), "");
+    QCOMPARE(run.values<int>("sums").back(), 5000);
 }
 
 KS_TEST_SUITE(TestFindings)

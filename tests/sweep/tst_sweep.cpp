@@ -137,16 +137,21 @@ private slots:
     {
         const auto path = [this](const char* name) { return m_folder.filePath(name).toStdString(); };
         const auto save = [&](const char* name, const char* recipe) {
-            data::saveArray(path(name), *data::materialise(data::bindArgument(data::parseArgument("x", recipe), {}).buffer));
+            data::saveArray(path(name),
+                            *data::materialise(data::bindArgument(data::parseArgument("x", recipe), {}).buffer));
         };
         const auto writeHelper = [&](const std::string& result) {
-            data::writeFileAtomically(path("helper.py"), "@cuda.jit(device=True)\ndef g(v):\n    return " + result + "\n");
+            data::writeFileAtomically(path("helper.py"),
+                                      "@cuda.jit(device=True)\ndef g(v):\n    return " + result + "\n");
         };
         writeHelper("v + 1");
         save("x.npy", "int64[4]:zeros");
         save("e.npy", "int64[4]:ones");
-        const SourceFile file{path("k.py"), "from helper import g\nT = 1\n@cuda.jit\ndef f(x):\n    x[cuda.threadIdx.x] = g(x[cuda.threadIdx.x]) + 0 * T\n"};
-        Sweep sweep = planSweep(file, {.arguments = {data::parseArgument("x", "x.npy")}, .expectations = {{"x", "e.npy"}}}, {parseSweepAxis("T=1,2")});
+        const SourceFile file{path("k.py"), "from helper import g\nT = 1\n@cuda.jit\ndef f(x):\n    "
+                                            "x[cuda.threadIdx.x] = g(x[cuda.threadIdx.x]) + 0 * T\n"};
+        Sweep sweep =
+            planSweep(file, {.arguments = {data::parseArgument("x", "x.npy")}, .expectations = {{"x", "e.npy"}}},
+                      {parseSweepAxis("T=1,2")});
         int runs = 0;
         SweepOptions options = quick();
         options.onPoint = [&runs](int, const SweepPoint&, int) { ++runs; };
@@ -167,7 +172,11 @@ private slots:
         Sweep sweep = plan({"MODE=0,1,6"});
         const auto standings = [&sweep](bool simulated, std::array<double, 3> medians) {
             for (std::size_t i = 0; i < medians.size(); ++i)
-                sweep.points[i].record = RunRecord{.summary = {.simulated = simulated, .median = medians[i], .min = 0.99 * medians[i], .noise = 0.01, .samples = 50}};
+                sweep.points[i].record = RunRecord{.summary = {.simulated = simulated,
+                                                               .median = medians[i],
+                                                               .min = 0.99 * medians[i],
+                                                               .noise = 0.01,
+                                                               .samples = 50}};
             return pointStandings(sweep);
         };
         using Words = std::vector<std::string>;
@@ -259,5 +268,5 @@ private slots:
 
 KS_TEST_SUITE(TestSweep)
 } // namespace ks::api
-#include "tst_sweep.moc"
 #include "core/data/file_io.h"
+#include "tst_sweep.moc"

@@ -63,6 +63,36 @@ private slots:
         QVERIFY(chart.contents().series[0].points.front().x() > 500'000);
     }
 
+    void plotsKeepASpikeAndANan()
+    {
+        Driver user;
+        user.load("import math\nfrom numba import cuda\n@cuda.jit\ndef k(a):\n    a[701, 1001] = 1000\n    a[701, 334] "
+                  "= math.nan\n",
+                  {"a=float32[1500,3000]:uniform"});
+        user.fill("Grid", "1");
+        user.click("Run");
+        auto& image = user.find<ui::HeatMap>("Image of the values");
+        QCOMPARE(image.grid().most, 1000.0);
+        const QImage drawn = image.grab().toImage().copy(0, 0, image.width() - 105, image.height());
+        for (const bool nan : {false, true}) {
+            const std::vector<double>& values = image.grid().values;
+            const auto cell =
+                std::ranges::find_if(values, [nan](double value) { return nan ? std::isnan(value) : value == 1000; });
+            QVERIFY(cell != values.end());
+            const auto at = static_cast<int>(cell - values.begin());
+            const QRgb colour = image.grid().picture.pixel(at % image.grid().columns, at / image.grid().columns);
+            int pixels = 0;
+            for (int index = 0; index < drawn.width() * drawn.height(); ++index)
+                pixels += drawn.pixel(index % drawn.width(), index / drawn.width()) == colour ? 1 : 0;
+            QVERIFY(pixels > 0);
+        }
+        user.fill("Slice", "[701]");
+        const ui::ChartContents& line = user.find<ui::Chart>("Plot of the values").contents();
+        QVERIFY(line.series.at(0).points.contains(QPointF(1001, 1000)));
+        QCOMPARE(line.series.at(1).name, "NaN");
+        QCOMPARE(line.series.at(1).points.at(0).x(), 334.0);
+    }
+
     void savesAResult()
     {
         Driver user;

@@ -2,17 +2,18 @@
 
 #include "core/data/elements.h"
 #include "ui/arguments/data_import.h"
+#include "ui/bridge/file_filters.h"
 #include "ui/bridge/wording.h"
 #include "ui/bridge/workbench.h"
 #include "ui/widgets/format.h"
 
+#include "core/base/codes.h"
+#include "ui/bridge/runner.h"
 #include <QDropEvent>
 #include <QFileInfo>
 #include <QMenu>
 #include <QMimeData>
 #include <QRegularExpression>
-#include "ui/bridge/runner.h"
-#include "core/base/codes.h"
 
 namespace ks::ui {
 namespace {
@@ -173,7 +174,8 @@ void ArgumentCard::takeType()
 void ArgumentCard::takeShape()
 {
     const std::optional<Shape> shape = parseExtents(m_shape->text());
-    m_bench.runner().markUnreadable(m_shape, shape ? "" : "Write whole numbers with commas between them, such as 512, 512.");
+    m_bench.runner().markUnreadable(m_shape,
+                                    shape ? "" : "Write whole numbers with commas between them, such as 512, 512.");
     if (shape)
         edit([&shape](Argument& argument) { argument.shape = *shape; });
 }
@@ -217,7 +219,7 @@ void ArgumentCard::askForRecord()
 
 void ArgumentCard::askForFile()
 {
-    askFile(this, FileUse::Open, "Data for " + qs(m_name), {}, kDataFileFilter,
+    askFile(this, FileUse::Open, "Data for " + qs(m_name), {}, filterForOpeningArrays(),
             [this](const QString& path) { importData(m_bench, this, m_name, path); });
 }
 
@@ -231,7 +233,9 @@ void ArgumentCard::fillMenu(QMenu& menu)
         if (read)
             edit([seed](Argument& argument) { argument.seed = seed; });
         else
-            emit m_bench.notice({.code = codes::kBadArgument, .message = "the seed was left as it was", .help = "write a whole number that is not negative"});
+            emit m_bench.notice({.code = codes::kBadArgument,
+                                 .message = "the seed was left as it was",
+                                 .help = "write a whole number that is not negative"});
     };
     const auto takeView = [this](const QString& text) {
         edit([&text](Argument& argument) { argument.view = text.toStdString(); });

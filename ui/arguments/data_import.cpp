@@ -9,50 +9,30 @@
 #include "ui/widgets/format.h"
 
 #include <QDir>
-#include <QImageReader>
+#include <QImage>
 #include <cstring>
 
 namespace ks::ui {
 namespace {
-/// Rows by columns, with a last axis for the channels of a colour image unless the kernel wants two dimensions.
-HostArray readImage(const QString& path, bool flat)
+/// For a parameter with two indices: the picture itself if it is grey, or else a grey copy as an .npy file.
+QString greyVersion(const QString& path)
 {
-    QImageReader reader(path);
-    QImage image = reader.read();
+    const HostArray pixels = data::loadArray(path.toStdString());
+    if (pixels.shape.size() == 2)
+        return path;
+    const QImage image = QImage(path).convertToFormat(pixels.element.dtype == DType::U16 ? QImage::Format_Grayscale16
+                                                                                         : QImage::Format_Grayscale8);
     if (image.isNull())
-        throw Error(Fault::Input, codes::kBadImage,
-                    "cannot read " + path.toStdString() + " as an image: " + reader.errorString().toStdString());
-    const bool deep = image.format() == QImage::Format_Grayscale16 || image.depth() == 64;
-    const int channels =
-        flat || image.format() == QImage::Format_Grayscale8 || image.format() == QImage::Format_Grayscale16 ? 1
-        : image.hasAlphaChannel()                                                                           ? 4
-                                                                                                            : 3;
-    if (channels == 1)
-        image.convertTo(deep ? QImage::Format_Grayscale16 : QImage::Format_Grayscale8);
-    else
-        image.convertTo(deep ? QImage::Format_RGBA64 : QImage::Format_RGBA8888);
-    Shape shape{image.height(), image.width()};
-    if (channels > 1)
-        shape.push_back(channels);
-    HostArray array = data::allocateArray({deep ? DType::U16 : DType::U8}, shape);
-    const std::size_t kept = static_cast<std::size_t>(channels) * array.element.size();
-    const std::size_t stored = image.depth() / 8;
-    std::byte* next = array.data.data();
-    for (int y = 0; y < image.height(); ++y) {
-        for (int x = 0; x < image.width(); ++x, next += kept)
-            std::memcpy(next, image.constScanLine(y) + x * stored, kept);
-    }
-    return array;
-}
-
-/// The command line and remote workers read no images, so the set-up names a copy as an .npy file.
-QString convertImage(const QString& path, bool flat)
-{
-    const HostArray array = readImage(path, flat);
-    const QString folder = stateFolder() + "/images/" + qs(contentHash(data::encodeNpy(array)));
+        throw Error(Fault::Input, codes::kBadImage, "cannot make a grey copy of " + path.toStdString(),
+                    "convert it to grey yourself");
+    HostArray grey = data::allocateArray(pixels.element, {image.height(), image.width()});
+    const std::size_t rowBytes = static_cast<std::size_t>(image.width()) * grey.element.size();
+    for (int y = 0; y < image.height(); ++y)
+        std::memcpy(grey.data.data() + y * rowBytes, image.constScanLine(y), rowBytes);
+    const QString folder = stateFolder() + "/images/" + qs(contentHash(data::encodeNpy(grey)));
     QString copy = folder + '/' + QFileInfo(path).fileName() + ".npy";
     QDir().mkpath(folder);
-    data::saveArray(copy.toStdString(), array);
+    data::saveArray(copy.toStdString(), grey);
     return copy;
 }
 
@@ -74,17 +54,16 @@ void useFile(Document& document, const std::string& name, const QString& path, c
 void importData(Workbench& bench, QWidget* parent, const std::string& argument, const QString& path)
 {
     Document* document = &bench.document();
-    const QString suffix = QFileInfo(path).suffix().toLower();
-    if (suffix == "png") {
-        const KernelInfo* kernel = document->analysis()->kernel();
-        const bool flat = kernel != nullptr && std::any_of(kernel->parameters.begin(), kernel->parameters.end(),
-                                                           [&](const ParameterInfo& each) {
-                                                               return each.name == argument && each.guessedRank == 2;
-                                                           });
+    const data::ArrayFormat* format = data::formatNamedBy(path.toStdString());
+    const KernelInfo* kernel = document->analysis()->kernel();
+    const bool flat = kernel != nullptr && std::ranges::any_of(kernel->parameters, [&](const ParameterInfo& each) {
+                          return each.name == argument && each.guessedRank == 2;
+                      });
+    if (flat && path.endsWith(".png", Qt::CaseInsensitive)) {
         bench.disk().post(
-            document, {}, [path, flat] { return convertImage(path, flat); },
-            [document, argument](const QString& copy) { useFile(*document, argument, copy, {}, true); });
-    } else if (suffix == "npz") {
+            document, {}, [path] { return greyVersion(path); },
+            [document, argument](const QString& grey) { useFile(*document, argument, grey, {}, true); });
+    } else if (format && format->members) {
         const auto choose = [document, window = parent->window(), argument,
                              path](const std::vector<std::string>& members) {
             QStringList names;
@@ -103,7 +82,7 @@ void importData(Workbench& bench, QWidget* parent, const std::string& argument, 
         bench.disk().post(
             document, {}, [path] { return data::listArchive(path.toStdString()); }, choose);
     } else {
-        useFile(*document, argument, path, {}, suffix != "npy");
+        useFile(*document, argument, path, {}, !format || !format->statesDType);
     }
 }
 } // namespace ks::ui

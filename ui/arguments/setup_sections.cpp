@@ -2,11 +2,11 @@
 
 #include "ui/arguments/chain_dialog.h"
 #include "ui/bridge/devices.h"
+#include "ui/bridge/runner.h"
 #include "ui/bridge/wording.h"
 #include "ui/bridge/workbench.h"
 #include "ui/widgets/format.h"
 #include "ui/widgets/section.h"
-#include "ui/bridge/runner.h"
 
 namespace ks::ui {
 namespace {
@@ -147,8 +147,8 @@ private:
     {
         bool read = false;
         const int axis = m_axis->text().toInt(&read);
-        m_bench.runner().markUnreadable(m_axis,
-                    read || m_axis->text().isEmpty() ? "" : "Write a whole number, or nothing for the whole array.");
+        m_bench.runner().markUnreadable(
+            m_axis, read || m_axis->text().isEmpty() ? "" : "Write a whole number, or nothing for the whole array.");
         setup.axis = read ? std::optional(axis) : std::nullopt;
     }
 

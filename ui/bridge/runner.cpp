@@ -1,10 +1,10 @@
 #include "ui/bridge/runner.h"
 
+#include "core/base/codes.h"
 #include "ui/bridge/devices.h"
 #include "ui/bridge/session_log.h"
 #include "ui/bridge/wording.h"
 #include "ui/widgets/controls.h"
-#include "core/base/codes.h"
 
 #include <QTime>
 
@@ -103,13 +103,16 @@ void Runner::markUnreadable(QLineEdit* field, const QString& reason)
 
 bool Runner::confirmFields()
 {
-    m_unreadable.removeIf([](const QPointer<QLineEdit>& field) { return !field || field->accessibleDescription().isEmpty(); });
+    m_unreadable.removeIf(
+        [](const QPointer<QLineEdit>& field) { return !field || field->accessibleDescription().isEmpty(); });
     if (m_unreadable.isEmpty())
         return true;
     QLineEdit* field = m_unreadable.front();
     field->setFocus();
     emit m_bench.notice({.code = codes::kBadArgument,
-                         .message = QString("nothing was run, as “%1” is no value for %2").arg(field->text(), field->accessibleName()).toStdString(),
+                         .message = QString("nothing was run, as “%1” is no value for %2")
+                                        .arg(field->text(), field->accessibleName())
+                                        .toStdString(),
                          .help = field->accessibleDescription().toStdString()});
     return false;
 }

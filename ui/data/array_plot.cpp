@@ -4,10 +4,38 @@
 #include "ui/bridge/wording.h"
 #include "ui/widgets/format.h"
 
+#include <cmath>
+
 namespace ks::ui {
 namespace {
-constexpr std::int64_t kMostLinePoints = 600;
+constexpr std::int64_t kMostLinePatches = 500;
 constexpr std::int64_t kMostImagePixels = 640;
+
+/// The line, and a mark at its top or bottom edge for each value that no axis can hold.
+std::vector<ChartSeries> lineAndMarks(const ArraySketch& sketch, std::int64_t first)
+{
+    ChartSeries line{.kind = sketch.values.size() <= 64 ? ChartSeries::Kind::LinePoints : ChartSeries::Kind::Line};
+    ChartSeries nans{.kind = ChartSeries::Kind::Points, .name = "NaN", .colour = 1};
+    ChartSeries beyond{.kind = ChartSeries::Kind::Points, .name = "Inf", .colour = 2};
+    const double top = std::abs(sketch.most) < kChartLimit ? sketch.most : 0;
+    const double bottom = std::abs(sketch.least) < kChartLimit ? sketch.least : 0;
+    for (std::size_t index = 0; index < sketch.values.size(); ++index) {
+        const double value = sketch.values[index];
+        const auto x = static_cast<double>(first + sketch.positions[index]);
+        if (std::abs(value) < kChartLimit)
+            line.points << QPointF(x, value);
+        else
+            (std::isnan(value) ? nans : beyond).points << QPointF(x, value < 0 ? bottom : top);
+        if (std::isfinite(value) && std::abs(value) >= kChartLimit)
+            beyond.name = "Off the scale";
+    }
+    std::vector<ChartSeries> series = {line};
+    for (const ChartSeries& marks : {nans, beyond}) {
+        if (!marks.points.isEmpty())
+            series.push_back(marks);
+    }
+    return series;
+}
 } // namespace
 
 ArrayPlot::ArrayPlot(Workbench& bench) : m_bench(bench)
@@ -28,6 +56,8 @@ ArrayPlot::ArrayPlot(Workbench& bench) : m_bench(bench)
         draw();
     });
     m_image->onZoom([this](int row, int column, double factor) {
+        if (m_image->grid().values.empty())
+            return;
         const Shape centre = indexOf(row, column);
         m_rows = m_rows.zoomed(static_cast<double>(centre[0]), factor, m_slice.layout.shape[0]);
         m_columns = m_columns.zoomed(static_cast<double>(centre[1]), factor, m_slice.layout.shape[1]);
@@ -41,8 +71,8 @@ ArrayPlot::ArrayPlot(Workbench& bench) : m_bench(bench)
 
 Shape ArrayPlot::indexOf(int row, int column) const
 {
-    return {m_rows.first + row * m_rows.stepFor(kMostImagePixels),
-            m_columns.first + column * m_columns.stepFor(kMostImagePixels)};
+    const auto& cell = m_cells.at(static_cast<std::size_t>(row) * m_image->grid().columns + column);
+    return {cell[0], cell[1]};
 }
 
 void ArrayPlot::setSlice(const ArraySlice& slice)
@@ -52,6 +82,7 @@ void ArrayPlot::setSlice(const ArraySlice& slice)
         m_rows = {0, shape.size() == 2 ? shape[0] : 1};
         m_columns = {0, shape.empty() ? 0 : shape.back()};
         m_row = 0;
+        m_image->setGrid({});
     }
     const bool otherRank = slice.rank() != m_slice.rank();
     m_slice = slice;
@@ -96,32 +127,45 @@ void ArrayPlot::draw()
 
 void ArrayPlot::drawLine(const std::shared_ptr<api::Engine>& engine)
 {
-    const std::int64_t step = m_columns.stepFor(kMostLinePoints);
-    const ArraySlice part =
-        (m_slice.rank() == 2 ? m_slice.at(0, m_row) : m_slice).along(0, m_columns.first, m_columns.samples(step), step);
+    const std::int64_t step = m_columns.stepFor(kMostLinePatches);
+    ArraySlice part = (m_slice.rank() == 2 ? m_slice.at(0, m_row) : m_slice).along(0, m_columns.first, m_columns.count);
+    part.layout.shape.insert(part.layout.shape.begin(), 1);
+    part.layout.strides.insert(part.layout.strides.begin(), 0);
     QString title = m_slice.rank() == 2 ? "Column, in row " + QString::number(m_row) : "Index";
-    if (step > 1)
-        title += " (one element in " + formatCount(step) + "; scroll to zoom)";
+    if (step > 2)
+        title += " (extremes of each " + formatCount(step) + "; scroll to zoom)";
     m_bench.deviceQueue().post(
-        this, "plot", [engine, part] { return part.fetchNumbers(*engine); },
-        [this, title, step, first = m_columns.first](const std::vector<double>& numbers) {
-            ChartSeries line{.kind = numbers.size() <= 64 ? ChartSeries::Kind::LinePoints : ChartSeries::Kind::Line};
-            for (const double number : numbers)
-                line.points << QPointF(static_cast<double>(first + line.points.size() * step), number);
-            m_chart->setContents({{.title = title, .whole = true}, {}, {line}});
+        this, "plot",
+        [engine, part, step] {
+            return part.sketch(*engine, {1, step, false});
+        },
+        [this, title, first = m_columns.first](const ArraySketch& sketch) {
+            m_chart->setContents({{.title = title, .whole = true}, {}, lineAndMarks(sketch, first)});
         });
 }
 
 void ArrayPlot::drawImage(const std::shared_ptr<api::Engine>& engine)
 {
-    const auto sampled = [](const ArraySlice& slice, int axis, const AxisRange& range) {
-        const std::int64_t step = range.stepFor(kMostImagePixels);
-        return slice.along(axis, range.first, range.samples(step), step);
+    using Cells = decltype(m_cells);
+    const auto paint = [engine, slice = m_slice, rows = m_rows, columns = m_columns] {
+        const SketchOptions patch{rows.stepFor(kMostImagePixels), columns.stepFor(kMostImagePixels)};
+        ArraySketch sketch =
+            slice.along(0, rows.first, rows.count).along(1, columns.first, columns.count).sketch(*engine, patch);
+        const std::int64_t height = rows.samples(patch.patchRows);
+        const std::int64_t width = columns.samples(patch.patchColumns);
+        sketch.positions.resize(height * width);
+        sketch.values.resize(height * width);
+        Cells cells;
+        cells.reserve(sketch.positions.size());
+        for (const std::int64_t position : sketch.positions)
+            cells.push_back({rows.first + position / columns.count, columns.first + position % columns.count});
+        return std::pair(HeatGrid::paint(static_cast<int>(height), static_cast<int>(width), std::move(sketch.values),
+                                         {sketch.least, sketch.most}),
+                         std::move(cells));
     };
-    const auto paint = [engine, part = sampled(sampled(m_slice, 0, m_rows), 1, m_columns)] {
-        return HeatGrid::paint(static_cast<int>(part.layout.shape[0]), static_cast<int>(part.layout.shape[1]),
-                               part.fetchNumbers(*engine));
-    };
-    m_bench.deviceQueue().post(this, "plot", paint, [this](HeatGrid grid) { m_image->setGrid(std::move(grid)); });
+    m_bench.deviceQueue().post(this, "plot", paint, [this](std::pair<HeatGrid, Cells> image) {
+        m_image->setGrid(std::move(image.first));
+        m_cells = std::move(image.second);
+    });
 }
 } // namespace ks::ui

@@ -9,7 +9,8 @@
 namespace ks::ui {
 class Workbench;
 
-/// A slice of up to two dimensions as a line, a histogram or an image. Long axes are sampled; zooming fetches more.
+/// A slice of up to two dimensions as a line, a histogram or an image. Long axes are shrunk to their extremes and NaNs;
+/// zooming fetches more.
 class ArrayPlot : public QWidget {
 public:
     explicit ArrayPlot(Workbench& bench);
@@ -38,6 +39,8 @@ private:
     std::int64_t m_row = 0;
     AxisRange m_rows;
     AxisRange m_columns;
+    std::vector<std::array<std::int64_t, 2>>
+        m_cells; ///< For each cell of the image, the index of the element that it shows.
     std::function<void(const Shape&)> m_picked;
 
     std::array<QToolButton*, 3> m_buttons{};

@@ -1,7 +1,5 @@
 #include "ui/data/array_slice.h"
 
-#include "core/data/elements.h"
-
 #include <algorithm>
 #include <cmath>
 
@@ -14,12 +12,11 @@ ArraySlice ArraySlice::at(int axis, std::int64_t index) const
     return part;
 }
 
-ArraySlice ArraySlice::along(int axis, std::int64_t first, std::int64_t count, std::int64_t step) const
+ArraySlice ArraySlice::along(int axis, std::int64_t first, std::int64_t count) const
 {
     ArraySlice part = *this;
     part.layout.offset += first * layout.strides[axis];
     part.layout.shape[axis] = count;
-    part.layout.strides[axis] *= step;
     return part;
 }
 
@@ -39,15 +36,6 @@ Shape ArraySlice::wholeIndex(std::int64_t offset) const
         index.push_back(
             whole.shape[axis] > 1 && whole.strides[axis] > 0 ? offset / whole.strides[axis] % whole.shape[axis] : 0);
     return index;
-}
-
-std::vector<double> ArraySlice::fetchNumbers(api::Engine& engine) const
-{
-    const HostArray array = fetch(engine);
-    std::vector<double> numbers(elementCount(array.shape));
-    for (std::int64_t position = 0; position < std::ssize(numbers); ++position)
-        numbers[position] = data::elementAsDouble(array, position);
-    return numbers;
 }
 
 AxisRange AxisRange::zoomed(double centre, double factor, std::int64_t extent) const

@@ -13,8 +13,8 @@ struct ArraySlice {
     [[nodiscard]] int rank() const { return static_cast<int>(layout.shape.size()); }
     /// Without `axis`, which is held at `index`.
     [[nodiscard]] ArraySlice at(int axis, std::int64_t index) const;
-    /// Keeps `count` elements of `axis`, `step` apart, from `first`.
-    [[nodiscard]] ArraySlice along(int axis, std::int64_t first, std::int64_t count, std::int64_t step = 1) const;
+    /// Keeps `count` elements of `axis` from `first`.
+    [[nodiscard]] ArraySlice along(int axis, std::int64_t first, std::int64_t count) const;
     /// Where the element at `index` of the view is stored.
     [[nodiscard]] std::int64_t offsetOf(const Shape& index) const;
     /// The index in the whole array of the element stored at `offset`.
@@ -22,7 +22,11 @@ struct ArraySlice {
 
     /// Blocks. The elements come in row-major order.
     [[nodiscard]] HostArray fetch(api::Engine& engine) const { return engine.fetch(bufferNumber, stage, layout); }
-    [[nodiscard]] std::vector<double> fetchNumbers(api::Engine& engine) const;
+    /// Blocks. The view has two axes.
+    [[nodiscard]] ArraySketch sketch(api::Engine& engine, const SketchOptions& options) const
+    {
+        return engine.sketch(bufferNumber, stage, layout, options);
+    }
 };
 
 /// The part of an axis that a plot shows.
@@ -32,7 +36,7 @@ struct AxisRange {
 
     /// `factor` times as long around `centre`, which keeps its place, within an axis of `extent`.
     [[nodiscard]] AxisRange zoomed(double centre, double factor, std::int64_t extent) const;
-    /// The step at which it has at most `most` samples.
+    /// The length of the patches that cut it into at most `most`.
     [[nodiscard]] std::int64_t stepFor(std::int64_t most) const
     {
         return std::max<std::int64_t>(1, (count + most - 1) / most);

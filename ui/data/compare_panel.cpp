@@ -1,5 +1,6 @@
 #include "core/data/array_file.h"
 #include "ui/bridge/bench_page.h"
+#include "ui/bridge/file_filters.h"
 #include "ui/bridge/runner.h"
 #include "ui/bridge/wording.h"
 #include "ui/data/array_slice.h"
@@ -165,8 +166,7 @@ private:
         for (const int buffer : analysis.outputs()) {
             const std::string name = analysis.translation.plan.buffers[buffer].name;
             addItem(menu, "A file for " + qs(name) + "…", [this, name] {
-                askFile(this, FileUse::Open, "Expected values of " + qs(name), {},
-                        "Arrays (*.npy *.npz *.csv *.tsv *.txt)",
+                askFile(this, FileUse::Open, "Expected values of " + qs(name), {}, filterForOpeningArrays(),
                         [this, name](const QString& path) { expectFile(name, path); });
             });
         }
@@ -190,9 +190,7 @@ private:
 
     void expectFile(const std::string& name, const QString& path)
     {
-        const auto members = [path] {
-            return path.endsWith(".npz") ? data::listArchive(path.toStdString()) : std::vector<std::string>();
-        };
+        const auto members = [path] { return data::listArchive(path.toStdString()); };
         bench().disk().post(&document(), {}, members,
                             [this, name, file = document().dataPath(path)](const std::vector<std::string>& keys) {
                                 QStringList choices;
@@ -224,9 +222,9 @@ private:
         bool read = false;
         const double value = field->text().toDouble(&read);
         read = read && value >= 0 && std::isfinite(value);
-        bench().runner().markUnreadable(field, read || field->text().isEmpty()
-                               ? ""
-                               : "Write a number such as 1e-5, or nothing for the dtype's default.");
+        bench().runner().markUnreadable(
+            field,
+            read || field->text().isEmpty() ? "" : "Write a number such as 1e-5, or nothing for the dtype's default.");
         document().editSetup([&](Setup& setup) { setup.*tolerance = read ? std::optional(value) : std::nullopt; });
     }
 

@@ -1,6 +1,7 @@
 #include "core/data/array_file.h"
 #include "core/data/elements.h"
 #include "ui/bridge/bench_page.h"
+#include "ui/bridge/file_filters.h"
 #include "ui/bridge/runner.h"
 #include "ui/bridge/wording.h"
 #include "ui/data/array_plot.h"
@@ -212,7 +213,7 @@ private:
     void save()
     {
         askFile(this, FileUse::Save, "Save " + qs(m_slice.buffer.name), qs(m_slice.buffer.name) + ".npy",
-                "NumPy array (*.npy);;Table (*.csv)", [this](const QString& path) {
+                filterForSavingArrays(), [this](const QString& path) {
                     const auto write = [holder = engine(), slice = m_slice, whole = m_view->text().isEmpty(),
                                         path](const Task&) {
                         data::saveArray(path.toStdString(),

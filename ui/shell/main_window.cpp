@@ -1,6 +1,7 @@
 #include "ui/shell/main_window.h"
 
 #include "core/base/version.h"
+#include "core/data/array_file.h"
 #include "ui/arguments/arguments_panel.h"
 #include "ui/bridge/devices.h"
 #include "ui/bridge/files.h"
@@ -276,7 +277,7 @@ void MainWindow::dropEvent(QDropEvent* event)
 {
     for (const QUrl& url : event->mimeData()->urls()) {
         const QString path = url.toLocalFile();
-        if (QStringList{"npy", "npz", "csv", "png"}.contains(QFileInfo(path).suffix(), Qt::CaseInsensitive))
+        if (data::formatNamedBy(path.toStdString()))
             showNotice({.severity = Severity::Note, .message = "drop a data file on the argument that it should fill"});
         else if (!path.isEmpty())
             m_bench.files().open(path);

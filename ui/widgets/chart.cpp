@@ -160,8 +160,9 @@ void Chart::setContents(ChartContents contents)
 {
     m_contents = std::move(contents);
     for (ChartSeries& series : m_contents.series)
-        series.points.removeIf(
-            [](const QPointF& point) { return !(std::abs(point.x()) < 1e300 && std::abs(point.y()) < 1e300); });
+        series.points.removeIf([](const QPointF& point) {
+            return !(std::abs(point.x()) < kChartLimit && std::abs(point.y()) < kChartLimit);
+        });
     if (m_view == nullptr) {
         m_view = new QChartView;
         m_view->setRenderHint(QPainter::Antialiasing);

@@ -8,6 +8,9 @@
 class QChartView;
 
 namespace ks::ui {
+/// Points this far from 0 are left out, since the length of their axis could overflow.
+inline constexpr double kChartLimit = 1e300;
+
 struct ChartSeries {
     enum class Kind : std::uint8_t { Line, Dashed, Area, Points, LinePoints };
     Kind kind = Kind::Line;

@@ -6,6 +6,7 @@
 #include <QMouseEvent>
 #include <QPainter>
 #include <QToolTip>
+#include <algorithm>
 #include <cmath>
 #include <limits>
 
@@ -15,16 +16,17 @@ constexpr int kColourBarRoom = 110;
 constexpr QRgb kNotFiniteColour = 0xffe8457c;
 } // namespace
 
-HeatGrid HeatGrid::paint(int rows, int columns, std::vector<double> values)
+HeatGrid HeatGrid::paint(int rows, int columns, std::vector<double> values, std::initializer_list<double> alsoCovered)
 {
     HeatGrid grid{rows, columns, std::move(values)};
-    bool any = false;
-    for (const double value : grid.values) {
-        if (!std::isfinite(value))
-            continue;
-        grid.least = any ? std::min(grid.least, value) : value;
-        grid.most = any ? std::max(grid.most, value) : value;
-        any = true;
+    std::vector<double> finite = alsoCovered;
+    std::ranges::copy_if(grid.values, std::back_inserter(finite), [](double value) { return std::isfinite(value); });
+    if (!finite.empty()) {
+        const auto middle = finite.begin() + std::ssize(finite) / 2;
+        std::ranges::nth_element(finite, middle);
+        grid.median = *middle;
+        grid.least = std::ranges::min(finite);
+        grid.most = std::ranges::max(finite);
     }
     std::array<QRgb, 256> colours{};
     for (std::size_t level = 0; level < colours.size(); ++level)
@@ -40,6 +42,26 @@ HeatGrid HeatGrid::paint(int rows, int columns, std::vector<double> values)
     return grid;
 }
 
+QPoint HeatGrid::cellShownAt(QPoint pixel, QSize size) const
+{
+    const QPoint first(pixel.x() * columns / size.width(), pixel.y() * rows / size.height());
+    const QPoint end((pixel.x() + 1) * columns / size.width(), (pixel.y() + 1) * rows / size.height());
+    QPoint shown = first;
+    double farthest = -1;
+    for (int row = first.y(); row < std::max(end.y(), first.y() + 1); ++row) {
+        for (int column = first.x(); column < std::max(end.x(), first.x() + 1); ++column) {
+            const double value = values[row * columns + column];
+            if (!std::isfinite(value))
+                return {column, row};
+            if (const double distance = std::abs(value / 2 - median / 2); distance > farthest) {
+                farthest = distance;
+                shown = {column, row};
+            }
+        }
+    }
+    return shown;
+}
+
 HeatMap::HeatMap(const QString& name) : m_format([](double value) { return formatNumber(value, 4); })
 {
     setAccessibleName(name);
@@ -51,6 +73,7 @@ HeatMap::HeatMap(const QString& name) : m_format([](double value) { return forma
 void HeatMap::setGrid(HeatGrid grid)
 {
     m_grid = std::move(grid);
+    m_fitted = {};
     update();
 }
 
@@ -88,15 +111,24 @@ QPoint HeatMap::cellAt(const QPointF& position) const
     const QPoint inside = position.toPoint() - picture.topLeft();
     if (m_grid.values.empty() || !picture.contains(position.toPoint()))
         return {-1, -1};
-    return {inside.x() * m_grid.columns / picture.width(), inside.y() * m_grid.rows / picture.height()};
+    return m_grid.cellShownAt(inside, picture.size());
 }
 
 void HeatMap::paintEvent(QPaintEvent* /*event*/)
 {
     if (m_grid.values.empty())
         return;
+    // Qt would shrink the picture by dropping rows and columns, and with them a lone spike or NaN.
+    const QSize size = area().size().boundedTo(m_grid.picture.size()).expandedTo({1, 1});
+    if (m_fitted.size() != size) {
+        m_fitted = QImage(size, QImage::Format_RGB32);
+        for (int y = 0; y < size.height(); ++y) {
+            for (int x = 0; x < size.width(); ++x)
+                m_fitted.setPixel(x, y, m_grid.picture.pixel(m_grid.cellShownAt({x, y}, size)));
+        }
+    }
     QPainter painter(this);
-    painter.drawImage(area(), m_grid.picture);
+    painter.drawImage(area(), m_fitted);
     paintColourBar(painter);
     if (!m_rowLabels.isEmpty())
         paintLabels(painter);

@@ -12,9 +12,15 @@ struct HeatGrid {
     std::vector<double> values;
     double least = 0; ///< Of the finite values.
     double most = 0;
+    double median = 0;
     QImage picture;
 
-    [[nodiscard]] static HeatGrid paint(int rows, int columns, std::vector<double> values);
+    /// The colours also cover `alsoCovered`, the extremes of data that `values` were chosen from.
+    [[nodiscard]] static HeatGrid paint(int rows, int columns, std::vector<double> values,
+                                        std::initializer_list<double> alsoCovered = {});
+    /// The cell that a pixel shows when the grid is drawn at `size`; x is its column and y its row. Of several that
+    /// share the pixel, that is one which is not finite, or else the farthest from the median.
+    [[nodiscard]] QPoint cellShownAt(QPoint pixel, QSize size) const;
 };
 
 /// An image with a colour bar. With labels it is a chart whose cells show their values.
@@ -49,6 +55,7 @@ private:
     void paintColourBar(QPainter& painter) const;
 
     HeatGrid m_grid;
+    QImage m_fitted; ///< The picture at the size at which it was last drawn.
     QStringList m_rowLabels;
     QStringList m_columnLabels;
     std::function<QString(double)> m_format;

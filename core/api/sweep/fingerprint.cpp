@@ -26,8 +26,8 @@ std::string fingerprint(const SourceFile& source, const Setup& setup, const Tran
         data::ArrayPath file = data::splitArrayPath(expectation.path);
         file.path = data::resolvePath(folder, file.path);
         const data::LoadedArray expected = data::loadRemembered(file, std::nullopt);
-        parts.insert(parts.end(), {expected.hash, wire::encode(expected.array->element), formatShape(expected.array->shape),
-                                   wire::encode(expected.array->order)});
+        parts.insert(parts.end(), {expected.hash, wire::encode(expected.array->element),
+                                   formatShape(expected.array->shape), wire::encode(expected.array->order)});
     }
     return contentHash(wire::encode(parts));
 }

@@ -249,7 +249,8 @@ std::vector<std::string> pointStandings(const Sweep& sweep)
     std::vector<std::string> standings(sweep.points.size());
     std::set<int> problems;
     for (const SweepPoint& point : sweep.points) {
-        const std::optional<int> best = problems.insert(point.problem).second ? bestPoint(sweep, point.problem) : std::nullopt;
+        const std::optional<int> best =
+            problems.insert(point.problem).second ? bestPoint(sweep, point.problem) : std::nullopt;
         if (!best)
             continue;
         const std::vector<int> tied = pointsTiedWith(sweep, *best);

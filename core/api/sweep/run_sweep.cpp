@@ -3,6 +3,7 @@
 #include "core/api/sweep.h"
 #include "core/base/codes.h"
 
+#include "core/api/sweep/fingerprint.h"
 #include <algorithm>
 #include <atomic>
 #include <condition_variable>
@@ -11,7 +12,6 @@
 #include <list>
 #include <mutex>
 #include <thread>
-#include "core/api/sweep/fingerprint.h"
 
 namespace ks::api {
 namespace {

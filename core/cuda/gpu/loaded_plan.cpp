@@ -107,6 +107,29 @@ Diagnostic describeFailure(const Program& program, const Launch* launch, const K
             {.message = fmt::format("{} threads failed in all; this was the first", status.failures)});
     return failure;
 }
+
+/// A plain build has no code to report an assert or a raise, so the run cannot tell whether a thread ended at one.
+std::optional<Diagnostic> noteUnreportedFailures(const Program& program)
+{
+    std::optional<Diagnostic> note;
+    for (const Diagnostic& site : program.failureSites) {
+        if (site.code != codes::kThreadRaised)
+            continue;
+        const std::string& file = site.file.empty() ? program.sourcePath : site.file;
+        if (note)
+            note->notes.push_back({file, site.span, "or here: " + site.message});
+        else
+            note = {.severity = Severity::Note,
+                    .code = site.code,
+                    .file = file,
+                    .span = site.span,
+                    .message = fmt::format("the report of '{}' is compiled out of a plain run on a GPU: a thread that "
+                                           "fails here ends silently, with its work undone",
+                                           site.message),
+                    .help = "check the kernel, or turn on debug, to learn whether any thread does"};
+    }
+    return note;
+}
 } // namespace
 
 LoadedPlan::LoadedPlan(Card& card, const LaunchPlan& plan, const std::vector<device::Binary>& binaries)
@@ -209,6 +232,8 @@ void LoadedPlan::readStatus(Diagnostics& diagnostics, MemoryStats& allocations) 
 {
     for (std::size_t index = 0; index < m_modules.size(); ++index) {
         const Program& program = m_plan.programs[index];
+        if (const std::optional<Diagnostic> note = noteUnreportedFailures(program))
+            diagnostics.push_back(*note);
         Address address = 0;
         std::size_t size = 0;
         if (program.failureSites.empty() ||

@@ -64,8 +64,9 @@ private:
 
     ir::Expr condition(TokenView tokens)
     {
-        return tokens.empty() ? ir::boolean(true)
-                              : sketchConversion(m_scope, sketchExpression(m_scope, tokens), ir::Type::scalar(DType::Bool));
+        return tokens.empty()
+                   ? ir::boolean(true)
+                   : sketchConversion(m_scope, sketchExpression(m_scope, tokens), ir::Type::scalar(DType::Bool));
     }
 
     /// It starts with a type and goes on to a name.
@@ -145,7 +146,8 @@ private:
         ir::Stmt made{.kind = Kind::While};
         made.body = nested([&] { made.args.push_back(condition(test)); });
         if (!made.body.empty()) {
-            made.body.push_back(ir::ifElse(std::exchange(made.args[0], ir::boolean(true)), {}, {ir::statement(Kind::Break)}));
+            made.body.push_back(
+                ir::ifElse(std::exchange(made.args[0], ir::boolean(true)), {}, {ir::statement(Kind::Break)}));
         }
         std::ranges::move(nested([&] { statement(rest); }), std::back_inserter(made.body));
         ir::Block step = nested([&] { simple(increment); });
@@ -173,7 +175,8 @@ private:
             ir::Block body = nested([&] { statement(rest); });
             const bool hasElse = !rest.empty() && rest[0] == "else";
             rest = rest.subspan(hasElse ? 1 : 0);
-            m_scope.emit(ir::ifElse(std::move(test), std::move(body), hasElse ? nested([&] { statement(rest); }) : ir::Block()));
+            m_scope.emit(
+                ir::ifElse(std::move(test), std::move(body), hasElse ? nested([&] { statement(rest); }) : ir::Block()));
         } else if (first == "for") {
             TokenView head = takeGroup(rest);
             if (std::count(head.begin(), head.end(), ";") != 2)
@@ -198,7 +201,9 @@ private:
             (void)takeGroup(rest);
         } else {
             simple(takeUntilSemicolon(rest));
-            m_scope.emit(ir::statement(first == "return" ? Kind::Return : first == "break" ? Kind::Break : Kind::Continue));
+            m_scope.emit(ir::statement(first == "return"  ? Kind::Return
+                                       : first == "break" ? Kind::Break
+                                                          : Kind::Continue));
         }
     }
 

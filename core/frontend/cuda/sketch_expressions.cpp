@@ -18,11 +18,24 @@ struct BinaryOperator {
     Op op = Op::Add;
 };
 constexpr auto kBinaryOperators = std::to_array<BinaryOperator>({
-    {"||", 1, Op::Or},        {"&&", 2, Op::And},        {"|", 3, Op::BitOr},      {"^", 4, Op::BitXor},
-    {"&", 5, Op::BitAnd},     {"==", 6, Op::Equal},      {"!=", 6, Op::NotEqual},  {"<", 7, Op::Less},
-    {">", 7, Op::Greater},    {"<=", 7, Op::LessEqual},  {">=", 7, Op::GreaterEqual}, {"<<", 8, Op::ShiftLeft},
-    {">>", 8, Op::ShiftRight}, {"+", 9, Op::Add},        {"-", 9, Op::Subtract},   {"*", 10, Op::Multiply},
-    {"/", 10, Op::Divide},    {"%", 10, Op::Remainder},
+    {"||", 1, Op::Or},
+    {"&&", 2, Op::And},
+    {"|", 3, Op::BitOr},
+    {"^", 4, Op::BitXor},
+    {"&", 5, Op::BitAnd},
+    {"==", 6, Op::Equal},
+    {"!=", 6, Op::NotEqual},
+    {"<", 7, Op::Less},
+    {">", 7, Op::Greater},
+    {"<=", 7, Op::LessEqual},
+    {">=", 7, Op::GreaterEqual},
+    {"<<", 8, Op::ShiftLeft},
+    {">>", 8, Op::ShiftRight},
+    {"+", 9, Op::Add},
+    {"-", 9, Op::Subtract},
+    {"*", 10, Op::Multiply},
+    {"/", 10, Op::Divide},
+    {"%", 10, Op::Remainder},
 });
 
 const BinaryOperator* binaryOperator(std::string_view text)
@@ -93,7 +106,8 @@ private:
     {
         std::string text = m_rest.empty() ? "" : m_rest[0].text;
         std::size_t count = 1;
-        for (; text.ends_with('>') && text != "->" && count < m_rest.size() && isOneOf(m_rest[count], {">", "="}); ++count)
+        for (; text.ends_with('>') && text != "->" && count < m_rest.size() && isOneOf(m_rest[count], {">", "="});
+             ++count)
             text += m_rest[count].text;
         return {text, count};
     }
@@ -130,7 +144,8 @@ private:
         } else if (place.op == Op::Library && place.text == "." && place.args[0].op == Op::Load) {
             assignTo(place.args[0], std::move(value));
         } else {
-            m_scope.emit(ir::evaluate(opaqueValue({}, {place, sketchConversion(m_scope, std::move(value), place.type)})));
+            m_scope.emit(
+                ir::evaluate(opaqueValue({}, {place, sketchConversion(m_scope, std::move(value), place.type)})));
         }
     }
 
@@ -149,7 +164,8 @@ private:
                                   : isIntegral(first) ? second.type
                                                       : first.type;
             first = sketchConversion(m_scope, std::move(first), type);
-            return ir::select(std::move(condition), std::move(first), sketchConversion(m_scope, std::move(second), type));
+            return ir::select(std::move(condition), std::move(first),
+                              sketchConversion(m_scope, std::move(second), type));
         }
         const auto [text, count] = nextOperator();
         if (!text.ends_with('='))
@@ -306,8 +322,11 @@ private:
             return opaqueValue();
         const std::string suffix = token.text.substr(token.text.find_last_not_of("uUlL") + 1);
         const bool isUnsigned = suffix.find_first_of("uU") != std::string::npos;
-        const bool isLong = suffix.find_first_of("lL") != std::string::npos || *value > (isUnsigned ? UINT32_MAX : INT32_MAX);
-        return ir::integer(*value, isLong ? (isUnsigned ? DType::U64 : DType::I64) : isUnsigned ? DType::U32 : DType::I32);
+        const bool isLong =
+            suffix.find_first_of("lL") != std::string::npos || *value > (isUnsigned ? UINT32_MAX : INT32_MAX);
+        return ir::integer(*value, isLong       ? (isUnsigned ? DType::U64 : DType::I64)
+                                   : isUnsigned ? DType::U32
+                                                : DType::I32);
     }
 
     Expr position(const Token& name)
@@ -376,7 +395,8 @@ private:
 
 ir::Type sketchType(const Type& type)
 {
-    const DType dtype = type.element && isWhole(type.element->dtype) && type.pointers < 2 ? type.element->dtype : DType::F64;
+    const DType dtype =
+        type.element && isWhole(type.element->dtype) && type.pointers < 2 ? type.element->dtype : DType::F64;
     return type.pointers > 0 ? ir::Type::array(dtype, 1) : ir::Type::scalar(dtype);
 }
 

@@ -140,7 +140,8 @@ ValueRef Algebra::calculate(const Expr& expr, const Value& left, const Value& ri
     case Op::Negate: return whole(a * -1, left.narrow);
     case Op::ShiftLeft: return isShift ? whole(a * (std::int64_t{1} << count), left.narrow) : nullptr;
     case Op::ShiftRight:
-        return isShift ? whole(m_symbols.operation(Op::FloorDivide, a, std::int64_t{1} << count), left.narrow) : nullptr;
+        return isShift ? whole(m_symbols.operation(Op::FloorDivide, a, std::int64_t{1} << count), left.narrow)
+                       : nullptr;
     case Op::Abs: return whole(m_symbols.operation(Op::Maximum, a, a * -1), left.narrow);
     case Op::Divide:
     case Op::FloorDivide:

@@ -15,13 +15,16 @@ double ratio(std::int64_t part, std::int64_t whole)
     return whole == 0 ? 0 : static_cast<double>(part) / static_cast<double>(whole);
 }
 
-/// The distance between neighbouring lanes, if most have the same.
+/// The distance in bytes from one lane to the next, if most have the same.
 std::optional<std::int64_t> usualStride(const WarpPicture& picture)
 {
     std::vector<std::int64_t> steps;
-    for (std::size_t lane = 1; lane < picture.laneOffsets.size(); ++lane) {
-        if (picture.laneOffsets[lane] >= 0 && picture.laneOffsets[lane - 1] >= 0)
-            steps.push_back(std::abs(picture.laneOffsets[lane] - picture.laneOffsets[lane - 1]));
+    for (int lane = 0, previous = -1; lane < kLanes; ++lane) {
+        if (picture.laneOffsets[lane] < 0)
+            continue;
+        if (previous >= 0)
+            steps.push_back(std::abs(picture.laneOffsets[lane] - picture.laneOffsets[previous]) / (lane - previous));
+        previous = lane;
     }
     for (const std::int64_t step : steps) {
         if (2 * std::count(steps.begin(), steps.end(), step) > std::ssize(steps))
@@ -30,73 +33,217 @@ std::optional<std::int64_t> usualStride(const WarpPicture& picture)
     return std::nullopt;
 }
 
-std::string sectorAdvice(const LineCost& cost, const WarpPicture& picture)
+/// Sectors that a better arrangement would save. Lanes that share an element waste none: a sector is the least that
+/// can be fetched, and it serves them all.
+std::int64_t avoidableSectors(const CountedAccess& access)
 {
-    const std::optional<std::int64_t> stride = usualStride(picture);
-    const char* verb = picture.store ? "write" : "read";
-    const std::string waste =
-        fmt::format("so this line moves {:.1f} times the sectors it needs", ratio(cost.sectors, cost.idealSectors));
-    if (!stride)
-        return fmt::format("The threads of a warp {} scattered elements of '{}', {}: sort or group the indices so that "
-                           "neighbours touch neighbours.",
-                           verb, picture.array, waste);
-    if (*stride <= picture.accessBytes)
-        return fmt::format("A warp covers only short or unaligned runs of '{}', {}: make the block 32 threads wide and "
-                           "start rows on a multiple of 32 bytes.",
-                           picture.array, waste);
-    return fmt::format("Neighbouring threads {} '{}' {} bytes apart, {}: {}.", verb, picture.array, *stride, waste,
-                       *stride < kSectorBytes
-                           ? "keep each field or component in an array of its own"
-                           : "let threadIdx.x run along the contiguous axis, or go through a shared tile");
+    const bool broadcast = usualStride(access.picture).value_or(INT64_MAX) < access.picture.accessBytes;
+    return broadcast ? 0 : access.cost.sectors - access.cost.idealSectors;
 }
 
-std::string bankAdvice(const LineCost& cost, const WarpPicture& picture)
+/// The bank conflicts of the access's worst warp, were each row of the array `padding` elements longer.
+int conflictsIfPadded(const CountedAccess& access, std::int64_t padding)
 {
-    const std::optional<std::int64_t> stride = usualStride(picture);
-    return fmt::format(
-        "Threads of a warp meet in the same banks of '{}', which takes {:.1f} extra passes an access: {}.",
-        picture.array, ratio(cost.bankConflicts, cost.sharedAccesses),
-        stride && *stride >= 8 * std::int64_t{picture.accessBytes}
-            ? "pad its last axis by one element"
-            : "let neighbouring threads use neighbouring elements");
-}
-
-std::string adviceFor(const LineCost& cost, std::int64_t allFlops32, std::int64_t mostExecutions, const LineCost* above)
-{
-    if (cost.worstAccess) {
-        const WarpPicture& picture = *cost.worstAccess;
-        if (ratio(cost.atomicCollisions, cost.activeLanes) >= 0.25)
-            return fmt::format("{:.0f}% of these atomics queue behind another lane's on the same element: {}.",
-                               std::min(100.0, 100 * ratio(cost.atomicCollisions, cost.activeLanes)),
-                               picture.shared ? "combine the warp's values with shuffles first"
-                                              : "combine values in the warp or in shared memory first");
-        if (!picture.shared && ratio(cost.sectors, cost.idealSectors) >= kWastefulSectors)
-            return sectorAdvice(cost, picture);
-        if (picture.shared && ratio(cost.bankConflicts, cost.sharedAccesses) >= 0.5)
-            return bankAdvice(cost, picture);
+    std::array<std::int64_t, kLanes> offsets{};
+    LaneMask lanes = 0;
+    for (int lane = 0; lane < kLanes; ++lane) {
+        const std::int64_t offset = access.picture.laneOffsets[lane];
+        lanes |= offset >= 0 ? laneBit(lane) : 0;
+        offsets[lane] = offset + offset / access.rowBytes * padding * access.picture.accessBytes;
     }
-    if (cost.flops64 > 0 && allFlops32 > 0)
-        return "This line computes in float64 while the kernel also uses float32: if that precision is enough, cast "
-               "the literals and integers here to float32.";
-    const double lanes = ratio(cost.activeLanes, cost.executions);
-    const bool startsBranch = !above || above->executions != cost.executions || above->activeLanes != cost.activeLanes;
-    if (startsBranch && cost.executions > 0 && lanes < kLanes / 2.0 && 2 * cost.executions > mostExecutions)
-        return fmt::format("On average only {:.1f} of a warp's 32 lanes run this line: give neighbouring threads the "
-                           "same path and amount of work, in blocks that are a multiple of 32.",
-                           lanes);
-    return {};
+    return countBankConflicts({offsets, lanes, access.picture.accessBytes});
 }
+
+class Adviser {
+public:
+    explicit Adviser(const std::map<int, CountedLine>& lines)
+    {
+        for (const auto& [number, line] : lines) {
+            m_flops32 += line.cost.flops32;
+            m_mostExecutions = std::max(m_mostExecutions, line.cost.executions);
+            for (const auto& [key, access] : line.accesses)
+                m_accesses.push_back(&access);
+        }
+    }
+
+    [[nodiscard]] LineCost advised(const CountedLine& line, const LineCost* above) const
+    {
+        LineCost cost = line.cost;
+        const auto worstBy = [&line](auto measure) {
+            const CountedAccess* worst = nullptr;
+            for (const auto& [key, access] : line.accesses)
+                worst = !worst || measure(access) > measure(*worst) ? &access : worst;
+            return worst;
+        };
+        const auto offer = [&](const CountedAccess* access,
+                               std::string (Adviser::*advice)(const CountedLine&, const CountedAccess&) const) {
+            if (!access || !cost.advice.empty())
+                return;
+            cost.advice = (this->*advice)(line, *access);
+            if (!cost.advice.empty())
+                cost.worstAccess = access->picture;
+        };
+        if (const CountedAccess* worst = worstBy([](const CountedAccess& access) { return access.worstWaste; }))
+            cost.worstAccess = worst->picture;
+        offer(worstBy([](const CountedAccess& access) { return access.cost.atomicCollisions; }), &Adviser::onAtomics);
+        offer(worstBy(avoidableSectors), &Adviser::onSectors);
+        offer(worstBy([](const CountedAccess& access) { return access.cost.bankConflicts; }), &Adviser::onBanks);
+        if (cost.advice.empty())
+            cost.advice = onArithmetic(line);
+        if (cost.advice.empty())
+            cost.advice = onIdleLanes(cost, above);
+        return cost;
+    }
+
+private:
+    [[nodiscard]] std::string onAtomics(const CountedLine& line, const CountedAccess& access) const
+    {
+        const double share = ratio(access.cost.atomicCollisions, line.cost.activeLanes);
+        if (!access.combines || share < 0.25)
+            return {};
+        return fmt::format("{:.0f}% of these atomics queue behind another lane's on the same element: {}.",
+                           std::min(100.0, 100 * share),
+                           access.picture.shared ? "combine the warp's values with shuffles first"
+                                                 : "combine values in the warp or in shared memory first");
+    }
+
+    [[nodiscard]] std::string onSectors(const CountedLine& line, const CountedAccess& access) const
+    {
+        std::int64_t avoidable = 0;
+        for (const auto& [key, each] : line.accesses)
+            avoidable += avoidableSectors(each);
+        const double excess = ratio(line.cost.sectors, line.cost.sectors - avoidable);
+        if (excess < kWastefulSectors)
+            return {};
+        const WarpPicture& picture = access.picture;
+        const std::optional<std::int64_t> stride = usualStride(picture);
+        const char* verb = picture.store ? "write" : "read";
+        const std::string waste = fmt::format("so this line moves {:.1f} times the sectors it needs", excess);
+        if (!stride)
+            return fmt::format("The threads of a warp {} scattered elements of '{}', {}: sort or group the indices so "
+                               "that neighbours touch neighbours.",
+                               verb, picture.array, waste);
+        if (*stride > picture.accessBytes)
+            return fmt::format("Neighbouring threads {} '{}' {} bytes apart, {}: {}.", verb, picture.array, *stride,
+                               waste, cureForStride(access, *stride));
+        const bool narrow = access.block.x < kLanes && access.block.volume() > access.block.x && access.grid.x > 1;
+        // A wider block would spread a strided access over still more rows.
+        if (narrow && std::ranges::none_of(m_accesses, isStrided))
+            return fmt::format("A warp covers only short runs of '{}', {}: make the block 32 threads wide.",
+                               picture.array, waste);
+        if (!narrow && access.rowBytes > kSectorBytes && access.rowBytes % kSectorBytes != 0)
+            return fmt::format("The rows of '{}' start between sectors, {}: pad them to a multiple of 32 bytes.",
+                               picture.array, waste);
+        return {};
+    }
+
+    static bool isStrided(const CountedAccess* access)
+    {
+        return !access->picture.shared && usualStride(access->picture).value_or(0) >= kSectorBytes;
+    }
+
+    [[nodiscard]] std::string cureForStride(const CountedAccess& access, std::int64_t stride) const
+    {
+        if (access.isRecord || (stride < kSectorBytes && access.rowBytes > 0))
+            return "keep each field or component in an array of its own";
+        const bool crossesRows = access.rowBytes > 0 && stride >= access.rowBytes;
+        const bool planar = access.block.y > 1 || access.grid.y > 1;
+        // Turning the threads round would only move the waste to an array that they now follow well.
+        const bool opposed = std::ranges::any_of(m_accesses, [&access](const CountedAccess* other) {
+            return !other->picture.shared && usualStride(other->picture) == other->picture.accessBytes &&
+                   2 * other->arrayBytes > access.arrayBytes;
+        });
+        if (planar && stride >= kSectorBytes)
+            return opposed ? "go through a shared tile, so that reads and writes both follow the rows"
+                           : "swap the axes of the threads, so that threadIdx.x runs along the contiguous one";
+        if (crossesRows)
+            return fmt::format("store it {}-major, or give each warp a stretch of the contiguous axis",
+                               access.order == Order::C ? "column" : "row");
+        return "let neighbouring threads take neighbouring elements, as in a grid-stride loop, or keep each component "
+               "in an array of its own";
+    }
+
+    [[nodiscard]] std::string onBanks(const CountedLine& line, const CountedAccess& access) const
+    {
+        const double passes = ratio(line.cost.bankConflicts, line.cost.sharedAccesses);
+        if (passes < 0.5)
+            return {};
+        const std::int64_t padding = bestPadding(access);
+        if (padding == 0 && usualStride(access.picture).value_or(INT64_MAX) <= access.picture.accessBytes)
+            return {};
+        return fmt::format(
+            "Threads of a warp meet in the same banks of '{}', which takes {:.1f} extra passes an access: {}.",
+            access.picture.array, passes,
+            padding == 0   ? "let neighbouring threads use neighbouring elements"
+            : padding == 1 ? "pad its last axis by one element"
+                           : fmt::format("pad its last axis by {} elements", padding));
+    }
+
+    /// The padding that leaves the fewest conflicts in all of the array's accesses; 0 if none helps.
+    [[nodiscard]] std::int64_t bestPadding(const CountedAccess& access) const
+    {
+        std::int64_t best = 0;
+        std::int64_t fewest = INT64_MAX;
+        for (std::int64_t padding = 0; access.rowBytes > 0 && !access.isRecord && padding <= 8; ++padding) {
+            std::int64_t conflicts = 0;
+            for (const CountedAccess* other : m_accesses) {
+                if (other->picture.shared && other->picture.array == access.picture.array &&
+                    other->rowBytes == access.rowBytes)
+                    conflicts += other->cost.sharedAccesses * conflictsIfPadded(*other, padding);
+            }
+            if (conflicts < fewest) {
+                fewest = conflicts;
+                best = padding;
+            }
+        }
+        return best;
+    }
+
+    [[nodiscard]] std::string onArithmetic(const CountedLine& line) const
+    {
+        // A division or two to find a thread's place is not worth a word.
+        constexpr double kManyDivisions = 8;
+        if (line.wideDivisions + line.wideRemainders >= kManyDivisions)
+            return fmt::format("The 64-bit integer {} is the expensive operation here, because a GPU works it out in "
+                               "software: if the values fit, keep both operands in int32.",
+                               line.wideRemainders >= line.wideDivisions ? "remainder" : "division");
+        const bool needsFloat64 = std::ranges::any_of(
+            line.accesses, [](const auto& entry) { return partType(entry.second.dtype) == DType::F64; });
+        if (line.cost.flops64 > 0 && m_flops32 > 0 && !needsFloat64)
+            return "This line computes in float64 while the kernel also uses float32: if that precision is enough, "
+                   "make the literals, integers and variables that it uses float32.";
+        return {};
+    }
+
+    [[nodiscard]] std::string onIdleLanes(const LineCost& cost, const LineCost* above) const
+    {
+        const double lanes = ratio(cost.activeLanes, cost.executions);
+        const bool startsBranch =
+            !above || above->executions != cost.executions || above->activeLanes != cost.activeLanes;
+        if (startsBranch && cost.executions > 0 && lanes < kLanes / 2.0 && 2 * cost.executions > m_mostExecutions)
+            return fmt::format(
+                "On average only {:.1f} of a warp's 32 lanes run this line: give neighbouring threads the "
+                "same path and amount of work, in blocks that are a multiple of 32.",
+                lanes);
+        return {};
+    }
+
+    std::vector<const CountedAccess*> m_accesses;
+    std::int64_t m_flops32 = 0;
+    std::int64_t m_mostExecutions = 0;
+};
 } // namespace
 
-void addAdvice(std::vector<LineCost>& lines)
+std::vector<LineCost> advise(const std::map<int, CountedLine>& lines)
 {
-    std::int64_t flops32 = 0;
-    std::int64_t mostExecutions = 0;
-    for (const LineCost& cost : lines) {
-        flops32 += cost.flops32;
-        mostExecutions = std::max(mostExecutions, cost.executions);
+    const Adviser adviser(lines);
+    std::vector<LineCost> costs;
+    for (const auto& [number, line] : lines) {
+        if (number == 0)
+            continue;
+        costs.push_back(adviser.advised(line, costs.empty() ? nullptr : &costs.back()));
+        costs.back().line = number;
     }
-    for (LineCost& cost : lines)
-        cost.advice = adviceFor(cost, flops32, mostExecutions, &cost == lines.data() ? nullptr : &cost - 1);
+    return costs;
 }
 } // namespace ks::sim

@@ -1,5 +1,6 @@
 #include "core/sim/checks/bounds.h"
 
+#include "core/base/codes.h"
 #include "core/sim/checks/wording.h"
 #include "core/sim/run/block.h"
 
@@ -7,8 +8,12 @@
 
 namespace ks::sim {
 namespace {
+constexpr Problem kOutOfBounds{codes::kOutOfBounds, Topic::Address};
+constexpr Problem kMisaligned{codes::kMisalignedAddress, Topic::Address};
+constexpr Problem kConstantWrite{codes::kReadOnlyWrite, Topic::Address};
+
 /// Starts the message with who does what to which element.
-Diagnostic* describeAccess(Warp& warp, Problem problem, const Access& site, LaneMask lanes)
+Diagnostic* describeAccess(Warp& warp, const Problem& problem, const Access& site, LaneMask lanes)
 {
     Finding* finding = addFinding(*warp.block, problem, site, std::popcount(lanes));
     if (!finding)
@@ -23,7 +28,7 @@ Diagnostic* describeAccess(Warp& warp, Problem problem, const Access& site, Lane
 
 void reportOutOfBounds(Warp& warp, const Access& site, LaneMask lanes)
 {
-    Diagnostic* diagnostic = describeAccess(warp, Problem::OutOfBounds, site, lanes);
+    Diagnostic* diagnostic = describeAccess(warp, kOutOfBounds, site, lanes);
     if (!diagnostic)
         return;
     const int lane = firstLane(lanes);
@@ -61,7 +66,7 @@ void reportOutOfBounds(Warp& warp, const Access& site, LaneMask lanes)
 
 void reportMisaligned(Warp& warp, const WarpAccess& access, LaneMask lanes)
 {
-    if (Diagnostic* diagnostic = describeAccess(warp, Problem::Misaligned, *access.site, lanes)) {
+    if (Diagnostic* diagnostic = describeAccess(warp, kMisaligned, *access.site, lanes)) {
         diagnostic->message += fmt::format(" at byte {}, which is not a multiple of {}",
                                            access.offsets[firstLane(lanes)], access.site->alignment);
         diagnostic->help = "start the view at a multiple of its element's size";
@@ -70,7 +75,7 @@ void reportMisaligned(Warp& warp, const WarpAccess& access, LaneMask lanes)
 
 void reportConstantWrite(Warp& warp, const Access& site, LaneMask lanes)
 {
-    if (Diagnostic* diagnostic = describeAccess(warp, Problem::ConstantWrite, site, lanes)) {
+    if (Diagnostic* diagnostic = describeAccess(warp, kConstantWrite, site, lanes)) {
         diagnostic->message += ", which is constant";
         diagnostic->help = "pass the array as an argument, or copy it into a local array";
     }

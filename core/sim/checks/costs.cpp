@@ -1,7 +1,7 @@
 #include "core/sim/checks/costs.h"
 
-#include "core/sim/checks/advice.h"
 #include "core/sim/checks/coalescing.h"
+#include "core/sim/run/block.h"
 
 #include <cmath>
 
@@ -52,7 +52,33 @@ WarpPicture pictureOf(const WarpAccess& access, bool shared)
     forEachLane(access.lanes, [&](int lane) { picture.laneOffsets[lane] = access.offsets[lane]; });
     return picture;
 }
+
+/// The layout of the array that `access` has a picture of, if it is an argument or a shared array.
+void describeArray(const LaunchState& launch, CountedAccess& access)
+{
+    const auto take = [&access](const ElementType& element, const Shape& shape, Order order) {
+        access.arrayBytes = elementCount(shape) * element.size();
+        access.isRecord = element.dtype == DType::Record;
+        access.order = order;
+        if (shape.size() > 1)
+            access.rowBytes = (order == Order::C ? shape.back() : shape.front()) * element.size();
+    };
+    for (const Buffer& buffer : launch.run.plan.buffers) {
+        if (!access.picture.shared && buffer.name == access.picture.array)
+            take(buffer.element, buffer.shape, buffer.order);
+    }
+    for (const ir::StaticArray& array : launch.module.arrays) {
+        if (access.picture.shared && array.space == ir::Space::Shared && array.name == access.picture.array)
+            take(array.element, array.shape, Order::C);
+    }
+}
 } // namespace
+
+Checker costCounter()
+{
+    return {.wanted = [](const CheckOptions& options) { return options.countCosts; },
+            .beforeAccess = [](Warp& warp, SeenAccess& seen) { warp.block->worker.costs.count(seen.access); }};
+}
 
 void CostCounters::prepare(const Kernel& kernel, bool counting)
 {
@@ -89,8 +115,34 @@ void CostCounters::count(const WarpAccess& access)
     cost.bytesWritten += site.kind != AccessKind::Read ? bytes : 0;
 }
 
-void CostTable::add(const Kernel& kernel, const std::vector<const CostCounters*>& counters, double scale)
+void CostTable::addAccess(const LaunchState& launch, const Access& site, const AccessCount& count, double scale)
 {
+    if (!count.cost.worstAccess)
+        return;
+    CountedLine& line = m_lines[site.line];
+    CountedAccess& access = line.accesses[{launch.launch.program, launch.launch.entry, site.id}];
+    for (const auto member :
+         {&LineCost::sectors, &LineCost::idealSectors, &LineCost::sharedAccesses, &LineCost::bankConflicts,
+          &LineCost::atomicCollisions, &LineCost::bytesRead, &LineCost::bytesWritten}) {
+        const std::int64_t scaled = std::llround(static_cast<double>(count.cost.*member) * scale);
+        line.cost.*member += scaled;
+        access.cost.*member += scaled;
+    }
+    if (count.worstWaste <= access.worstWaste)
+        return;
+    access.worstWaste = count.worstWaste;
+    access.picture = *count.cost.worstAccess;
+    access.grid = launch.launch.grid;
+    access.block = launch.launch.block;
+    access.dtype = site.dtype;
+    access.combines = site.kind == AccessKind::Atomic && site.atomic != ir::AtomicOp::Exchange &&
+                      site.atomic != ir::AtomicOp::CompareExchange;
+    describeArray(launch, access);
+}
+
+void CostTable::add(const LaunchState& launch, const std::vector<const CostCounters*>& counters, double scale)
+{
+    const Kernel& kernel = launch.kernel;
     const auto scaled = [scale](std::int64_t count) { return std::llround(static_cast<double>(count) * scale); };
     // A line of several statements ran as often as the busiest of them.
     std::map<std::pair<int, int>, TallyCount> busiest;
@@ -107,6 +159,11 @@ void CostTable::add(const Kernel& kernel, const std::vector<const CostCounters*>
         cost.flops16 += scaled(sum.lanes * tally.flops16);
         cost.flops32 += scaled(sum.lanes * tally.flops32);
         cost.flops64 += scaled(sum.lanes * tally.flops64);
+        const double threads =
+            static_cast<double>(launch.launch.grid.volume()) * static_cast<double>(launch.launch.block.volume());
+        const double timesEach = static_cast<double>(sum.lanes) * scale / threads;
+        m_lines[tally.line].wideDivisions += timesEach * tally.wideDivisions;
+        m_lines[tally.line].wideRemainders += timesEach * tally.wideRemainders;
         if (TallyCount& most = busiest[{tally.line, tally.routine}];
             tally.startsStatement && sum.executions > most.executions)
             most = sum;
@@ -116,33 +173,13 @@ void CostTable::add(const Kernel& kernel, const std::vector<const CostCounters*>
         m_lines[place.first].cost.activeLanes += scaled(most.lanes);
     }
     for (const CostCounters* counter : counters) {
-        for (const Access& site : kernel.accesses) {
-            const AccessCount& count = counter->accesses[site.id];
-            if (!count.cost.worstAccess)
-                continue;
-            AccessCount& line = m_lines[site.line];
-            for (const auto member :
-                 {&LineCost::sectors, &LineCost::idealSectors, &LineCost::sharedAccesses, &LineCost::bankConflicts,
-                  &LineCost::atomicCollisions, &LineCost::bytesRead, &LineCost::bytesWritten})
-                line.cost.*member += scaled(count.cost.*member);
-            if (count.worstWaste > line.worstWaste) {
-                line.worstWaste = count.worstWaste;
-                line.cost.worstAccess = count.cost.worstAccess;
-            }
-        }
+        for (const Access& site : kernel.accesses)
+            addAccess(launch, site, counter->accesses[site.id], scale);
     }
 }
 
 std::vector<LineCost> CostTable::lines() const
 {
-    std::vector<LineCost> result;
-    for (const auto& [line, count] : m_lines) {
-        if (line == 0)
-            continue;
-        result.push_back(count.cost);
-        result.back().line = line;
-    }
-    addAdvice(result);
-    return result;
+    return advise(m_lines);
 }
 } // namespace ks::sim

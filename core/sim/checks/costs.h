@@ -1,9 +1,11 @@
 // Counts what each statement and access costs, and adds the counts up by line.
 #pragma once
-#include "core/model/check_report.h"
+#include "core/sim/checks/advice.h"
 #include "core/sim/run/region.h"
 
 namespace ks::sim {
+struct LaunchState;
+
 struct TallyCount {
     std::int64_t executions = 0;
     std::int64_t lanes = 0;
@@ -42,11 +44,13 @@ struct CostCounters {
 class CostTable {
 public:
     /// `scale` makes up for blocks that were not run.
-    void add(const Kernel& kernel, const std::vector<const CostCounters*>& counters, double scale);
+    void add(const LaunchState& launch, const std::vector<const CostCounters*>& counters, double scale);
     /// In order of line, with advice.
     [[nodiscard]] std::vector<LineCost> lines() const;
 
 private:
-    std::map<int, AccessCount> m_lines;
+    void addAccess(const LaunchState& launch, const Access& site, const AccessCount& count, double scale);
+
+    std::map<int, CountedLine> m_lines;
 };
 } // namespace ks::sim

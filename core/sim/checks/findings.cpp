@@ -3,45 +3,43 @@
 #include "core/base/codes.h"
 
 #include <algorithm>
+#include <set>
 
 namespace ks::sim {
 namespace {
-const char* problemCode(Problem problem)
-{
-    switch (problem) {
-    case Problem::OutOfBounds: return codes::kOutOfBounds;
-    case Problem::Misaligned: return codes::kMisalignedAddress;
-    case Problem::ConstantWrite: return codes::kReadOnlyWrite;
-    case Problem::StackOverflow: return codes::kStackOverflow;
-    case Problem::RefusedAllocation: return codes::kAllocationFailed;
-    case Problem::Failure: return codes::kAssertion;
-    case Problem::DivergentBarrier: return codes::kDivergentBarrier;
-    case Problem::BadMask:
-    case Problem::AbsentSource: return codes::kBadMask;
-    case Problem::Deadlock: return codes::kDeadlock;
-    case Problem::OversizedGrid: return codes::kGridTooLarge;
-    case Problem::Race: return codes::kRace;
-    case Problem::UnsetRead: return codes::kUninitializedRead;
-    case Problem::Leak: return codes::kLeak;
-    case Problem::SameValueWrite: break;
-    }
-    return codes::kSameValueWrite;
-}
 
 auto groupKey(const Finding& finding)
 {
     const Diagnostic& diagnostic = finding.diagnostic;
     const std::pair place(diagnostic.span.file, diagnostic.span.line);
-    const std::pair other = finding.problem == Problem::Race && !diagnostic.notes.empty()
+    const std::pair other = finding.problem.topic == Topic::Race && !diagnostic.notes.empty()
                                 ? std::pair(diagnostic.notes[0].span.file, diagnostic.notes[0].span.line)
                                 : place;
-    return std::tuple(finding.problem, std::min(place, other), std::max(place, other), finding.subject);
+    return std::tuple(finding.problem.topic, finding.problem.code, std::min(place, other), std::max(place, other),
+                      finding.subject);
+}
+
+/// Threads that race on a line often write the same value too, and calling that harmless would mislead.
+void dropNotesBesideRaces(std::vector<Finding>& findings)
+{
+    std::set<std::tuple<int, int, std::string>> racing;
+    for (const Finding& finding : findings) {
+        if (finding.problem.topic != Topic::Race)
+            continue;
+        racing.emplace(finding.diagnostic.span.file, finding.diagnostic.span.line, finding.subject);
+        for (const DiagnosticNote& note : finding.diagnostic.notes)
+            racing.emplace(note.span.file, note.span.line, finding.subject);
+    }
+    std::erase_if(findings, [&racing](const Finding& finding) {
+        return finding.problem.code == codes::kSameValueWrite &&
+               racing.contains({finding.diagnostic.span.file, finding.diagnostic.span.line, finding.subject});
+    });
 }
 } // namespace
 
-Finding* SiteFindings::add(Problem problem, const Site* site, const Site* other, std::int64_t block, int count)
+Finding* SiteFindings::add(const Problem& problem, const Site* site, const Site* other, std::int64_t block, int count)
 {
-    const auto [entry, isNew] = m_groups.try_emplace({problem, site, other});
+    const auto [entry, isNew] = m_groups.try_emplace({&problem, site, other});
     Finding& finding = entry->second;
     finding.count += count;
     if (!isNew)
@@ -49,7 +47,8 @@ Finding* SiteFindings::add(Problem problem, const Site* site, const Site* other,
     finding.problem = problem;
     finding.block = block;
     finding.serial = m_groups.size();
-    finding.diagnostic.code = problemCode(problem);
+    finding.diagnostic.code = problem.code;
+    finding.diagnostic.severity = problem.severity;
     return &finding;
 }
 
@@ -65,6 +64,7 @@ std::vector<Finding> SiteFindings::take()
 
 Diagnostics groupFindings(std::vector<Finding> findings)
 {
+    dropNotesBesideRaces(findings);
     std::map<decltype(groupKey(findings[0])), Finding*> groups;
     for (Finding& finding : findings) {
         if (const auto [entry, isNew] = groups.try_emplace(groupKey(finding), &finding); !isNew)

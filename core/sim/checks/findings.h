@@ -6,26 +6,18 @@
 #include <map>
 
 namespace ks::sim {
-enum class Problem : std::uint8_t {
-    OutOfBounds,
-    Misaligned,
-    ConstantWrite,
-    StackOverflow,
-    RefusedAllocation,
-    Failure,
-    DivergentBarrier,
-    BadMask,
-    AbsentSource,
-    Deadlock,
-    OversizedGrid,
-    Race,
-    UnsetRead,
-    Leak,
-    SameValueWrite,
+/// Findings are shown in this order, so that causes come before their likely effects.
+enum class Topic : std::uint8_t { Address, Resources, Failure, Barrier, Mask, Deadlock, Race, Unset, Leak, Doubt };
+
+/// A kind of finding.
+struct Problem {
+    std::string_view code;
+    Topic topic = Topic::Doubt;
+    Severity severity = Severity::Error;
 };
 
 struct Finding {
-    Problem problem = Problem::OutOfBounds;
+    Problem problem;
     Diagnostic diagnostic;
     std::string subject; ///< Findings about different subjects stay apart, even on one line.
     std::int64_t count = 0;
@@ -36,16 +28,17 @@ struct Finding {
 /// What one host thread has found in one launch.
 class SiteFindings {
 public:
-    /// Adds to a group, and returns it if it is new, for the caller to describe.
-    [[nodiscard]] Finding* add(Problem problem, const Site* site, const Site* other, std::int64_t block, int count);
+    /// Adds to a group, and returns it if it is new, for the caller to describe. A problem is known by its address.
+    [[nodiscard]] Finding* add(const Problem& problem, const Site* site, const Site* other, std::int64_t block,
+                               int count);
     [[nodiscard]] std::vector<Finding> take();
 
 private:
-    using Key = std::tuple<Problem, const Site*, const Site*>;
+    using Key = std::tuple<const Problem*, const Site*, const Site*>;
     std::map<Key, Finding> m_groups;
 };
 
 /// One diagnostic for each problem, subject and line (or pair of lines): the earliest example, with the number of
-/// repeats. Causes come before their likely effects. `findings` is in order of launch and block.
+/// repeats. `findings` is in order of launch and block.
 [[nodiscard]] Diagnostics groupFindings(std::vector<Finding> findings);
 } // namespace ks::sim

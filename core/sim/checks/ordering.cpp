@@ -121,11 +121,11 @@ void BlockOrder::publish(int owner, FenceTimes upTo, SyncPlace place)
     list.push_back({upTo, place, m_grid->serial});
 }
 
-void BlockOrder::atomic(int thread, SyncPlace place)
+void BlockOrder::atomic(int thread, SyncPlace place, bool acquires)
 {
     Knowledge& own = m_threads[thread].knowledge;
     const WarpOrder& warp = m_warps[thread / kLanes];
-    if (const auto found = m_grid->places.find(place); found != m_grid->places.end())
+    if (const auto found = m_grid->places.find(place); acquires && found != m_grid->places.end())
         own.merge(found->second);
     // The fence may be another thread's, with a barrier between that and this atomic.
     const auto before = [this](Time barrier) {

@@ -1,5 +1,5 @@
 // Which accesses happen before which. Barriers order a warp, a block or the grid. A fence followed by an atomic
-// publishes a thread's earlier accesses to whoever later uses an atomic on the same place.
+// publishes a thread's earlier accesses to whoever later uses the result of an atomic on the same place.
 //
 // Every record here has a fixed size. When one overflows it claims more order than there is, so a race may be missed
 // but never invented.
@@ -59,7 +59,7 @@ public:
     void blockBarrier();
     void gridBarrier();
     void fence(int warp, LaneMask lanes, bool deviceWide);
-    void atomic(int thread, SyncPlace place);
+    void atomic(int thread, SyncPlace place, bool acquires);
 
     /// Whether what a thread of any block did at `time` happens before what `thread` of this block does now.
     [[nodiscard]] bool follows(int thread, std::int64_t otherBlock, int otherThread, Time time) const;

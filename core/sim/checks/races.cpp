@@ -1,5 +1,5 @@
-#include "core/sim/checks/races.h"
-
+// Two accesses race if they touch one cell, at least one changes it, they are not both atomic and nothing orders them.
+#include "core/base/codes.h"
 #include "core/sim/checks/wording.h"
 #include "core/sim/run/block.h"
 #include "core/sim/run/cells.h"
@@ -10,6 +10,9 @@
 
 namespace ks::sim {
 namespace {
+constexpr Problem kRace{codes::kRace, Topic::Race};
+constexpr Problem kSameValueWrite{codes::kSameValueWrite, Topic::Doubt, Severity::Note};
+
 constexpr std::size_t kMostDeferredReads = 4096;
 constexpr Stamp kCrowded = StampFormat::kCrowded;
 
@@ -43,6 +46,12 @@ bool storesBytes(const Warp& warp, const Access& site, int lane, const std::byte
         const std::uint64_t differing = warp.bits(part, lane) ^ loadBytes(std::exchange(bytes, bytes + size), size);
         return differing << (64 - 8 * size) == 0;
     });
+}
+
+/// A peek may be out of date without harm, so it conflicts with a plain store alone.
+bool conflicts(Role a, Role b)
+{
+    return a == Role::Write || b == Role::Write || (a != b && a != Role::Peek && b != Role::Peek);
 }
 
 class RaceChecker {
@@ -98,9 +107,9 @@ private:
     {
         Stamp* stamps = m_shadow.stamps.get();
         const Stamp settled = m_settled;
-        const bool writes = StampFormat::kind(first) == AccessKind::Write;
+        const bool writes = StampFormat::role(first) == Role::Write;
         // A thread's access takes the place of its own last one, if that is no stronger.
-        const Stamp alike = m_format.ownerBits() | kCrowded | (writes ? 0 : StampFormat::kKindBits);
+        const Stamp alike = m_format.ownerBits() | kCrowded | (writes ? 0 : StampFormat::kRoleBits);
         forEachLane(lanes, [&](int lane) {
             const std::int64_t cell = cellOf(lane);
             const Stamp old = loadStamp(stamps[cell]);
@@ -121,33 +130,44 @@ private:
     /// A cell keeps its last write and two later accesses: the earliest that still matters, and the latest.
     void meet(std::int64_t cell, Stamp head, Stamp mine, bool check)
     {
-        const AccessKind kind = StampFormat::kind(mine);
+        const Role role = StampFormat::role(mine);
         std::array<Stamp, 2>& more = m_shadow.moreStamps[cell];
         const bool crowded = (head & kCrowded) != 0;
         const Stamp own = m_format.ownerBits() | ~Stamp{0} << m_format.timeShift;
-        if (kind == AccessKind::Read && StampFormat::kind(head) == AccessKind::Write && ((head ^ mine) & own) == 0)
+        const bool reads = role == Role::Read || role == Role::Peek;
+        if (reads && StampFormat::role(head) == Role::Write && ((head ^ mine) & own) == 0)
             return;
-        const std::array<Stamp, 3> olds = {head & ~kCrowded, crowded ? loadStamp(more[0]) : 0,
-                                           crowded ? loadStamp(more[1]) : 0};
+        std::array<Stamp, 3> olds = {head & ~kCrowded, crowded ? loadStamp(more[0]) : 0,
+                                     crowded ? loadStamp(more[1]) : 0};
         for (const Stamp old : olds) {
-            const bool conflicts = kind == AccessKind::Write || StampFormat::kind(old) != kind;
-            if (check && old >= m_settled && conflicts && !ordered(old, mine) && report(old, mine))
+            if (check && old >= m_settled && conflicts(role, StampFormat::role(old)) && !ordered(old, mine) &&
+                report(old, mine))
                 break;
         }
+        if (role == Role::Write)
+            return storeStamp(m_shadow.stamps[cell], mine);
+        // A cell's atomics happen one after another. So whatever follows one that saw the earlier ones follows them
+        // too, as when the holder of the last ticket resets the counter.
+        if (role == Role::Atomic && m_access.site->acquires)
+            std::replace_if(
+                olds.begin(), olds.end(), [](Stamp old) { return StampFormat::role(old) == Role::Atomic; }, 0);
         const auto yields = [&](Stamp old) {
-            return old < m_settled || (StampFormat::kind(old) == kind && ordered(old, mine));
+            return old < m_settled || (StampFormat::role(old) == role && ordered(old, mine));
         };
-        if (kind == AccessKind::Write) {
-            storeStamp(m_shadow.stamps[cell], mine);
-        } else if (yields(olds[0])) {
-            storeStamp(m_shadow.stamps[cell], mine | (head & kCrowded));
-        } else if (crowded) {
-            storeStamp(more[yields(olds[1]) ? 0 : 1], mine);
-        } else {
-            storeStamp(more[0], mine);
-            storeStamp(more[1], 0);
-            storeStamp(m_shadow.stamps[cell], head | kCrowded);
+        if (yields(olds[0]))
+            olds[0] = mine;
+        else if (yields(olds[1]))
+            olds[1] = mine;
+        else if (role != Role::Peek || StampFormat::role(olds[2]) == Role::Peek || olds[2] < m_settled)
+            olds[2] = mine;
+        // A stamp that stays as it is is not stored again, since host threads would fight over its cache line.
+        const bool staysCrowded = olds[1] >= m_settled || olds[2] >= m_settled;
+        for (std::size_t slot = 0; staysCrowded && slot < more.size(); ++slot) {
+            if (loadStamp(more[slot]) != olds[1 + slot])
+                storeStamp(more[slot], olds[1 + slot]);
         }
+        if (const Stamp first = olds[0] | (staysCrowded ? kCrowded : 0); first != head)
+            storeStamp(m_shadow.stamps[cell], first);
     }
 
     [[nodiscard]] bool writesSameValue(Stamp old, Stamp mine, int lane) const
@@ -166,14 +186,16 @@ private:
     {
         const Access& site = *m_access.site;
         const Access& other = m_block.launch.kernel.accesses[m_format.site(old)];
-        if ((site.peeks && other.role() == AccessKind::Atomic) || (other.peeks && site.role() == AccessKind::Atomic))
-            return false;
         const int lane = StampFormat::thread(mine) - m_warp.firstThread;
         const bool same =
             site.kind == AccessKind::Write && other.kind == AccessKind::Write && writesSameValue(old, mine, lane);
+        // Only the latest store is remembered, and an earlier one of another value may be hidden behind it.
+        if (std::atomic<bool>& matters = m_block.launch.run.orderMatters;
+            same && m_format.block(old) != m_block.index && !matters.load(std::memory_order_relaxed))
+            matters = true;
         if (same && site.values[0].known && other.values[0].known)
             return false;
-        if (Finding* finding = addFinding(m_block, same ? Problem::SameValueWrite : Problem::Race, site, 1, &other))
+        if (Finding* finding = addFinding(m_block, same ? kSameValueWrite : kRace, site, 1, &other))
             describe(*finding, other, old, lane);
         return !same;
     }
@@ -191,8 +213,7 @@ private:
                         elementName(m_warp, site, lane), arrayFacts(m_warp, site, lane), rival, accessVerb(other.kind),
                         other.span.line);
         diagnostic.notes = {noteAt(m_block.launch, other, fmt::format("{} {} it here", rival, accessVerb(other.kind)))};
-        if (finding.problem == Problem::SameValueWrite) {
-            diagnostic.severity = Severity::Note;
+        if (finding.problem.topic != Topic::Race) {
             diagnostic.message += " with the same value";
             diagnostic.help = "this is harmless only while the values agree: let one thread write it";
             return;
@@ -202,24 +223,35 @@ private:
                                          : sameBlock ? "between warps"
                                                      : "between blocks",
                                          diagnostic.message);
-        const bool bothWrite = site.kind == AccessKind::Write && other.kind == AccessKind::Write;
-        if (m_block.launch.kernel.mayWait && site.kind != AccessKind::Atomic && other.kind != AccessKind::Atomic)
-            diagnostic.help =
-                "a lock or a flag orders accesses only with threadfence() before the atomic that releases it";
-        else if (bothWrite)
-            diagnostic.help = "give each thread its own element, or combine the values with an atomic";
-        else if (site.span.line == other.span.line)
-            diagnostic.help = sameBlock
-                                  ? "to update one element from many threads, use an atomic; to read a neighbour, "
-                                    "read into a variable, call syncthreads(), then write"
-                                  : "to update one element from many threads, use an atomic; to read a neighbour, "
-                                    "write the results to a second array";
-        else if (sameBlock)
-            diagnostic.help =
-                sameWarp ? "put syncthreads() or syncwarp() between the two: a warp's lanes need not move in step"
-                         : "put syncthreads() between the two";
-        else
-            diagnostic.help = "syncthreads() does not order blocks: use a second launch, a grid barrier or atomics";
+        if (m_block.launch.run.backwards)
+            diagnostic.message += ", when the blocks run last to first";
+        diagnostic.help = cure(other, sameBlock, sameWarp);
+    }
+
+    [[nodiscard]] std::string cure(const Access& other, bool sameBlock, bool sameWarp) const
+    {
+        const Access& site = *m_access.site;
+        const Kernel& kernel = m_block.launch.kernel;
+        const bool bothPlain = site.kind != AccessKind::Atomic && other.kind != AccessKind::Atomic;
+        if (kernel.mayWait && bothPlain)
+            return "a lock or a flag orders accesses only with threadfence() before the atomic that releases it";
+        if (kernel.hasFences && !sameBlock && bothPlain)
+            return "a fence and an atomic order blocks only for a thread that tests the atomic's result: wait for a "
+                   "flag, or let the block that draws the last ticket do this";
+        if (!bothPlain && (site.kind == AccessKind::Read || other.kind == AccessKind::Read))
+            return "the value read depends on which threads have had their turn: use the atomic's result, or read the "
+                   "element after a barrier or in a second launch";
+        if (site.kind == AccessKind::Write && other.kind == AccessKind::Write)
+            return "give each thread its own element, or combine the values with an atomic such as cuda.atomic.add";
+        if (site.span.line == other.span.line)
+            return fmt::format("to update one element from many threads, use an atomic such as cuda.atomic.add; to "
+                               "read a neighbour, {}",
+                               sameBlock ? "read into a variable, call syncthreads(), then write"
+                                         : "write the results to a second array");
+        if (sameWarp)
+            return "put syncthreads() or syncwarp() between the two: a warp's lanes need not move in step";
+        return sameBlock ? "put syncthreads() between the two"
+                         : "syncthreads() does not order blocks: use a second launch, a grid barrier or atomics";
     }
 
     Warp& m_warp;
@@ -230,8 +262,8 @@ private:
     Stamp m_settled;
     LaneMask m_changing;
 };
-} // namespace
 
+/// Before a store: the lanes that are about to replace another thread's value with a different one.
 LaneMask lanesChangingValue(const Warp& warp, const WarpAccess& access)
 {
     const Region& region = *access.region;
@@ -254,8 +286,55 @@ LaneMask lanesChangingValue(const Warp& warp, const WarpAccess& access)
     return changing;
 }
 
-void checkRaces(Warp& warp, const WarpAccess& access, LaneMask changing)
+void synchronise(const Warp& warp, const WarpAccess& access)
 {
-    RaceChecker(warp, access, changing).run();
+    Block& block = *warp.block;
+    // Blocks take turns with the same host memory for their shared arrays.
+    const std::uint64_t owner =
+        access.region->kind == RegionKind::Global ? 0 : static_cast<std::uint64_t>(block.index + 1);
+    forEachLane(access.lanes, [&](int lane) {
+        const auto address = reinterpret_cast<std::uintptr_t>(access.region->data + access.offsets[lane]);
+        block.order.atomic(warp.firstThread + lane, address ^ owner << 47, access.site->acquires);
+    });
+}
+
+bool hasStamps(const Region& region)
+{
+    return region.shadow && region.shadow->stamps;
+}
+
+/// Checks the access against those before it, and remembers it.
+void checkRaces(Warp& warp, SeenAccess& seen)
+{
+    WarpAccess& access = seen.access;
+    if (!hasStamps(*access.region))
+        return;
+    const LaneMask lanes = std::exchange(access.lanes, access.lanes & ~seen.stray);
+    RaceChecker(warp, access, seen.changing).run();
+    access.lanes = lanes;
+}
+
+void checkBeforeMoving(Warp& warp, SeenAccess& seen)
+{
+    if (seen.access.site->kind == AccessKind::Read)
+        checkRaces(warp, seen);
+    else if (seen.access.site->kind == AccessKind::Write && hasStamps(*seen.access.region))
+        seen.changing = lanesChangingValue(warp, seen.access);
+}
+
+/// A store is stamped once it is made, so that a host thread that sees the stamp sees the value too.
+void checkAfterMoving(Warp& warp, SeenAccess& seen)
+{
+    const Access& site = *seen.access.site;
+    if (site.role == Role::Atomic && warp.block->launch.kernel.hasFences)
+        synchronise(warp, seen.access);
+    if (site.kind != AccessKind::Read)
+        checkRaces(warp, seen);
+}
+} // namespace
+
+Checker raceChecker()
+{
+    return {.beforeAccess = checkBeforeMoving, .afterAccess = checkAfterMoving};
 }
 } // namespace ks::sim

@@ -9,11 +9,11 @@ namespace ks::sim {
 /// A block's clock, which ticks at each of its barriers and fences.
 using Time = std::uint64_t;
 
-/// One access in 64 bits. From the low end: the kind, the kCrowded flag, the thread, the block, the Access, the Time.
+/// One access in 64 bits. From the low end: the Role, the kCrowded flag, the thread, the block, the Access, the Time.
 using Stamp = std::uint64_t;
 
 struct StampFormat {
-    static constexpr Stamp kKindBits = 3;
+    static constexpr Stamp kRoleBits = 3;
     static constexpr Stamp kCrowded = 4; ///< On a cell's first stamp: its other two are in use.
     static constexpr int kThreadShift = 3;
     static constexpr int kBlockShift = 13;
@@ -26,13 +26,13 @@ struct StampFormat {
 
     [[nodiscard]] Stamp make(const Access& site, std::int64_t block, int thread, Time time) const
     {
-        return (static_cast<Stamp>(site.role()) + 1) | static_cast<Stamp>(thread) << kThreadShift |
+        return static_cast<Stamp>(site.role) | static_cast<Stamp>(thread) << kThreadShift |
                (static_cast<Stamp>(block) << kBlockShift & ownerBits()) | static_cast<Stamp>(site.id) << siteShift |
                time << timeShift;
     }
     [[nodiscard]] Stamp ownerBits() const { return (Stamp{1} << siteShift) - (Stamp{1} << kThreadShift); }
     [[nodiscard]] Time lastTime() const { return ~Stamp{0} >> timeShift; }
-    [[nodiscard]] static AccessKind kind(Stamp stamp) { return static_cast<AccessKind>((stamp & kKindBits) - 1); }
+    [[nodiscard]] static Role role(Stamp stamp) { return static_cast<Role>(stamp & kRoleBits); }
     [[nodiscard]] static int thread(Stamp stamp) { return static_cast<int>(stamp >> kThreadShift & 1023); }
     [[nodiscard]] std::int64_t block(Stamp stamp) const
     {

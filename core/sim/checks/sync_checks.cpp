@@ -1,5 +1,6 @@
 #include "core/sim/checks/sync_checks.h"
 
+#include "core/base/codes.h"
 #include "core/sim/checks/wording.h"
 #include "core/sim/run/block.h"
 
@@ -8,6 +9,16 @@
 
 namespace ks::sim {
 namespace {
+constexpr Problem kStackOverflow{codes::kStackOverflow, Topic::Resources};
+constexpr Problem kRefusedAllocation{codes::kAllocationFailed, Topic::Resources};
+constexpr Problem kFailure{codes::kAssertion, Topic::Failure};
+constexpr Problem kSilentFailure{codes::kThreadRaised, Topic::Failure, Severity::Warning};
+constexpr Problem kDivergentBarrier{codes::kDivergentBarrier, Topic::Barrier};
+constexpr Problem kBadMask{codes::kBadMask, Topic::Mask};
+constexpr Problem kAbsentSource{codes::kBadMask, Topic::Mask};
+constexpr Problem kDeadlock{codes::kDeadlock, Topic::Deadlock};
+constexpr Problem kOversizedGrid{codes::kGridTooLarge, Topic::Deadlock};
+
 /// One barrier in a function is two to its threads if they called the function from different places.
 bool atSamePlace(const LaneGroup& a, const LaneGroup& b)
 {
@@ -47,7 +58,7 @@ void endLaunch(Block& block)
 void reportDivergence(Block& block, const Warp& warp, const LaneGroup& waiting, const std::string& others,
                       const LaneGroup* elsewhere)
 {
-    Finding* finding = addFinding(block, Problem::DivergentBarrier, *waiting.site);
+    Finding* finding = addFinding(block, kDivergentBarrier, *waiting.site);
     if (!finding)
         return;
     Diagnostic& diagnostic = finding->diagnostic;
@@ -58,7 +69,6 @@ void reportDivergence(Block& block, const Warp& warp, const LaneGroup& waiting, 
     if (elsewhere)
         diagnostic.notes.push_back(noteAt(block.launch, *elsewhere->site, "the other barrier"));
 }
-} // namespace
 
 void checkBarrier(Block& block)
 {
@@ -100,7 +110,7 @@ void checkMasks(Warp& warp, const LaneGroup& group, LaneMask arrived)
         rest &= ~alike;
         if ((outsiders | (named & past) | dissenters) == 0)
             continue;
-        Finding* finding = addFinding(*warp.block, Problem::BadMask, site);
+        Finding* finding = addFinding(*warp.block, kBadMask, site);
         if (!finding)
             return;
         const std::string cause = outsiders != 0 ? fmt::format("leaves out its own lane, {}", firstLane(outsiders))
@@ -116,6 +126,12 @@ void checkMasks(Warp& warp, const LaneGroup& group, LaneMask arrived)
         return;
     }
 }
+} // namespace
+
+Checker barrierChecker()
+{
+    return {.atCollective = checkMasks, .atBarrier = checkBarrier};
+}
 
 void checkAbsentSource(Warp& warp, const CollectiveSite& site, int lane, int source, LaneMask partners)
 {
@@ -124,10 +140,11 @@ void checkAbsentSource(Warp& warp, const CollectiveSite& site, int lane, int sou
         static_cast<ir::ShuffleKind>(site.kind) != ir::ShuffleKind::Down || lane == firstLane(partners);
     if (!site.resultAlwaysUsed || !collects)
         return;
-    Finding* finding = addFinding(*warp.block, Problem::AbsentSource, site);
+    Finding* finding = addFinding(*warp.block, kAbsentSource, site);
     if (!finding)
         return;
     const LaneMask bit = laneBit(source);
+    finding->subject = "the source lane";
     finding->diagnostic.message = fmt::format(
         "{} shuffles from lane {}, which {}, so the value is undefined", threadName(warp, lane), source,
         (warp.present & bit) == 0            ? "its block does not have"
@@ -151,7 +168,7 @@ void reportDeadlock(Block& block)
                 finding->diagnostic.notes.push_back(noteAt(block.launch, *group.site, text));
                 continue;
             }
-            finding = addFinding(block, Problem::Deadlock, *group.site);
+            finding = addFinding(block, kDeadlock, *group.site);
             if (!finding)
                 return;
             finding->diagnostic.message = "deadlock: " + text + ", and no thread can free it";
@@ -168,7 +185,7 @@ void reportOversizedGrid(Block& block, std::int64_t residentBlocks)
     endLaunch(block);
     const auto waiting =
         std::find_if(block.warps.begin(), block.warps.end(), [](const Warp& warp) { return warp.live != 0; });
-    if (Finding* finding = addFinding(block, Problem::OversizedGrid, *waiting->groups.front().site)) {
+    if (Finding* finding = addFinding(block, kOversizedGrid, *waiting->groups.front().site)) {
         finding->diagnostic.message = fmt::format("this barrier needs all {} blocks to run at once, but a large GPU "
                                                   "holds only {} of this size",
                                                   block.launch.launch.grid.volume(), residentBlocks);
@@ -178,15 +195,20 @@ void reportOversizedGrid(Block& block, std::int64_t residentBlocks)
 
 void reportFailure(Warp& warp, const Site& site)
 {
-    if (Finding* finding = addFinding(*warp.block, Problem::Failure, site, std::popcount(warp.mask))) {
+    const bool isError = warp.block->launch.failuresAreErrors;
+    if (Finding* finding =
+            addFinding(*warp.block, isError ? kFailure : kSilentFailure, site, std::popcount(warp.mask))) {
         finding->diagnostic.message = fmt::format("{}, in {}", site.text, threadName(warp, firstLane(warp.mask)));
-        finding->diagnostic.help = "the thread ends here; without a check or debug=True it does so silently";
+        finding->diagnostic.help =
+            isError ? "the thread ends here; on a GPU it does so silently, unless the run is checked or has debug=True"
+                    : "the thread ends here and leaves the rest of its work undone; a check or debug=True makes this "
+                      "an error";
     }
 }
 
 void reportStackOverflow(Warp& warp, const CallSite& call)
 {
-    if (Finding* finding = addFinding(*warp.block, Problem::StackOverflow, call, std::popcount(warp.mask))) {
+    if (Finding* finding = addFinding(*warp.block, kStackOverflow, call, std::popcount(warp.mask))) {
         finding->diagnostic.message = fmt::format("{} calls '{}' {} levels deep, which overflows its stack",
                                                   threadName(warp, firstLane(warp.mask)), call.text, warp.frame->depth);
         finding->diagnostic.help = "check the recursion's base case, or write it as a loop";
@@ -195,25 +217,11 @@ void reportStackOverflow(Warp& warp, const CallSite& call)
 
 void reportRefusedAllocation(Warp& warp, const AllocationSite& site, int lane, const Shape& shape)
 {
-    if (Finding* finding = addFinding(*warp.block, Problem::RefusedAllocation, site)) {
+    if (Finding* finding = addFinding(*warp.block, kRefusedAllocation, site)) {
         finding->diagnostic.message =
             fmt::format("{} cannot allocate an array of shape {}", threadName(warp, lane), formatShape(shape));
         finding->diagnostic.help = "no extent may be negative, and a kernel's live arrays must fit in 1 GiB";
     }
 }
 
-void reportLeaks(Block& block)
-{
-    for (const HeapBlock& memory : block.heap) {
-        if (memory.references == 0 || block.launch.faulted)
-            continue;
-        if (Finding* finding = addFinding(block, Problem::Leak, *memory.site)) {
-            finding->diagnostic.message =
-                fmt::format("{} never frees the {} bytes that it allocates here",
-                            threadName(block.launch, block.index, memory.thread), memory.bytes.size());
-            finding->diagnostic.help =
-                "a thread that ends at an assert or a raise keeps its arrays: test before allocating";
-        }
-    }
-}
 } // namespace ks::sim

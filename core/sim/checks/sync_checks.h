@@ -4,12 +4,7 @@
 
 namespace ks::sim {
 struct Block;
-struct LaneGroup;
 
-/// All of the block's remaining threads wait at barriers.
-void checkBarrier(Block& block);
-/// `group` is about to finish a shuffle, vote or warp barrier together with `arrived`.
-void checkMasks(Warp& warp, const LaneGroup& group, LaneMask arrived);
 /// `lane` shuffles from `source`, which is not one of its `partners`.
 void checkAbsentSource(Warp& warp, const CollectiveSite& site, int lane, int source, LaneMask partners);
 
@@ -20,6 +15,4 @@ void reportOversizedGrid(Block& block, std::int64_t residentBlocks);
 void reportFailure(Warp& warp, const Site& site);
 void reportStackOverflow(Warp& warp, const CallSite& call);
 void reportRefusedAllocation(Warp& warp, const AllocationSite& site, int lane, const Shape& shape);
-/// The block has ended.
-void reportLeaks(Block& block);
 } // namespace ks::sim

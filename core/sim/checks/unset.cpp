@@ -1,5 +1,4 @@
-#include "core/sim/checks/unset.h"
-
+// Memory that is read, or copied back, before anything was written to it.
 #include "core/base/codes.h"
 #include "core/sim/checks/wording.h"
 #include "core/sim/run/block.h"
@@ -8,10 +7,12 @@
 
 namespace ks::sim {
 namespace {
+constexpr Problem kUnsetRead{codes::kUninitializedRead, Topic::Unset};
+
 void reportUnsetRead(Warp& warp, const WarpAccess& access, LaneMask lanes)
 {
     const Access& site = *access.site;
-    Finding* finding = addFinding(*warp.block, Problem::UnsetRead, site, std::popcount(lanes));
+    Finding* finding = addFinding(*warp.block, kUnsetRead, site, std::popcount(lanes));
     if (!finding)
         return;
     const int lane = firstLane(lanes);
@@ -57,12 +58,14 @@ std::string positionIn(const Buffer& buffer, std::int64_t index)
         text += (axis == 0 ? "" : ", ") + std::to_string(index / layout.strides[axis] % layout.shape[axis]);
     return text.empty() ? "()" : text;
 }
-} // namespace
 
-void checkUnset(Warp& warp, const WarpAccess& access, LaneMask excused)
+void checkUnset(Warp& warp, SeenAccess& seen)
 {
+    const WarpAccess& access = seen.access;
     const Access& site = *access.site;
     const Region& region = *access.region;
+    if (!region.shadow || !region.shadow->written || region.shadow->unsetCells <= 0)
+        return;
     Shadow& shadow = *region.shadow;
     const int shift = shadow.cellShift;
     const std::int64_t stride = region.threadStride;
@@ -86,13 +89,13 @@ void checkUnset(Warp& warp, const WarpAccess& access, LaneMask excused)
         shadow.unsetCells -= filled;
     const bool needsOld =
         site.kind == AccessKind::Read || (site.kind == AccessKind::Atomic && site.atomic != ir::AtomicOp::Exchange);
-    if (needsOld && (unset & ~excused) != 0)
-        reportUnsetRead(warp, access, unset & ~excused);
+    if (needsOld && (unset & ~seen.stray) != 0)
+        reportUnsetRead(warp, access, unset & ~seen.stray);
 }
 
 std::optional<Diagnostic> findUnwritten(const Buffer& buffer, const Shadow& shadow)
 {
-    if (!std::memchr(shadow.written.get(), 0, shadow.cells))
+    if (!shadow.written || !std::memchr(shadow.written.get(), 0, shadow.cells))
         return std::nullopt;
     const std::int64_t total = elementCount(buffer.shape);
     std::int64_t missing = 0;
@@ -113,5 +116,26 @@ std::optional<Diagnostic> findUnwritten(const Buffer& buffer, const Shadow& shad
                       .help = "launch enough threads to cover the array, or mark it InOut to keep its old contents",
                       .fixes = {{.title = fmt::format("Mark '{}' InOut", buffer.name),
                                  .setupEdits = {{"hint:" + buffer.name, "inout"}}}}};
+}
+
+void reportUnwritten(const RunState& run, Diagnostics& diagnostics)
+{
+    for (int index = 0; index < std::ssize(run.shadows) && !run.plan.launches.empty(); ++index) {
+        std::optional<Diagnostic> finding = findUnwritten(run.plan.buffers[index], run.shadows[index]);
+        if (!finding)
+            continue;
+        const Launch& last = run.plan.launches.back();
+        const Program& program = run.plan.programs[last.program];
+        const auto store = run.firstStores.find(bufferRegion(index));
+        finding->file = program.sourcePath;
+        finding->span = store != run.firstStores.end() ? store->second : program.entries[last.entry].span;
+        diagnostics.push_back(std::move(*finding));
+    }
+}
+} // namespace
+
+Checker unsetChecker()
+{
+    return {.beforeAccess = checkUnset, .atRunEnd = reportUnwritten};
 }
 } // namespace ks::sim

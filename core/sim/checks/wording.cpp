@@ -25,7 +25,7 @@ const Region& regionOf(const Warp& warp, const Access& site, int lane)
 }
 } // namespace
 
-Finding* addFinding(Block& block, Problem problem, const Site& site, int count, const Site* other)
+Finding* addFinding(Block& block, const Problem& problem, const Site& site, int count, const Site* other)
 {
     Finding* finding = block.worker.findings.add(problem, &site, other, block.index, count);
     if (finding) {

@@ -8,7 +8,7 @@ struct Block;
 struct LaunchState;
 
 /// Counts a finding at `site`. If it is the first of its group, returns it, with its code and place filled in.
-[[nodiscard]] Finding* addFinding(Block& block, Problem problem, const Site& site, int count = 1,
+[[nodiscard]] Finding* addFinding(Block& block, const Problem& problem, const Site& site, int count = 1,
                                   const Site* other = nullptr);
 [[nodiscard]] DiagnosticNote noteAt(const LaunchState& launch, const Site& site, std::string message);
 

@@ -65,6 +65,7 @@ std::optional<Reg> RoutineDecoder::fusedSum(const ir::Expr& expr)
     const Value factors = values(expr.args[productFirst ? 0 : 1].args);
     const Reg term = scalar(expr.args[productFirst ? 1 : 0]);
     countFlops(dtype, 2);
+    noteSumOperands(expr, productFirst ? factors : Value{term}, productFirst ? Value{term} : factors);
     const Arith op = adds ? Arith::MultiplyAdd : productFirst ? Arith::MultiplySubtract : Arith::SubtractProduct;
     return m_out.arith(op, factors[0], factors[1], term);
 }
@@ -77,6 +78,8 @@ Value RoutineDecoder::arithmetic(const ir::Expr& expr)
     if (const std::optional<Reg> fused = fusedSum(expr))
         return {*fused};
     Value operands = values(expr.args);
+    noteSumOperands(expr, {operands.front()}, {operands.back()});
+    countWideDivision(expr);
     Arith op = arithOf(expr);
     if (op != Arith::Negate && op != Arith::Abs)
         countFlops(dtype, op == Arith::MultiplyAdd ? 2 : 1);
@@ -187,6 +190,8 @@ Value RoutineDecoder::cast(const ir::Expr& expr)
     Value result;
     for (const Reg& part : from)
         result.push_back(castReal(part, partType(dtype)));
+    if (isWatchedConversion(expr))
+        watchConversion(expr, from[0], result[0]);
     if (dtype == DType::Bool && result.size() == 2)
         return {m_out.arith(Arith::Or, result[0], result[1])};
     result.resize(isComplex(dtype) ? 2 : 1, m_out.constant(repOf(dtype), 0));

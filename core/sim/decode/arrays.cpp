@@ -1,3 +1,5 @@
+#include "core/ir/build.h"
+#include "core/sim/decode/influence.h"
 #include "core/sim/decode/routine_decoder.h"
 
 #include <algorithm>
@@ -25,6 +27,14 @@ bool followsPeek(ir::AtomicOp op)
 {
     return op == ir::AtomicOp::CompareExchange || op == ir::AtomicOp::Exchange ||
            (op >= ir::AtomicOp::Max && op <= ir::AtomicOp::NanMin);
+}
+
+/// `-k`, `-1 - k` and the like.
+bool countsFromTheEnd(const ir::Expr& index)
+{
+    const bool followsFirst = index.op == ir::Op::Cast || index.op == ir::Op::Subtract;
+    return index.op == ir::Op::Negate || index.op == ir::Op::BitNot || ir::constantInteger(index).value_or(0) < 0 ||
+           (followsFirst && countsFromTheEnd(index.args[0]));
 }
 
 std::int64_t fixedEndOf(const Access& access)
@@ -116,10 +126,27 @@ AccessAxis RoutineDecoder::accessAxis(const ir::Expr& index, Reg extent, Reg str
     const auto usable = [this](Reg reg) { return reg.rep == Rep::I32 ? reg : m_out.convert(reg, Rep::I64); };
     if (index.op != ir::Op::Wrap) {
         const Reg written = scalar(index);
+        const auto wrapped = index.op == ir::Op::Variable ? m_wrappedIndices.find(index.index) : m_wrappedIndices.end();
+        if (wrapped != m_wrappedIndices.end())
+            return {usable(written), wrapped->second.shown, extent, stride, wrapped->second.mayWrapByMistake};
         return {usable(written), written, extent, stride};
     }
     const Value operands = values(index.args);
-    return {usable(m_out.arith(Arith::Wrap, operands[0], operands[1])), operands[0], extent, stride};
+    return {usable(m_out.arith(Arith::Wrap, operands[0], operands[1])), operands[0], extent, stride,
+            !operands[0].known && !countsFromTheEnd(index.args[0])};
+}
+
+/// Keeps the index as it was written beside the wrapped one, for the findings of the accesses that use it.
+void RoutineDecoder::assignWrappedIndex(int target, const ir::Expr& wrap)
+{
+    AccessAxis axis = accessAxis(wrap, {}, {});
+    if (!axis.shown.known) {
+        const Reg kept = m_out.variable(axis.shown.rep);
+        m_out.assign({kept}, {axis.shown});
+        axis.shown = kept;
+    }
+    m_wrappedIndices[target] = axis;
+    setVariable(target, {axis.index});
 }
 
 Value RoutineDecoder::subarray(const ir::Expr& expr, ArrayName& named)
@@ -234,6 +261,7 @@ Access& RoutineDecoder::startAccess(AccessKind kind, std::span<const ir::Expr> a
     access.id = static_cast<int>(m_owner.kernel.accesses.size());
     access.line = openedLine(access.span);
     access.kind = kind;
+    access.role = kind == AccessKind::Read ? Role::Read : kind == AccessKind::Write ? Role::Write : Role::Atomic;
     access.dtype = type.dtype;
     access.items = items;
     access.bytes = items * sizeOf(type.dtype);
@@ -258,7 +286,8 @@ Value RoutineDecoder::load(const ir::Expr& expr)
         access.values.push_back(m_out.temporary(bitsRep(part)));
     access.move = loadMover(sizeOf(part), isSigned(part));
     emitAccess(access);
-    m_readsSinceBarrier.push_back(&access);
+    if (m_options.checking)
+        m_readsSinceBarrier.emplace_back(&access, &expr);
     Value result = access.values;
     if (result.size() == 1)
         m_out.offerResult(access.values[0].at);
@@ -270,7 +299,10 @@ Value RoutineDecoder::load(const ir::Expr& expr)
 void RoutineDecoder::store(const ir::Stmt& stmt)
 {
     const ir::Expr& source = stmt.args.back();
-    const Value stored = value(source);
+    const bool converts = isWatchedConversion(source);
+    expectSum(stmt);
+    const Value computed = value(converts ? source.args[0] : source);
+    const Value stored = converts ? Value{castReal(computed[0], source.type.dtype)} : computed;
     const int items = source.type.isTuple() ? static_cast<int>(source.type.items.size()) : 1;
     Access& access = startAccess(AccessKind::Write, stmt.args, stmt.span, items);
     const DType part = partType(access.dtype);
@@ -279,7 +311,12 @@ void RoutineDecoder::store(const ir::Stmt& stmt)
     for (const Reg& reg : stored)
         access.values.push_back(toBits(reg, part));
     access.move = storeMover(sizeOf(part));
-    if (std::exchange(m_justFenced, false) && stored[0].known)
+    if (converts)
+        watchConversion(source, computed[0], stored[0], &access);
+    watchSum(source, stored, access.name.base);
+    // After an atomic on the same array, the store is no unlock but the reset of a counter.
+    if (std::exchange(m_justFenced, false) && stored[0].known &&
+        std::ranges::count(m_updatedSinceFence, access.name.base) == 0)
         m_owner.storesAfterFences.push_back(&access);
     emitAccess(access);
 }
@@ -295,8 +332,17 @@ Value RoutineDecoder::atomic(const ir::Expr& expr)
     access.move = atomicMover(access.dtype);
     emitAccess(access);
     m_owner.kernel.hasAtomics = true;
-    for (Access* read : m_readsSinceBarrier)
-        read->peeks |= followsPeek(access.atomic) && read->name.base == access.name.base;
+    if (m_options.checking) {
+        access.acquires = heedsResult(m_module, m_function, expr);
+        m_updatedSinceFence.push_back(access.name.base);
+        std::erase_if(m_readsSinceBarrier, [&](const auto& read) {
+            if (!followsPeek(access.atomic) || read.first->name.base != access.name.base)
+                return false;
+            if (onlyGuards(m_module, m_function, *read.second, expr))
+                read.first->role = Role::Peek;
+            return true;
+        });
+    }
     return {fromBits(access.values[0], access.dtype)};
 }
 } // namespace ks::sim

@@ -1,3 +1,4 @@
+#include "core/ir/build.h"
 #include "core/model/half.h"
 #include "core/sim/decode/routine_decoder.h"
 
@@ -28,6 +29,26 @@ std::vector<Rep> repsOf(const ir::Type& type)
 bool holdsCounted(const ir::Type& type)
 {
     return type.counted || std::any_of(type.items.begin(), type.items.end(), holdsCounted);
+}
+
+bool mayShareMemory(const Access& a, const Access& b)
+{
+    return a.region.known && b.region.known ? a.region.bits == b.region.bits : a.dtype == b.dtype;
+}
+
+/// With a fence, an atomic can order any accesses. Without one, it orders only those to its own element.
+bool ordersByAtomics(const Kernel& kernel, const LaunchPlan& plan)
+{
+    return std::ranges::any_of(kernel.accesses, [&](const Access& atomic) {
+        const auto isPlainBeside = [&atomic](const Access& other) {
+            return other.kind != AccessKind::View && (other.role == Role::Read || other.role == Role::Write) &&
+                   mayShareMemory(atomic, other);
+        };
+        const bool mayBeGlobal =
+            !atomic.region.known || atomic.region.integer() < bufferRegion(static_cast<int>(plan.buffers.size()));
+        return atomic.acquires &&
+               (kernel.hasFences || (mayBeGlobal && std::ranges::any_of(kernel.accesses, isPlainBeside)));
+    });
 }
 } // namespace
 
@@ -165,6 +186,17 @@ void RoutineDecoder::countFlops(DType dtype, int count)
     (isNarrowFloat(part) ? tally.flops16 : part == DType::F32 ? tally.flops32 : tally.flops64) += count;
 }
 
+void RoutineDecoder::countWideDivision(const ir::Expr& expr)
+{
+    const bool divides = expr.op == ir::Op::Divide || expr.op == ir::Op::FloorDivide;
+    if (!m_options.counting || !isInteger(expr.type.dtype) || sizeOf(expr.type.dtype) != 8 ||
+        !(divides || expr.op == ir::Op::Remainder || expr.op == ir::Op::FloorModulo) ||
+        ir::foldedConstant(expr.args[1]))
+        return;
+    Tally& tally = m_owner.kernel.tallies[m_tally];
+    ++(divides ? tally.wideDivisions : tally.wideRemainders);
+}
+
 void RoutineDecoder::traceStep()
 {
     if (m_options.tracing)
@@ -188,13 +220,12 @@ Kernel decodeKernel(const ir::Module& module, const LaunchPlan& plan, const Laun
                           module.records.empty() && smallestReinterpretation(module) != 0};
     decoder.routine(plan.programs.at(launch.program).entries.at(launch.entry).irFunction, 0);
     for (Access* store : decoder.storesAfterFences) {
-        store->unlocks =
-            std::any_of(decoder.kernel.accesses.begin(), decoder.kernel.accesses.end(), [store](const Access& other) {
-                const bool knowsBoth = store->region.known && other.region.known;
-                return other.kind == AccessKind::Atomic &&
-                       (knowsBoth ? store->region.bits == other.region.bits : store->dtype == other.dtype);
-            });
+        if (std::ranges::any_of(decoder.kernel.accesses, [store](const Access& other) {
+                return other.kind == AccessKind::Atomic && mayShareMemory(*store, other);
+            }))
+            store->role = Role::Atomic;
     }
+    decoder.kernel.ordersByAtomics = ordersByAtomics(decoder.kernel, plan);
     return std::move(decoder.kernel);
 }
 } // namespace ks::sim

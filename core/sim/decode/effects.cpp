@@ -67,6 +67,7 @@ Value RoutineDecoder::effect(const ir::Expr& expr)
     Value operands = values(expr.args);
     if (expr.op == ir::Op::Fence) {
         m_owner.kernel.hasFences = m_justFenced = true;
+        m_updatedSinceFence.clear();
         m_out.emit({.run = opFence, .index = expr.index});
     } else if (expr.op == ir::Op::Print) {
         m_out.emit(

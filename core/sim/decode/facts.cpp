@@ -66,6 +66,14 @@ bool isCheap(const ir::Expr& expr)
     return plain && expr.op != ir::Op::IntegerPower && std::all_of(expr.args.begin(), expr.args.end(), isCheap);
 }
 
+bool usesAtomics(const ir::Module& module)
+{
+    bool found = false;
+    for (const ir::Function& function : module.functions)
+        ir::forEachExpr(function.body, [&found](const ir::Expr& node) { found |= node.op == ir::Op::Atomic; });
+    return found;
+}
+
 int elementBytes(const ir::Module& module, const ir::Type& array)
 {
     return array.dtype == DType::Record ? module.records.at(array.record).size() : sizeOf(array.dtype);

@@ -22,6 +22,7 @@ struct LoopFacts {
 /// Whether evaluating it for lanes that do not need it is harmless and quick.
 [[nodiscard]] bool isCheap(const ir::Expr& expr);
 
+[[nodiscard]] bool usesAtomics(const ir::Module& module);
 [[nodiscard]] int elementBytes(const ir::Module& module, const ir::Type& array);
 /// The smallest element that a view of the module reads another type's memory as; 0 if none does.
 [[nodiscard]] int smallestReinterpretation(const ir::Module& module);

@@ -41,6 +41,14 @@ private:
         Label end;
     };
 
+    /// The addition of a statement such as `total += x`, and its operands once they are decoded.
+    struct Accumulation {
+        const ir::Expr* expr = nullptr;
+        int totalAt = 0;
+        Reg total;
+        Value factors;
+    };
+
     // decode.cpp
     [[nodiscard]] Value allocate(const ir::Type& type, bool temporary);
     [[nodiscard]] Value zeros(const ir::Type& type);
@@ -50,13 +58,14 @@ private:
     [[nodiscard]] int openedLine(const SourceSpan& span) const;
     void startTally(bool startsStatement);
     void countFlops(DType dtype, int count);
+    void countWideDivision(const ir::Expr& expr);
     void traceStep();
     void traceVariable(int index);
 
     // statements.cpp
     void decodeBlock(const ir::Block& block, bool outermost = false);
     void decodeStatement(const ir::Stmt& stmt);
-    void decodeAssign(int target, const ir::Expr& expr);
+    void decodeAssign(const ir::Stmt& stmt);
     void decodeIf(const ir::Stmt& stmt);
     void decodeFinalGuard(const ir::Stmt& stmt, Reg condition);
     void decodeWhile(const ir::Stmt& stmt);
@@ -108,6 +117,7 @@ private:
     [[nodiscard]] Value allocation(const ir::Expr& expr);
     [[nodiscard]] Reg arrayProperty(const ir::Expr& expr);
     [[nodiscard]] AccessAxis accessAxis(const ir::Expr& index, Reg extent, Reg stride);
+    void assignWrappedIndex(int target, const ir::Expr& wrap);
     /// `args` starts with the array and its indices.
     [[nodiscard]] Access& startAccess(AccessKind kind, std::span<const ir::Expr> args, const SourceSpan& span,
                                       int items);
@@ -123,6 +133,15 @@ private:
     [[nodiscard]] CollectiveSite& collectiveSite(const ir::Expr& expr);
     [[nodiscard]] Value effect(const ir::Expr& expr);
 
+    // probes.cpp
+    [[nodiscard]] bool isWatchedConversion(const ir::Expr& expr) const;
+    void watchConversion(const ir::Expr& cast, Reg before, Reg after, const Access* store = nullptr);
+    /// Comes before the value of an Assign or a Store is decoded, and watchSum after.
+    void expectSum(const ir::Stmt& stmt);
+    /// Each side is the product of its registers.
+    void noteSumOperands(const ir::Expr& expr, const Value& left, const Value& right);
+    void watchSum(const ir::Expr& whole, const Value& result, const std::string& name);
+
     KernelDecoder& m_owner;
     const ir::Module& m_module;
     const DecodeOptions& m_options;
@@ -134,8 +153,10 @@ private:
     std::vector<VariableFacts> m_facts;
     std::vector<Value> m_variables;
     std::vector<LoopLabels*> m_loops;
-    std::vector<Access*> m_readsSinceBarrier;
-    bool m_justFenced = false; ///< Nothing has been stored since a fence.
+    std::vector<std::pair<Access*, const ir::Expr*>> m_readsSinceBarrier;
+    bool m_justFenced = false;                    ///< Nothing has been stored since a fence.
+    std::vector<std::string> m_updatedSinceFence; ///< The arrays that atomics have used since then.
+    std::map<int, AccessAxis> m_wrappedIndices;   ///< By the temporary that holds the result, as in `x[i - 1] += 1`.
 
     // The statement in hand.
     SourceSpan m_span;
@@ -144,6 +165,7 @@ private:
     int m_target = -1;
     std::span<const ir::Stmt> m_following;
     std::size_t m_tally = 0;
+    Accumulation m_sum;
 };
 
 /// How many registers a value of the type has.

@@ -33,7 +33,7 @@ void RoutineDecoder::decodeStatement(const ir::Stmt& stmt)
     if (stmt.kind != Kind::While)
         startTally(true);
     switch (stmt.kind) {
-    case Kind::Assign: return decodeAssign(stmt.target, stmt.args[0]);
+    case Kind::Assign: return decodeAssign(stmt);
     case Kind::Store: return store(stmt);
     case Kind::Evaluate: return changeReferences(opRelease, stmt.args[0].type, ownedValue(stmt.args[0]));
     case Kind::If: return decodeIf(stmt);
@@ -83,10 +83,17 @@ void RoutineDecoder::setVariable(int index, const Value& value)
     traceVariable(index);
 }
 
-void RoutineDecoder::decodeAssign(int target, const ir::Expr& expr)
+void RoutineDecoder::decodeAssign(const ir::Stmt& stmt)
 {
+    const int target = stmt.target;
+    const ir::Expr& expr = stmt.args[0];
+    const ir::Variable& variable = m_function.variables[target];
+    if (m_options.checking && expr.op == ir::Op::Wrap && variable.temporary && m_facts[target].isFixed())
+        return assignWrappedIndex(target, expr);
+    expectSum(stmt);
     const Value result = ownedValue(expr);
-    changeReferences(opRelease, m_function.variables[target].type, m_variables[target]);
+    watchSum(expr, result, variable.name);
+    changeReferences(opRelease, variable.type, m_variables[target]);
     setVariable(target, result);
 }
 

@@ -71,7 +71,7 @@ void finishCollective(Warp& warp, const LaneGroup& group, LaneMask arrived)
         finishVote(warp, group, arrived);
     if (!warp.block->launch.checking)
         return;
-    checkMasks(warp, group, arrived);
+    notify(warp.block->launch.run.checkers, &Checker::atCollective, warp, group, arrived);
     for (LaneMask rest = group.lanes; rest != 0;) {
         const LaneMask partners = (warp.namedLanes[firstLane(rest)] & arrived) | laneBit(firstLane(rest));
         warp.block->order.warpBarrier(warp.firstThread / kLanes, partners, partners == warp.live);

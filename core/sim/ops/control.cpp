@@ -149,8 +149,7 @@ const Instr* opExit(Warp& warp, const Instr* in)
 
 const Instr* opFail(Warp& warp, const Instr* in)
 {
-    if (warp.block->launch.reportsFailures)
-        reportFailure(warp, in->info<Site>());
+    reportFailure(warp, in->info<Site>());
     return warp.retire(warp.mask, nullptr);
 }
 

@@ -93,8 +93,10 @@ const Instr* opRetain(Warp& warp, const Instr* in);
 const Instr* opRelease(Warp& warp, const Instr* in);
 
 // Reporting.
-const Instr* opPrint(Warp& warp, const Instr* in);         ///< TextSite.
-const Instr* opTraceStep(Warp& warp, const Instr* in);     ///< Instr::index is the line.
-const Instr* opTraceVariable(Warp& warp, const Instr* in); ///< TextSite.
-const Instr* opTally(Warp& warp, const Instr* in);         ///< Instr::index is into Kernel::tallies.
+const Instr* opPrint(Warp& warp, const Instr* in);           ///< TextSite.
+const Instr* opTraceStep(Warp& warp, const Instr* in);       ///< Instr::index is the line.
+const Instr* opTraceVariable(Warp& warp, const Instr* in);   ///< TextSite.
+const Instr* opWatchConversion(Warp& warp, const Instr* in); ///< ConversionSite.
+const Instr* opWatchSum(Warp& warp, const Instr* in);        ///< SumSite.
+const Instr* opTally(Warp& warp, const Instr* in);           ///< Instr::index is into Kernel::tallies.
 } // namespace ks::sim

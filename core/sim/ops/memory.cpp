@@ -1,5 +1,5 @@
 #include "core/sim/checks/bounds.h"
-#include "core/sim/checks/memory_checks.h"
+#include "core/sim/checks/checker.h"
 #include "core/sim/ops/lanes.h"
 #include "core/sim/run/block.h"
 #include "core/sim/run/cells.h"
@@ -92,7 +92,8 @@ namespace {
 
 [[KS_INLINE]] inline const Instr* checkView(Warp& warp, const Instr* in)
 {
-    checkAxes(warp, in->info<Access>());
+    const auto& site = in->info<Access>();
+    observeView(warp, site, warp.mask & ~checkAxes(warp, site));
     return in + 1;
 }
 

@@ -98,6 +98,19 @@ TraceStep& currentStep(const Warp& warp, int line)
         trace.push_back({.line = line, .function = warp.frame->routine->name, .depth = warp.frame->depth});
     return trace.back();
 }
+
+void traceStore(Warp& warp, SeenAccess& seen)
+{
+    const WarpAccess& access = seen.access;
+    const std::optional<int> lane = tracedLane(warp, access.lanes);
+    if (!lane)
+        return;
+    const Access& site = *access.site;
+    const Region& region = *access.region;
+    const std::byte* address = region.data + (warp.firstThread + *lane) * region.threadStride + access.offsets[*lane];
+    for (int item = 0; item < site.items; ++item, address += sizeOf(site.dtype))
+        currentStep(warp, site.line).changes[elementName(warp, site, *lane, item)] = shownElement(site.dtype, address);
+}
 } // namespace
 
 const Instr* opPrint(Warp& warp, const Instr* in)
@@ -146,15 +159,15 @@ const Instr* opTraceVariable(Warp& warp, const Instr* in)
     return in + 1;
 }
 
-void traceStore(Warp& warp, const WarpAccess& access)
+std::string laneText(const Warp& warp, const Reg& reg, DType dtype, int lane)
 {
-    const std::optional<int> lane = tracedLane(warp, access.lanes);
-    if (!lane)
-        return;
-    const Access& site = *access.site;
-    const Region& region = *access.region;
-    const std::byte* address = region.data + (warp.firstThread + *lane) * region.threadStride + access.offsets[*lane];
-    for (int item = 0; item < site.items; ++item, address += sizeOf(site.dtype))
-        currentStep(warp, site.line).changes[elementName(warp, site, *lane, item)] = shownElement(site.dtype, address);
+    return shownScalar(dtype, warp.bits(reg, lane), 0);
+}
+
+Checker storeTracer()
+{
+    return {.wanted = [](const CheckOptions& options) { return options.traceThread.has_value(); },
+            .watches = [](const Access& site) { return site.kind != AccessKind::Read; },
+            .afterAccess = traceStore};
 }
 } // namespace ks::sim

@@ -108,7 +108,8 @@ void Block::start(std::int64_t linearIndex)
 unsigned Block::runWarps()
 {
     unsigned waits = 0;
-    for (Warp& warp : warps) {
+    for (std::size_t turn = 0; turn < warps.size(); ++turn) {
+        Warp& warp = warps[launch.run.backwards ? warps.size() - 1 - turn : turn];
         if (warp.live == 0)
             continue;
         for (LaneGroup& group : warp.groups) {
@@ -136,6 +137,8 @@ BlockStatus Block::step()
 {
     advanced = false;
     polled = false;
+    if (launch.checking && ++launch.run.steps > launch.run.mostSteps)
+        launch.cancelled = true;
     const std::uint64_t effectsBefore = effects();
     unsigned waits = runWarps();
     for (; waits == waitBit(Wait::Block); waits = runWarps())
@@ -149,17 +152,16 @@ BlockStatus Block::step()
         return BlockStatus::AtGridBarrier;
     if (waits != 0)
         reportDeadlock(*this);
-    else if (launch.checking)
-        reportLeaks(*this);
+    else
+        notify(launch.run.checkers, &Checker::atBlockEnd, *this);
     return BlockStatus::Finished;
 }
 
 void Block::release(Wait barrier)
 {
-    if (launch.checking) {
-        checkBarrier(*this);
+    notify(launch.run.checkers, &Checker::atBarrier, *this);
+    if (launch.checking)
         order.blockBarrier();
-    }
     if (barrier == Wait::Block)
         combinePredicates(warps);
     for (Warp& warp : warps) {

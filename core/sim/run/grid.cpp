@@ -65,7 +65,7 @@ private:
         const RunState& run = m_launch.run;
         const bool small = m_blocks * m_launch.launch.block.volume() <= kRepeatableThreads;
         if (kernel.hasGridBarrier || run.options.traceThread || run.options.findWriter ||
-            (m_launch.checking && (kernel.hasFences || small)))
+            (m_launch.checking && (kernel.hasFences || kernel.ordersByAtomics || small)))
             return 1;
         return std::min<std::int64_t>(m_blocks, run.control.threads > 0 ? run.control.threads : usableCores());
     }
@@ -81,7 +81,8 @@ private:
         return ticket * stretch + std::min(ticket, total % m_blocks) + static_cast<std::int64_t>(scatter % stretch);
     }
 
-    bool startNext(std::unique_ptr<Block>& block, Worker& worker)
+    /// Even a backward run starts the earliest block when another waits, since kernels count on those having started.
+    bool startNext(std::unique_ptr<Block>& block, Worker& worker, bool awaited = false)
     {
         if (m_launch.shouldEnd())
             return false;
@@ -90,7 +91,10 @@ private:
             return false;
         if (!block)
             block = std::make_unique<Block>(m_launch, worker);
-        block->start(blockAt(ticket));
+        if (m_launch.run.backwards)
+            block->start(awaited ? m_awaited++ : m_blocks - 1 - (ticket - m_awaited));
+        else
+            block->start(blockAt(ticket));
         return true;
     }
 
@@ -161,7 +165,7 @@ private:
         const auto room = static_cast<std::size_t>(std::min(kResidentBlocks, kResidentThreads / (warps * kLanes)));
         const std::size_t before = m_residents.size();
         while (m_residents.size() < std::clamp<std::size_t>(2 * before, 1, room) &&
-               startNext(m_spare, m_workers.front()))
+               startNext(m_spare, m_workers.front(), before > 0))
             m_residents.push_back({std::move(m_spare)});
         return m_residents.size() > before;
     }
@@ -234,6 +238,7 @@ private:
     LaunchState& m_launch;
     std::int64_t m_blocks;
     std::atomic<std::int64_t> m_next = 0;
+    std::int64_t m_awaited = 0; ///< Blocks that a backward run has taken from the front of the grid.
     std::deque<Worker> m_workers;
     std::vector<Resident> m_residents;
     std::unique_ptr<Block> m_spare;

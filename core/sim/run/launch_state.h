@@ -1,4 +1,5 @@
 #pragma once
+#include "core/sim/checks/checker.h"
 #include "core/sim/checks/costs.h"
 #include "core/sim/checks/findings.h"
 #include "core/sim/checks/ordering.h"
@@ -6,6 +7,9 @@
 #include "core/sim/run/frame.h"
 #include "core/sim/run/region.h"
 #include "core/sim/simulate.h"
+
+#include <any>
+#include <typeindex>
 
 namespace ks::sim {
 /// Counts for allocations made inside kernels, over all of a run's launches.
@@ -25,6 +29,14 @@ struct RunState {
     HeapCounters heap;
     std::atomic<std::int64_t> printedBytes = 0;
     std::deque<Shadow> shadows; ///< One for each buffer, in a checked run.
+    std::vector<Checker> checkers;
+    std::map<std::int64_t, SourceSpan> firstStores; ///< By region.
+
+    /// The verdict on races might be another if the blocks ran in another order.
+    std::atomic<bool> orderMatters = false;
+    bool backwards = false;              ///< Blocks and their warps start last to first.
+    std::atomic<std::int64_t> steps = 0; ///< Calls of Block::step in a checked run, which ends at `mostSteps`.
+    std::int64_t mostSteps = INT64_MAX;
 };
 
 /// What the blocks of one launch have in common.
@@ -35,8 +47,9 @@ struct LaunchState {
     const ir::Module& module;
     const Kernel& kernel;
     bool checking = false;
-    bool observed = false; ///< Some checker wants to see every access.
-    bool reportsFailures = false;
+    bool observed = false;          ///< Some checker wants to see every access.
+    std::vector<AccessHooks> hooks; ///< By Kernel::accesses.
+    bool failuresAreErrors = false;
     int cellLimit = 16;          ///< No Shadow's cells may be larger, because a view changes the element's size.
     std::vector<Region> regions; ///< A block fills in the memory of shared and local ones.
     std::array<std::vector<std::int32_t>, 3> threadIndex; ///< By axis, then thread; padded to whole warps.
@@ -65,6 +78,15 @@ struct Worker {
     SiteFindings findings;
     CostCounters costs;
     std::vector<PrintedText> output;
+    std::map<std::type_index, std::any> memories;
+
+    /// What a checker remembers during a launch, in a type of its own.
+    template <class T>
+    [[nodiscard]] T& memoryOf()
+    {
+        std::any& memory = memories[typeid(T)];
+        return memory.has_value() ? *std::any_cast<T>(&memory) : memory.emplace<T>();
+    }
 };
 
 /// The position of the `linear`th of `extent`'s points, x first.

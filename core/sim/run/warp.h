@@ -62,6 +62,15 @@ struct Warp {
     {
         return static_cast<std::int64_t>(bits(reg, lane));
     }
+    /// A lane of any Rep, as a number.
+    [[nodiscard]] double real(const Reg& reg, int lane) const
+    {
+        if (reg.rep == Rep::F32)
+            return lanes<float>(reg.at)[lane];
+        if (reg.rep == Rep::F64)
+            return lanes<double>(reg.at)[lane];
+        return reg.rep == Rep::U64 ? static_cast<double>(bits(reg, lane)) : static_cast<double>(integer(reg, lane));
+    }
 
     // These return what a Handler should.
     [[nodiscard]] const Instr* goTo(const Instr* target) { return target < limit ? target : stepAside(target); }

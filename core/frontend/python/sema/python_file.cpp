@@ -89,9 +89,9 @@ struct PythonFile::State {
                 for (std::size_t i = 0; i < function->parameters.size(); ++i) {
                     const DeclaredType& type = signature->parameters[i];
                     const bool isScalar = type.rank < 0 && type.element.dtype != DType::Record;
-                    root.parameters.push_back(
-                        {function->parameters[i].text, isScalar ? ir::Type::scalar(type.element.dtype)
-                                                                : builder.arrayType(type.element, std::max(type.rank, 0))});
+                    root.parameters.push_back({function->parameters[i].text,
+                                               isScalar ? ir::Type::scalar(type.element.dtype)
+                                                        : builder.arrayType(type.element, std::max(type.rank, 0))});
                 }
                 (void)builder.instantiate(std::move(root));
                 uses.push_back(std::move(builder.precisionUses()));
@@ -265,7 +265,8 @@ Specialisation PythonFile::specialise(const SpecialiseRequest& request, ir::Modu
     if (const SourceSpan& span = function.span; function.assumed != nullptr)
         typed.diagnostics.push_back(assumptionWarning(world, *function.assumed, function.name, {},
                                                       {span.line, span.column, span.line, span.column + 3, span.file}));
-    if (std::ranges::any_of(typed.diagnostics, [](const Diagnostic& found) { return found.code == codes::kFloat64Promotion; })) {
+    if (std::ranges::any_of(typed.diagnostics,
+                            [](const Diagnostic& found) { return found.code == codes::kFloat64Promotion; })) {
         std::vector<PrecisionUses> uses = m_state->usesOfSignatures();
         uses.push_back(std::move(ownUses));
         dropHarmfulFixes(typed.diagnostics, uses);

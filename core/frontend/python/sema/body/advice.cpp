@@ -3,9 +3,9 @@
 #include "core/base/codes.h"
 
 #include <algorithm>
+#include <cmath>
 #include <fmt/core.h>
 #include <tuple>
-#include <cmath>
 
 namespace ks::sema {
 namespace {
@@ -261,7 +261,7 @@ void adviseOnTruncation(Emitter& out, const Value& real)
     // int(log2(7)) is meant to be 2, and rounding would make it 3.
     if (isWholePower(*real.expr))
         warning.fixes =
-        wrapIn(out, real.span, out.rules().builtinsAreNumpy ? "rint" : "round", !out.rules().builtinsAreNumpy);
+            wrapIn(out, real.span, out.rules().builtinsAreNumpy ? "rint" : "round", !out.rules().builtinsAreNumpy);
     out.report(std::move(warning));
 }
 

@@ -329,7 +329,7 @@ void write(Emitter& out, Place place, Value value)
     requireWritable(out, place.array);
     if (place.isElement) {
         out.settleLiteral(value, place.array.type.dtype);
-        ir::Expr stored = out.lowerAs(std::move(value), place.array.type.dtype);
+        ir::Expr stored = out.lowerImplicitly(std::move(value), place.array.type.dtype);
         out.emit(ir::store(std::move(place.array), std::move(place.indices), std::move(stored)));
     } else if (place.array.type.dtype == DType::Record && place.array.type.rank == 0) {
         copyRecord(out, std::move(place.array), value);

@@ -153,6 +153,15 @@ ir::Expr Emitter::lowerAs(Value scalar, DType dtype)
     return castThroughChoice(lower(std::move(scalar)), dtype);
 }
 
+ir::Expr Emitter::lowerImplicitly(Value scalar, DType dtype)
+{
+    const bool converts = dtypeOf(scalar) != dtype;
+    ir::Expr result = lowerAs(std::move(scalar), dtype);
+    if (converts && result.op == ir::Op::Cast)
+        result.index = 1;
+    return result;
+}
+
 ir::Expr Emitter::lowerAs(Value value, const ir::Type& type)
 {
     if (type.isScalar())

@@ -43,6 +43,8 @@ public:
     [[nodiscard]] ir::Expr lower(Value value);
     [[nodiscard]] ir::Expr lowerAs(Value scalar, DType dtype);
     [[nodiscard]] ir::Expr lowerAs(Value value, const ir::Type& type);
+    /// For a value that is stored, or returned as a signature declares. A checked run reports it if it does not fit.
+    [[nodiscard]] ir::Expr lowerImplicitly(Value scalar, DType dtype);
     /// Where CuPy assigns a float literal, it is a float32 before it becomes the target's type.
     void settleLiteral(Value& value, DType target);
     [[nodiscard]] ir::Expr lowerArray(Value value);

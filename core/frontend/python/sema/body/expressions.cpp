@@ -172,7 +172,8 @@ Value Body::evaluateName(const syntax::Expr& expr)
     if (const int slot = m_names.slotOf(expr.text); slot >= 0) {
         Value local = m_names.read(slot);
         if (const Provenance& provenance = local.provenance; provenance.literal.line != 0)
-            m_out.builder.precisionUses().note(m_instance.function, expr.span, provenance.literal, provenance.holdsSingle);
+            m_out.builder.precisionUses().note(m_instance.function, expr.span, provenance.literal,
+                                               provenance.holdsSingle);
         return local;
     }
     std::optional<Value> value = m_scope->lookup(expr.text);

@@ -147,7 +147,9 @@ void Body::returnValue(Value value)
                                            provenance.holdsSingle || m_instance.resultProvenance.holdsSingle};
     }
     m_instance.resultNames = value.fieldNames;
-    ir::Expr result = declared ? m_out.lowerAs(std::move(value), *declared) : m_out.lower(std::move(value));
+    ir::Expr result = !declared              ? m_out.lower(std::move(value))
+                      : declared->isScalar() ? m_out.lowerImplicitly(std::move(value), declared->dtype)
+                                             : m_out.lowerAs(std::move(value), *declared);
     const auto type = first ? result.type : unify(*m_instance.result, result.type);
     if (!type)
         m_out.refuse(codes::kTypeError,

@@ -16,7 +16,7 @@ public:
     void note(int function, const SourceSpan& span, const SourceSpan& literal, bool meetsSingle)
     {
         m_uses[{function, span.file, span.line, span.column, span.endLine, span.endColumn}] = {span, literal,
-                                                                                              meetsSingle};
+                                                                                               meetsSingle};
     }
 
     [[nodiscard]] bool isOnlyForSingle(const SourceSpan& span) const
