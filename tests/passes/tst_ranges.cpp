@@ -50,7 +50,7 @@ private slots:
             for (const Op op : {Op::Add, Op::Subtract, Op::Multiply, Op::Negate, Op::Abs, Op::Divide, Op::Remainder,
                                 Op::FloorDivide, Op::FloorModulo, Op::Minimum, Op::Maximum, Op::BitAnd, Op::BitOr,
                                 Op::BitXor, Op::BitNot, Op::ShiftLeft, Op::ShiftRight, Op::Wrap}) {
-                const ks::ir::Range range = ks::passes::applyToRanges(op, ks::DType::I64, a, b);
+                const ks::ir::Range range = ks::ir::applyToRanges(op, ks::DType::I64, a, b);
                 for (auto x = static_cast<long long>(a.low); x <= a.high; ++x) {
                     for (auto y = static_cast<long long>(b.low); y <= b.high; ++y) {
                         const std::optional<long long> result = apply(op, x, y);

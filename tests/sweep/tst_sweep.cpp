@@ -1,6 +1,7 @@
 #include "core/api/sweep.h"
 #include "core/data/arguments.h"
 #include "core/data/array_file.h"
+#include "core/data/file_io.h"
 #include "tests/support/paths.h"
 #include "tests/support/suite.h"
 
