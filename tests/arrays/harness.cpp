@@ -150,7 +150,7 @@ QString Call::run(bool onGpu)
                 m_results[translation.plan.buffers[index].name] = sharedEngine().fetch(index, Stage::After);
         }
     } else {
-        problems = simulateChecked(translation.plan, m_results);
+        problems = simulateChecked(translation.plan, m_results, meant);
     }
     return problems.isEmpty() ? problems : problems + QString::fromStdString(translation.strategy);
 }
@@ -165,7 +165,7 @@ QString Call::diagnostic(const std::string& code)
            (translation.diagnostics.empty() ? "" : QString::fromStdString(", " + translation.diagnostics[0].code));
 }
 
-QString simulateChecked(const LaunchPlan& plan, std::map<std::string, HostArray>& buffers)
+QString simulateChecked(const LaunchPlan& plan, std::map<std::string, HostArray>& buffers, std::string_view meant)
 {
     std::vector<std::span<std::byte>> memory;
     for (const Buffer& buffer : plan.buffers) {
@@ -174,7 +174,8 @@ QString simulateChecked(const LaunchPlan& plan, std::map<std::string, HostArray>
             std::fill(array.data.begin(), array.data.end(), std::byte{0x55});
         memory.emplace_back(array.data);
     }
-    const sim::Outcome outcome = sim::simulate(plan, memory, {.findFaults = true});
+    sim::Outcome outcome = sim::simulate(plan, memory, {.findFaults = true});
+    std::erase_if(outcome.diagnostics, [meant](const Diagnostic& found) { return found.code == meant; });
     return (outcome.finished ? "" : "did not finish: ") + listDiagnostics(outcome.diagnostics);
 }
 

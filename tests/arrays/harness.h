@@ -62,6 +62,7 @@ public:
     [[nodiscard]] QString diagnostic(const std::string& code);
 
     Setup setup;
+    std::string_view meant; ///< The code of a warning of the simulator that the program earns on purpose.
     api::Translation translation;
 
 private:
@@ -70,7 +71,8 @@ private:
 };
 
 /// Runs a plan on the simulator, giving its buffers by name. Returns its complaints.
-[[nodiscard]] QString simulateChecked(const LaunchPlan& plan, std::map<std::string, HostArray>& buffers);
+[[nodiscard]] QString simulateChecked(const LaunchPlan& plan, std::map<std::string, HostArray>& buffers,
+                                      std::string_view meant = {});
 [[nodiscard]] api::Engine& sharedEngine();
 [[nodiscard]] bool hasGpu();
 [[nodiscard]] bool hasCompiler();

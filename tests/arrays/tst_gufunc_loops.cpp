@@ -1,4 +1,5 @@
 // Which loops a team shares. Whatever is chosen, the result is that of the body run by one thread as a plain kernel.
+#include "core/base/codes.h"
 #include "tests/arrays/harness.h"
 
 namespace ks::test {
@@ -109,10 +110,12 @@ private slots:
             Call plain(source(body));
             plain.with("x", x).with("out", x).setup.kernel = "plain";
             plain.setup.geometry = {std::to_string(shape[0]), "1"};
+            plain.meant = codes::kNegativeIndex;
             KS_VERIFY_CLEAN(plain.run(false));
             Call call(source(body));
             call.with("x", x).setup.kernel = "f";
             call.setup.geometry.block = block;
+            call.meant = plain.meant;
             KS_VERIFY_CLEAN(call.run(onGpu()));
             KS_VERIFY_CLEAN(difference(call.result(), plain.result(), 1e-5));
             if (shape[1] > 100)
@@ -129,6 +132,7 @@ private slots:
             Call call("@guvectorize(['void(float32[:], float32[:])'], '(n)->()', target='cuda')\ndef f(x, out):\n"
                       "    out[0] = 0\n    for i in range(len(x)):\n        out[0] += x[i]\n");
             call.with("x", Viewed{arrayOf(DType::F32, {300}, values)}).setup.strictOrder = strict;
+            call.meant = codes::kSumStalled;
             KS_VERIFY_CLEAN(call.run(onGpu()));
             QCOMPARE(difference(call.result(), arrayOf(DType::F32, {}, {1 << 24})).isEmpty(), strict);
             KS_VERIFY_CONTAINS(call.translation.strategy.c_str(), strict ? "strict order" : "reducing into");

@@ -143,7 +143,7 @@ private slots:
     {
         verifyCure(tiledTranspose("float32", 32, 32), "by one element", tiledTranspose("float32", 32, 33),
                    &LineCost::bankConflicts);
-        verifyCure(tiledTranspose("float32", 16, 16), "by one element", tiledTranspose("float32", 16, 17),
+        verifyCure(tiledTranspose("float32", 16, 16), "by 2 elements", tiledTranspose("float32", 16, 18),
                    &LineCost::bankConflicts);
         verifyCure(tiledTranspose("uint8", 32, 32), "by 4 elements", tiledTranspose("uint8", 32, 36),
                    &LineCost::bankConflicts);

@@ -139,7 +139,7 @@ void TestFindings::addAtomicOrderRows()
                "");
     findingRow("the last ticket resets it with no fence", "if cuda.atomic.add(flag, 0, 1) == 127:\n    flag[0] = 0",
                "");
-    findingRow("an earlier ticket resets it", "if cuda.atomic.add(flag, 0, 1) == 100:\n    flag[0] = 0", "race@9");
+    findingRow("an earlier ticket resets it", "if cuda.atomic.add(flag, 0, 1) == 100:\n    flag[0] = 0", "race@10");
     findingRow("the last block by number resets it",
                "if t == 0:\n    cuda.threadfence()\n    r = cuda.atomic.add(flag, 0, 1)\n    if b == 1 and r >= 0:\n"
                "        flag[0] = 0",

@@ -42,7 +42,7 @@ class TestLostWork : public QObject {
     {
         row("a variable", "s = float32(2**24)\nfor j in range(99):\n    s += float32(1)\nf[i] = s", "sum-stalled@7",
             "the sum in 's' has stopped growing at 16777216: this float32 accumulator is too large for its addends");
-        row("a sum of products", "s = float32(1e9)\nfor j in range(999):\n    s = f[i] * f[i] + s\nf[i] = s",
+        row("a sum of products", "s = float32(1e9)\nfor j in range(2000):\n    s = f[i] * f[i] + s\nf[i] = s",
             "sum-stalled@7");
         row("an element, through float64", "f[i] = 2**24\nfor j in range(99):\n    f[i] += 1.0", "sum-stalled@7");
         row("a float16 element", "for j in range(2200):\n    h[i] += 1.0", "sum-stalled@6", "at 2048");

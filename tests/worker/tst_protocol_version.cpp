@@ -11,7 +11,8 @@ namespace {
 /// Of each version's messages. A row never changes once its version has been released.
 const QMap<int, QString>& protocolFingerprints()
 {
-    static const QMap<int, QString> fingerprints{{1, "0aba1a459459d687aafda387ec4cc098"}};
+    static const QMap<int, QString> fingerprints{{1, "0aba1a459459d687aafda387ec4cc098"},
+                                                 {2, "ed7e51d14c827d4b8e5cd5e9ddccf043"}};
     return fingerprints;
 }
 

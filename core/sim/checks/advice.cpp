@@ -184,7 +184,9 @@ private:
     {
         std::int64_t best = 0;
         std::int64_t fewest = INT64_MAX;
-        for (std::int64_t padding = 0; access.rowBytes > 0 && !access.isRecord && padding <= 8; ++padding) {
+        // Rows that start inside a bank's word could suit the one warp that was pictured, and not the others.
+        const std::int64_t step = std::max(1, 4 / access.picture.accessBytes);
+        for (std::int64_t padding = 0; access.rowBytes > 0 && !access.isRecord && padding <= 8; padding += step) {
             std::int64_t conflicts = 0;
             for (const CountedAccess* other : m_accesses) {
                 if (other->picture.shared && other->picture.array == access.picture.array &&

@@ -43,7 +43,7 @@ Rep repOf(DType dtype)
     case DType::I64: return Rep::I64;
     case DType::U64: return Rep::U64;
     case DType::F64: return Rep::F64;
-    default: return isFloat(dtype) ? Rep::F32 : isSigned(dtype) ? Rep::I32 : Rep::U32;
+    default: return isFloat(partType(dtype)) ? Rep::F32 : isSigned(dtype) ? Rep::I32 : Rep::U32;
     }
 }
 
