@@ -9,7 +9,7 @@
 namespace ks::cli {
 namespace {
 constexpr const char* kValueHelp =
-    "VALUE is data.npy, data.npz:key, data.safetensors:key, data.csv, image.png, float32:2.5, 2.5, or "
+    "VALUE is data.npy, data.npz:key, data.safetensors:key, data.csv, image.png, float32:2.5, 2.5,\n'numpy:np.linspace(0, 1, N)', or "
     "float32[1024,1024]:zeros|ones|arange|uniform|normal\n"
     "(a trailing ,F inside the brackets: column-major). What is left out comes from FILE's saved set-up.";
 
@@ -71,6 +71,7 @@ void addLaunchFlags(CLI::App& app, CommandLine& line)
     app.add_option("--initial", launch.initial, "A reduction's starting value");
     app.add_flag("--strict-order", launch.strictOrder, "Keep the sequential order of floating-point sums");
     app.add_flag("--pinned", launch.pinned, "Copy through pinned host memory");
+    app.add_flag("--trust", launch.trust, "Agree to run the NumPy expressions in the saved set-up");
     addSwitch(app, "fast-math", launch.fastMath, "Faster, less exact mathematics");
     addSwitch(app, "fma", launch.fusedMultiplyAdd, "Fuse multiplies and adds");
     addSwitch(app, "ftz", launch.flushToZero, "Flush subnormal float32 values to zero");
@@ -96,7 +97,7 @@ void addResultFlags(CLI::App& app, CommandLine& line)
 {
     addList(app, "--save", line.saves, "NAME=FILE", "Write an array after the run, as .npy or .csv");
     CLI::Option* expect =
-        addList(app, "--expect", line.launch.expectations, "NAME=FILE", "Fail unless an array equals this one");
+        addList(app, "--expect", line.launch.expectations, "NAME=FILE", "Fail unless an array equals this file, or 'numpy:a @ b'");
     app.add_option("--reference", line.reference, "Fail unless the outputs equal those of another kernel of FILE")
         ->type_name("KERNEL")
         ->excludes(expect);
@@ -257,8 +258,9 @@ private:
         open.add_option("KERNEL", m_line.key, "As list prints it");
         open.add_option("-o,--output", m_line.output, "A new or empty folder")->required()->type_name("DIR");
         CLI::App& copy = add("export", Verb::SessionExport, "Its runs in another format");
-        addAmount(copy, "--rtol", m_line.launch.rtol, "Relative tolerance of the CMake project's self-test");
-        addAmount(copy, "--atol", m_line.launch.atol, "Absolute tolerance of the CMake project's self-test");
+        // These do nothing here, but the first release took them.
+        addAmount(copy, "--rtol", m_line.launch.rtol, "")->group("");
+        addAmount(copy, "--atol", m_line.launch.atol, "")->group("");
         copy.add_option("--to", m_line.target, "The format")
             ->required()
             ->check(CLI::IsMember({"csv", "json", "trace", "html"}));

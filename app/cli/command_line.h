@@ -40,6 +40,7 @@ struct LaunchFlags {
     std::string initial;
     bool strictOrder = false;
     bool pinned = false;
+    bool trust = false;
     std::string arch;
     std::optional<bool> fastMath;
     std::optional<bool> fusedMultiplyAdd;

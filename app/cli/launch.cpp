@@ -45,6 +45,10 @@ Item* findNamed(std::vector<Item>& items, const std::string& name)
 
 void applyArguments(const SourceFile& source, const LaunchFlags& flags, Setup& setup)
 {
+    const auto agreeToTyped = [&](const std::string& expression) {
+        if (!expression.empty())
+            api::agreeToExpression(source, expression, !flags.saveSetup.empty());
+    };
     // A reduction takes one array under any name, so a saved one cannot stay beside it.
     if ((flags.reduce || setup.reduce) && !flags.arguments.empty())
         setup.arguments.clear();
@@ -53,6 +57,7 @@ void applyArguments(const SourceFile& source, const LaunchFlags& flags, Setup& s
     for (const std::string& text : flags.arguments) {
         const auto [name, value] = splitAssignment(text, "--arg");
         Argument argument = data::parseArgument(name, value);
+        agreeToTyped(argument.expression);
         if (!argument.path.empty())
             argument.path = pathFromKernel(source, argument.path);
         if (Argument* saved = findNamed(setup.arguments, name)) {
@@ -77,8 +82,12 @@ void applyArguments(const SourceFile& source, const LaunchFlags& flags, Setup& s
     for (const std::string& text : flags.expectations) {
         const auto [name, path] = splitAssignment(text, "--expect");
         std::erase_if(setup.expectations, [&name = name](const Expectation& saved) { return saved.name == name; });
-        setup.expectations.push_back({name, pathFromKernel(source, path)});
+        const std::optional<std::string> expression = data::numpyExpression(path);
+        agreeToTyped(expression.value_or(""));
+        setup.expectations.push_back({name, expression ? "" : pathFromKernel(source, path), expression.value_or("")});
     }
+    for (const std::string& expression : flags.trust ? api::unagreedExpressions(source, setup) : std::vector<std::string>())
+        api::agreeToExpression(source, expression, true);
 }
 
 void overrideText(std::string& setting, const std::string& flag)

@@ -1,6 +1,7 @@
 #include "core/api/analysis.h"
 
 #include "core/frontend/frontend.h"
+#include "core/record/expressions.h"
 
 #include <algorithm>
 #include <set>
@@ -139,8 +140,8 @@ SharedAnalysis analyse(AnalysisRequest request)
             return analysis;
         }
     }
+    analysis->unagreed = record::unagreedExpressions(analysis->source, analysis->setup);
     analysis->translation = translate(analysis->source, analysis->setup, request.options);
     return analysis;
 }
-
 } // namespace ks::api

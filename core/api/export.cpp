@@ -1,6 +1,7 @@
 #include "core/api/export.h"
 
 #include "core/export_driver/make_export.h"
+#include "core/record/expressions.h"
 
 namespace ks::api {
 Export makeExport(const ExportRequest& request, Engine& engine)
@@ -12,6 +13,13 @@ Export makeExport(const ExportRequest& request, Engine& engine)
         .run = [&](const Translation& translation,
                    const RunOptions& options) { return engine.run(translation, options); },
         .fetchResult = [&](int buffer) { return engine.fetch(buffer, Stage::After); }};
-    return exporting::makeExport(request, services);
+    ExportRequest computed = request;
+    try {
+        for (Setup& setup : computed.setups)
+            setup = record::withComputedArguments(request.source, std::move(setup));
+    } catch (const Error& error) {
+        return {.fault = error.fault(), .diagnostics = {error.diagnostic()}};
+    }
+    return exporting::makeExport(computed, services);
 }
 } // namespace ks::api

@@ -11,9 +11,12 @@
 // runs anything. A command that came from a file, a session's RecordedProgram::command included, must be shown to the
 // user and agreed to before it is given to a Recorder.
 #pragma once
+#include "core/record/expressions.h"
 #include "core/record/recording.h"
 
 namespace ks::api {
+using record::agreeToExpression;
+using record::chooseUserPython;
 using record::CopyTotal;
 using record::EventKind;
 using record::kDefaultKeptBytes;
@@ -35,4 +38,6 @@ using record::RecordingId;
 using record::RecordOptions;
 using record::Session;
 using record::SpecialisationTotal;
+using record::unagreedExpressions;
+using record::userPython;
 } // namespace ks::api

@@ -4,6 +4,7 @@
 #include "core/frontend/frontend.h"
 #include "core/ir/print.h"
 #include "core/plan/translate.h"
+#include "core/record/expressions.h"
 
 namespace ks::api {
 Outline outline(const SourceFile& source, const std::map<std::string, std::string>& defines)
@@ -22,7 +23,11 @@ Setup completeSetup(const KernelInfo& kernel, Setup setup)
 
 Translation translate(const SourceFile& source, const Setup& setup, const TranslateOptions& options)
 {
-    return planning::translate(source, setup, options);
+    try {
+        return planning::translate(source, record::withComputedArguments(source, setup), options);
+    } catch (const Error& error) {
+        return {.fault = error.fault(), .diagnostics = {error.diagnostic()}};
+    }
 }
 
 std::string irText(const Program& program)

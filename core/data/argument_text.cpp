@@ -110,10 +110,27 @@ std::optional<Contents> parseContents(std::string_view name)
                                          : std::optional(static_cast<Contents>(found - kContentsNames.begin()));
 }
 
+std::optional<std::string> numpyExpression(std::string_view text)
+{
+    constexpr std::string_view kPrefix = "numpy:";
+    if (!text.starts_with(kPrefix) || trim(text.substr(kPrefix.size())).empty())
+        return std::nullopt;
+    return std::string(trim(text.substr(kPrefix.size())));
+}
+
 Argument parseArgument(const std::string& name, std::string_view value)
 {
     Argument argument{.name = name};
     std::string_view text = trim(value);
+    if (const std::size_t colon = text.find(':'); colon != std::string_view::npos) {
+        const bool typed = parseDType(text.substr(0, colon)).has_value();
+        if (const std::optional<std::string> expression = numpyExpression(text.substr(typed ? colon + 1 : 0))) {
+            argument.element = typed ? std::optional(parseElementType(text.substr(0, colon))) : std::nullopt;
+            argument.contents = Contents::File;
+            argument.expression = *expression;
+            return argument;
+        }
+    }
     if (!isScalarText(text)) {
         argument.shares = takeOption(text, ":shares=").value_or("");
         argument.view = takeOption(text, ":view=").value_or("");
@@ -146,6 +163,8 @@ std::string formatArgument(const Argument& argument)
 {
     const std::string type = argument.element ? formatElementType(*argument.element) : "";
     const std::string prefix = type.empty() ? type : type + ":";
+    if (!argument.expression.empty())
+        return prefix + "numpy:" + argument.expression;
     if (!argument.isArray)
         return prefix + argument.value;
     const std::string view = (argument.view.empty() ? "" : ":view=" + argument.view) +

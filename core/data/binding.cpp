@@ -67,12 +67,12 @@ std::uint64_t mixName(std::uint64_t seed, std::string_view name)
 
 Buffer fileBuffer(const Argument& argument, const std::string& folder, Diagnostics* warnings)
 {
-    if (argument.path.empty())
+    if (argument.path.empty() && !argument.computed.array)
         rejectBinding(argument, "no file is chosen", "name a data file, such as data.npy");
     std::optional<DType> dtype;
     if (argument.element && argument.element->dtype != DType::Record)
         dtype = argument.element->dtype;
-    const LoadedArray loaded = loadRemembered({resolvePath(folder, argument.path), argument.key}, dtype);
+    const LoadedArray loaded = argument.computed.array ? LoadedArray{argument.computed.array, argument.computed.hash} : loadRemembered({resolvePath(folder, argument.path), argument.key}, dtype);
     for (const Diagnostic& warning : loaded.warnings) {
         if (warnings && std::ranges::find(*warnings, warning) == warnings->end())
             warnings->push_back(warning);

@@ -72,6 +72,11 @@ public:
         return sema::PythonFile({}, m_constants).evaluateInteger(expression);
     }
 
+    [[nodiscard]] std::optional<std::string> constantText(std::string_view name) override
+    {
+        return sema::PythonFile({}, m_constants).constantText(name);
+    }
+
 private:
     const SourceFile& m_file;
     std::map<std::string, std::string> m_constants;
@@ -115,6 +120,11 @@ public:
     [[nodiscard]] std::optional<std::int64_t> evaluateInteger(std::string_view expression) override
     {
         return m_python.evaluateInteger(expression);
+    }
+
+    [[nodiscard]] std::optional<std::string> constantText(std::string_view name) override
+    {
+        return m_python.constantText(name);
     }
 
 private:

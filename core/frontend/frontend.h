@@ -15,6 +15,8 @@ public:
     [[nodiscard]] virtual KernelCode codeOf(const KernelInfo& kernel) = 0;
     /// The value of an expression over the file's constants, such as "TILE * 2", if it is an integer.
     [[nodiscard]] virtual std::optional<std::int64_t> evaluateInteger(std::string_view expression) = 0;
+    /// A constant that is a number or a tuple of them, as Python spells it.
+    [[nodiscard]] virtual std::optional<std::string> constantText(std::string_view name) = 0;
 };
 
 /// The language is told by the extension or, with none, by the text. `source` must outlive the result.

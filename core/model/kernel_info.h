@@ -75,6 +75,7 @@ struct Outline {
     std::vector<KernelInfo> kernels;
     std::vector<Definition> definitions;
     Diagnostics diagnostics;
+    bool hasHostCode = false; ///< It is a Python program or a test, which does more than define kernels.
 };
 
 /// A name that a dialect offers inside kernels.

@@ -3,10 +3,19 @@
 #include "core/model/array.h"
 
 #include <map>
+#include <memory>
 
 namespace ks {
 /// How an array is filled. Uniform is [0, 1) for floats and [0, 100) for integers.
 enum class Contents : std::uint8_t { Zeros, Ones, Arange, Uniform, Normal, RandomStates, File };
+
+/// What a NumPy expression gave.
+struct ComputedArray {
+    std::shared_ptr<const HostArray> array;
+    std::string hash; ///< contentHash of its data.
+    bool isNumber = false;
+    bool operator==(const ComputedArray&) const = default;
+};
 
 struct Argument {
     std::string name;
@@ -24,6 +33,9 @@ struct Argument {
     Intent intent = Intent::InOut;
     /// Another array argument, with the same bytes, whose device memory this one shares. Only a kernel does that.
     std::string shares;
+    /// With Contents::File, a NumPy expression that takes the place of `path`.
+    std::string expression;
+    ComputedArray computed; ///< Filled just before a translation, and never stored.
     bool operator==(const Argument&) const = default;
 };
 
@@ -62,6 +74,7 @@ struct Step {
 struct Expectation {
     std::string name;
     std::string path; ///< "data.npy", "data.npz:key" or "data.csv".
+    std::string expression; ///< A NumPy expression, in place of `path`.
     bool operator==(const Expectation&) const = default;
 };
 

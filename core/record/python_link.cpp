@@ -1,9 +1,11 @@
 #include "core/record/python_link.h"
 
 #include "core/base/codes.h"
+#include "core/worker/client.h"
 #include "core/base/diagnostic.h"
 #include "core/device/host_memory.h"
 
+#include <filesystem>
 #include <fmt/core.h>
 #include <poll.h>
 #include <random>
@@ -107,5 +109,20 @@ std::optional<device::FileDescriptor> PythonListener::accept()
         peer.uid != ::geteuid())
         return std::nullopt;
     return socket;
+}
+
+std::string pythonPackageFolder()
+{
+    std::error_code ignored;
+    const auto beside = [&ignored](const std::filesystem::path& program) {
+        return std::filesystem::canonical(program, ignored).parent_path().parent_path() / "share/kernelsmith/python";
+    };
+    std::filesystem::path folder = beside("/proc/self/exe");
+    if (!exists(folder / "sitecustomize.py", ignored))
+        folder = beside(worker::localWorkerPath());
+    if (!exists(folder / "sitecustomize.py", ignored))
+        throw Error(Fault::Environment, codes::kCannotStart,
+                    fmt::format("Kernelsmith's Python package is not in {}", folder.string()), "reinstall Kernelsmith");
+    return folder;
 }
 } // namespace ks::record

@@ -87,4 +87,7 @@ private:
     device::FileDescriptor m_socket;
     std::string m_name;
 };
+
+/// The folder that has sitecustomize.py. A program that links the library finds it by way of the worker.
+[[nodiscard]] std::string pythonPackageFolder();
 } // namespace ks::record

@@ -22,22 +22,6 @@ constexpr double kFlushMilliseconds = 250;
 /// How long an interrupted program has to end, and how long the work that a dead one had queued may go on.
 constexpr double kGraceMilliseconds = 2000;
 
-/// The folder that has sitecustomize.py. A program that links the library finds it by way of the worker.
-std::string pythonPackageFolder()
-{
-    std::error_code ignored;
-    const auto beside = [&ignored](const std::filesystem::path& program) {
-        return std::filesystem::canonical(program, ignored).parent_path().parent_path() / "share/kernelsmith/python";
-    };
-    std::filesystem::path folder = beside("/proc/self/exe");
-    if (!exists(folder / "sitecustomize.py", ignored))
-        folder = beside(worker::localWorkerPath());
-    if (!exists(folder / "sitecustomize.py", ignored))
-        throw Error(Fault::Environment, codes::kCannotStart,
-                    fmt::format("Kernelsmith's Python package is not in {}", folder.string()), "reinstall Kernelsmith");
-    return folder;
-}
-
 std::optional<std::string> findLocalGpu()
 {
     try {

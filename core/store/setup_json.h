@@ -52,6 +52,7 @@ struct StoredArgument {
     std::string view;
     Intent hint = Intent::InOut;
     std::string shares;
+    std::string numpy;
 };
 [[nodiscard]] std::vector<StoredArgument> toStored(const std::vector<Argument>& arguments);
 /// Throws JsonMismatch.
@@ -75,6 +76,7 @@ struct JsonFields<StoredArgument> {
         io("view", argument.view);
         io("hint", argument.hint);
         io("shares", argument.shares);
+        io("numpy", argument.numpy);
     }
 };
 
@@ -120,6 +122,7 @@ struct JsonFields<Expectation> {
     {
         io("name", expectation.name);
         io("file", expectation.path);
+        io("numpy", expectation.expression);
     }
 };
 

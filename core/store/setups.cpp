@@ -47,6 +47,13 @@ JsonIn parseSetupJson(std::string_view bytes, const std::string& name)
     }
 }
 
+/// A file is written in the oldest format that holds it, so that colleagues with an older release can still open it.
+bool needsVersion2(const Setup& setup)
+{
+    return std::ranges::any_of(setup.arguments, [](const Argument& each) { return !each.shares.empty() || !each.expression.empty(); }) ||
+           std::ranges::any_of(setup.expectations, [](const Expectation& each) { return !each.expression.empty(); });
+}
+
 /// Takes the version out of the document, after checking it.
 void takeSetupVersion(JsonIn& json, const std::string& name)
 {
@@ -149,7 +156,7 @@ SetupFile decodeSetups(std::string_view json, const std::string& name)
 std::string encodeSetups(const SetupFile& file)
 {
     JsonOut document = JsonOut::object();
-    document["version"] = kSetupFormatVersion;
+    document["version"] = std::ranges::any_of(file.setups, needsVersion2) ? 2 : 1;
     document.update(JsonWriter(JsonWriter::Defaults::Omit).write(file));
     std::string text;
     layOutSetups(document, 0, text);

@@ -3,7 +3,7 @@
 #include "core/model/setup.h"
 
 namespace ks::store {
-inline constexpr int kSetupFormatVersion = 1;
+inline constexpr int kSetupFormatVersion = 2;
 
 struct SetupFile {
     std::vector<Setup> setups; ///< Their names are unique.

@@ -222,12 +222,18 @@ void Driver::type(const QString& text)
 
 void Driver::showPanel(const QString& title)
 {
-    for (QTabBar* bar : {window.panels().tabBar(), window.panels().codeTabs()->tabBar()}) {
-        for (int index = 0; index < bar->count(); ++index) {
-            if (bar->tabText(index).section(' ', 0, 0) == title)
-                QTest::mouseClick(bar, Qt::LeftButton, {}, bar->tabRect(index).center());
+    const QString place = ui::PanelArea::placeOf(title);
+    if (place == "Machine") {
+        choose("Device", title == "Cache" ? "Compile cache…" : "Devices and remote GPUs…");
+    } else {
+        auto& bar = find<QTabBar>(place.isEmpty() ? "Generated code tabs" : "Places");
+        for (int index = 0; index < bar.count(); ++index) {
+            if (bar.tabText(index) == (place.isEmpty() ? title : place))
+                QTest::mouseClick(&bar, Qt::LeftButton, {}, bar.tabRect(index).center());
         }
     }
+    if (lookUp<QAbstractButton>(title + " view") != nullptr)
+        click(title + " view");
     settle();
     static_cast<void>(find(title + " panel"));
 }

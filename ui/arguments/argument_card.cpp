@@ -7,6 +7,7 @@
 #include "ui/bridge/workbench.h"
 #include "ui/widgets/format.h"
 
+#include "core/api/recording.h"
 #include "core/base/codes.h"
 #include "ui/bridge/runner.h"
 #include <QDropEvent>
@@ -17,7 +18,6 @@
 
 namespace ks::ui {
 namespace {
-enum ArgumentKind : std::uint8_t { ScalarKind, RowMajorKind, ColumnMajorKind };
 constexpr std::array kOfferedHints{Intent::In, Intent::Out, Intent::InOut};
 constexpr std::int64_t kUsualLength = 1024;
 
@@ -52,29 +52,33 @@ std::optional<Shape> parseExtents(const QString& text)
     return shape.empty() && text.trimmed() != "()" ? std::nullopt : std::optional(shape);
 }
 
+/// The list of contents has them in their order, and then one row for an expression.
+int contentsRow(const Argument& argument)
+{
+    return static_cast<int>(argument.contents) + (argument.expression.empty() ? 0 : 1);
+}
+
 QString droppedFile(const QMimeData* dropped)
 {
     return dropped->urls().size() == 1 ? dropped->urls().front().toLocalFile() : QString();
 }
 } // namespace
 
-ArgumentCard::ArgumentCard(Workbench& bench, std::string name) : m_bench(bench), m_name(std::move(name))
+ArgumentCard::ArgumentCard(Workbench& bench, std::string name, int nameWidth) : m_bench(bench), m_name(std::move(name))
 {
     const QString title = qs(m_name);
-    m_type = narrowed(makeCombo(title + " dtype", {}, [this] { takeType(); }), 7);
+    m_type = compact(makeCombo(title + " dtype", {}, [this] { takeType(); }), "float32");
     m_hint = makeCombo(title + " hint", {"In", "Out", "InOut"}, [this] {
         edit([this](Argument& argument) { argument.intent = kOfferedHints[m_hint->currentIndex()]; });
     });
-    m_hint->setToolTip("In is copied to the device, Out is copied back, and InOut both.");
-    m_kind = makeCombo(title + " kind", {"scalar", "array", "array F"}, [this] { takeKind(); });
-    m_kind->setToolTip("A scalar, a row-major (C) array or a column-major (F) array.");
+    compact(m_hint, "InOut")->setToolTip("In is copied to the device, Out is copied back, and InOut both.");
     m_shape = makeField(title + " shape", "shape", [this] { takeShape(); });
     m_value = makeField(title + " value", "value", [this] {
         edit([this](Argument& argument) { argument.value = m_value->text().trimmed().toStdString(); });
     });
-    m_contents = makeCombo(title + " contents", {"zeros", "ones", "arange", "uniform", "normal", "states", "file…"},
+    m_contents = makeCombo(title + " contents", {"zeros", "ones", "arange", "uniform", "normal", "states", "file…", "NumPy…"},
                            [this] { takeContents(); });
-    m_contents->setToolTip("What the array holds before the run. States are seeded xoroshiro128p generators.");
+    compact(m_contents, "uniform");
     m_details = named(makeElided(), title + " details");
 
     QLabel* heading = makeElided(title, Tone::Plain);
@@ -82,10 +86,10 @@ ArgumentCard::ArgumentCard(Workbench& bench, std::string name) : m_bench(bench),
     bold.setBold(true);
     heading->setFont(bold);
     QToolButton* more = makeMenuButton("more", "More for " + title, [this](QMenu& menu) { fillMenu(menu); });
-    setLayout(column({row({{heading, 1}, m_type, m_hint, more}, 0, 4),
-                      row({m_kind, {m_shape, 1}, {m_value, 1}, m_contents}, 0, 4), m_details},
-                     0, 4));
-    layout()->setContentsMargins(10, 6, 10, 6);
+    heading->setFixedWidth(nameWidth);
+    m_details->setContentsMargins(nameWidth + 9, 0, 0, 2);
+    setLayout(column({row({heading, m_type, {m_shape, 1}, {m_value, 1}, m_contents, m_hint, more}, 0, 3), m_details}, 0, 1));
+    layout()->setContentsMargins(10, 2, 2, 2);
     setAccessibleName("Argument " + title);
     setAcceptDrops(true);
     setBackgroundRole(QPalette::Highlight);
@@ -114,20 +118,23 @@ void ArgumentCard::present(const Argument& argument, const Buffer* buffer)
                                                 : recordRow));
     m_type->setEnabled(!argument.isArray || argument.contents != Contents::RandomStates);
     m_hint->setCurrentText(intentTitle(argument.intent));
-    m_kind->setCurrentIndex(!argument.isArray           ? ScalarKind
-                            : m_shown.order == Order::C ? RowMajorKind
-                                                        : ColumnMajorKind);
-    m_contents->setCurrentIndex(static_cast<int>(argument.contents));
+    m_contents->setCurrentIndex(contentsRow(argument));
     showText(m_shape, fromFile && buffer == nullptr ? QString() : extentsText(m_shown.shape).replace("×", ", "));
     showText(m_value, qs(argument.value));
     m_shape->setEnabled(!fromFile);
+    const QString file = qs(argument.expression) + QFileInfo(qs(argument.path)).fileName() + (argument.key.empty() ? "" : ": " + qs(argument.key));
+    m_contents->setAccessibleDescription(fromFile ? file : QString());
+    m_contents->setToolTip(plainTip(fromFile ? file : "What the array holds before the run. States are seeded xoroshiro128p generators."));
+    m_type->setToolTip(m_type->currentText());
     for (QWidget* control : std::initializer_list<QWidget*>{m_hint, m_shape, m_contents})
         control->setVisible(argument.isArray);
     m_value->setVisible(!argument.isArray);
 
     QStringList details;
-    if (fromFile)
-        details << QFileInfo(qs(argument.path)).fileName() + (argument.key.empty() ? "" : ": " + qs(argument.key));
+    if (!argument.expression.empty())
+        details << qs(argument.expression);
+    if (m_shown.order == Order::F && m_shown.shape.size() > 1)
+        details << "column-major";
     if (argument.seed != 0)
         details << "seed " + QString::number(argument.seed);
     if (!argument.view.empty())
@@ -143,11 +150,13 @@ void ArgumentCard::edit(const std::function<void(Argument&)>& change)
     m_bench.document().editArgument(m_name, change);
 }
 
-void ArgumentCard::takeKind()
+void ArgumentCard::takeKind(Kind kind)
 {
-    edit([kind = m_kind->currentIndex()](Argument& argument) {
-        const bool wasArray = std::exchange(argument.isArray, kind != ScalarKind);
-        argument.order = kind == ColumnMajorKind ? Order::F : Order::C;
+    edit([kind](Argument& argument) {
+        const bool wasArray = std::exchange(argument.isArray, kind != Kind::Scalar);
+        if (!argument.isArray)
+            argument.expression.clear();
+        argument.order = kind == Kind::ColumnMajor ? Order::F : Order::C;
         if (!argument.isArray && argument.value.empty())
             argument.value = "1";
         if (argument.isArray && !wasArray && argument.contents != Contents::File) {
@@ -183,15 +192,16 @@ void ArgumentCard::takeShape()
 void ArgumentCard::takeContents()
 {
     const auto contents = static_cast<Contents>(m_contents->currentIndex());
-    if (contents == Contents::File) {
-        m_contents->setCurrentIndex(static_cast<int>(m_shown.contents));
-        askForFile();
+    if (contents >= Contents::File) {
+        m_contents->setCurrentIndex(contentsRow(m_shown));
+        contents == Contents::File ? askForFile() : askForExpression();
         return;
     }
     edit([contents, shown = m_shown](Argument& argument) {
         argument = shown;
         argument.path.clear();
         argument.key.clear();
+        argument.expression.clear();
         argument.contents = contents;
         if (contents == Contents::RandomStates)
             argument.element = randomStateType();
@@ -223,6 +233,22 @@ void ArgumentCard::askForFile()
             [this](const QString& path) { importData(m_bench, this, m_name, path); });
 }
 
+void ArgumentCard::askForExpression()
+{
+    const auto take = [this](const QString& text) {
+        const std::string expression = text.trimmed().toStdString();
+        if (expression.empty())
+            return;
+        api::agreeToExpression(m_bench.document().source(), expression, true);
+        edit([&expression](Argument& argument) {
+            const std::optional<ElementType> element = argument.expression.empty() ? std::nullopt : argument.element;
+            argument = {.name = argument.name, .element = element, .contents = Contents::File, .intent = argument.intent, .expression = expression};
+        });
+    };
+    askText(this, "NumPy expression", qs(m_name) + " = … It sees np, rng, the other arguments and the file's constants:",
+            m_shown.expression.empty() ? "np.linspace(0, 1, 1024, dtype=np.float32)" : qs(m_shown.expression), take);
+}
+
 void ArgumentCard::fillMenu(QMenu& menu)
 {
     const bool seeded = m_shown.contents == Contents::Uniform || m_shown.contents == Contents::Normal ||
@@ -240,7 +266,15 @@ void ArgumentCard::fillMenu(QMenu& menu)
     const auto takeView = [this](const QString& text) {
         edit([&text](Argument& argument) { argument.view = text.toStdString(); });
     };
+    const Kind current = !m_shown.isArray ? Kind::Scalar : m_shown.order == Order::C ? Kind::RowMajor : Kind::ColumnMajor;
+    for (const auto& [title, kind] : {std::pair{"Scalar", Kind::Scalar}, {"Array", Kind::RowMajor}, {"Array in column-major order", Kind::ColumnMajor}}) {
+        QAction* item = addItem(menu, title, [this, kind = kind] { takeKind(kind); });
+        item->setCheckable(true);
+        item->setChecked(kind == current);
+    }
+    menu.addSeparator();
     addItem(menu, "Load from a file…", [this] { askForFile(); });
+    addItem(menu, "Compute with NumPy…", [this] { askForExpression(); });
     addItem(
         menu, "Random seed…",
         [this, takeSeed] { askText(this, "Random seed", "A whole number:", QString::number(m_shown.seed), takeSeed); },

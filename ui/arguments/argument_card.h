@@ -5,10 +5,11 @@
 namespace ks::ui {
 class Workbench;
 
-/// The controls of one argument. A data file can be dropped on it.
+/// The controls of one argument, in one row. A data file can be dropped on it.
 class ArgumentCard : public QWidget {
 public:
-    ArgumentCard(Workbench& bench, std::string name);
+    /// The cards of one kernel get the same `nameWidth`, so that their controls line up.
+    ArgumentCard(Workbench& bench, std::string name, int nameWidth);
 
     [[nodiscard]] const std::string& name() const { return m_name; }
     /// `buffer`, if there is one yet, tells what a file holds.
@@ -20,13 +21,16 @@ protected:
     void dropEvent(QDropEvent* event) override;
 
 private:
+    enum class Kind : std::uint8_t { Scalar, RowMajor, ColumnMajor };
+
     void edit(const std::function<void(Argument&)>& change);
-    void takeKind();
+    void takeKind(Kind kind);
     void takeType();
     void takeShape();
     void takeContents();
     void askForRecord();
     void askForFile();
+    void askForExpression();
     void fillMenu(QMenu& menu);
 
     Workbench& m_bench;
@@ -34,7 +38,6 @@ private:
     Argument m_shown; ///< With the dtype and shape of its file filled in.
     QComboBox* m_type;
     QComboBox* m_hint;
-    QComboBox* m_kind;
     QComboBox* m_contents;
     QLineEdit* m_shape;
     QLineEdit* m_value;

@@ -1,5 +1,6 @@
 #include "ui/arguments/arguments_panel.h"
 
+#include "core/api/recording.h"
 #include "ui/arguments/argument_card.h"
 #include "ui/arguments/setup_sections.h"
 #include "ui/bridge/bench_page.h"
@@ -24,12 +25,21 @@ const Diagnostic* setupError(const Analysis& analysis)
     return nullptr;
 }
 
+/// Room for the longest name, up to ten letters.
+int nameWidth(const std::vector<Argument>& arguments)
+{
+    qsizetype letters = 2;
+    for (const Argument& argument : arguments)
+        letters = std::max(letters, std::min<qsizetype>(qs(argument.name).size(), 10));
+    return QFontMetrics(codeFont()).horizontalAdvance(QString(letters, 'm')) + 4;
+}
+
 class ArgumentsPanel : public BenchPage {
 public:
     explicit ArgumentsPanel(Workbench& bench) : BenchPage(bench, "code", Aspect::Setup | Aspect::Analysis)
     {
         setAccessibleName("Arguments");
-        setMinimumWidth(296);
+        setMinimumWidth(340);
         m_hints->stackButtons();
         m_error->stackButtons();
         QLayout* choice =
@@ -71,7 +81,22 @@ private:
         for (const Fix& fix : error != nullptr ? error->fixes : std::vector<Fix>())
             m_error->offer(
                 capitalised(fix.title), [this, fix] { document().applyFix(fix); }, "fix");
+        if (!analysis.unagreed.empty())
+            askToAgree(analysis.unagreed);
         showHints(analysis.translation.hints);
+    }
+
+    void askToAgree(const std::vector<std::string>& expressions)
+    {
+        QString text = "This set-up has Python code, which has not been run. Allow it only if you trust it:";
+        for (const std::string& expression : expressions)
+            text += '\n' + qs(expression);
+        m_error->say(Tone::Warning, text);
+        m_error->offer("Allow it", [this, expressions] {
+            for (const std::string& expression : expressions)
+                api::agreeToExpression(document().source(), expression, true);
+            bench().analyseAgain();
+        });
     }
 
     void showChoices(const Analysis& analysis)
@@ -100,7 +125,7 @@ private:
             m_cards.clear();
             QWidget* previous = m_setup->nextInFocusChain();
             for (const Argument& argument : arguments) {
-                m_cards.push_back(new ArgumentCard(bench(), argument.name));
+                m_cards.push_back(new ArgumentCard(bench(), argument.name, nameWidth(arguments)));
                 m_cardList->addWidget(m_cards.back());
                 // New widgets would otherwise come last for the Tab key.
                 for (QWidget* control : m_cards.back()->findChildren<QWidget*>(Qt::FindDirectChildrenOnly)) {

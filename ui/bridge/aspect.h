@@ -18,6 +18,7 @@ enum class Aspect : std::uint16_t {
     Activity = 1 << 9,
     Session = 1 << 10,
     Sweep = 1 << 11,
+    Program = 1 << 12, ///< The recording that is shown.
 };
 Q_DECLARE_FLAGS(Aspects, Aspect)
 Q_DECLARE_OPERATORS_FOR_FLAGS(Aspects)

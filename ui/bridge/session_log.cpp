@@ -17,11 +17,18 @@ api::Session& SessionLog::Store::get()
 {
     if (!session) {
         // If the file cannot be used, that is reported once and the runs are kept in memory.
-        session.emplace();
+        session = std::make_shared<api::Session>();
         QDir().mkpath(stateFolder());
-        session = api::Session(unnamedSessionPath().toStdString());
+        session = std::make_shared<api::Session>(unnamedSessionPath().toStdString());
     }
     return *session;
+}
+
+api::Session& SessionLog::Store::getToWrite()
+{
+    if (std::exchange(onlyToRead, false))
+        session.reset();
+    return get();
 }
 
 SessionLog::SessionLog(Workbench& bench) : m_bench(bench) {}
@@ -45,7 +52,10 @@ void SessionLog::change(std::function<void(api::Session&)> edit)
             this, {}, [store = m_store, edit = std::move(edit)] { edit(store->get()); }, [] {});
     const auto list = [store = m_store] {
         const api::Session& session = store->get();
-        return Listing{QString::fromStdString(session.path()), session.list(), session.baseline()};
+        Listing listing{QString::fromStdString(session.path()), session.list(), session.baseline()};
+        for (const api::RecordingId id : session.recordings())
+            listing.recordings.emplace_back(id, api::readProgram(session, id));
+        return listing;
     };
     m_bench.disk().post(this, "list", list, [this](Listing listing) {
         m_listing = std::make_shared<Listing>(std::move(listing));
@@ -53,14 +63,16 @@ void SessionLog::change(std::function<void(api::Session&)> edit)
     });
 }
 
-void SessionLog::turnTo(std::function<api::Session()> make)
+void SessionLog::turnTo(std::function<api::Session()> make, bool onlyToRead)
 {
-    m_bench.disk().post(
-        this, {}, [store = m_store, make = std::move(make)] { store->session = make(); },
-        [this] {
-            emit m_bench.panelWanted(Panel::Session);
-            fillBlankEditor();
-        });
+    const auto turn = [store = m_store, make = std::move(make), onlyToRead] {
+        *store = {std::make_shared<api::Session>(make()), onlyToRead};
+        return store->session->list().empty() && !store->session->recordings().empty();
+    };
+    m_bench.disk().post(this, {}, turn, [this](bool hasOnlyRecordings) {
+        emit m_bench.panelWanted(hasOnlyRecordings ? Panel::Program : Panel::Session);
+        fillBlankEditor();
+    });
     change({});
 }
 
@@ -78,9 +90,9 @@ void SessionLog::fillBlankEditor()
     }
 }
 
-void SessionLog::open(const QString& path)
+void SessionLog::open(const QString& path, bool onlyToRead)
 {
-    turnTo([path] { return api::Session(path.toStdString(), api::Session::Mode::Existing); });
+    turnTo([path] { return api::Session(path.toStdString(), api::Session::Mode::Existing); }, onlyToRead);
 }
 
 void SessionLog::create(const QString& path)
@@ -94,15 +106,29 @@ void SessionLog::create(const QString& path)
 
 void SessionLog::saveAs(const QString& path)
 {
-    change([path](api::Session& session) { session.saveAs(path.toStdString()); });
+    const auto save = [store = m_store, path] {
+        store->get().saveAs(path.toStdString());
+        store->onlyToRead = false;
+    };
+    m_bench.disk().post(this, {}, save, [] {});
+    change({});
 }
 
 void SessionLog::record(std::function<api::RunRecord()> make)
 {
     m_bench.disk().post(
-        this, {}, [store = m_store, make = std::move(make)] { store->get().add(make()); }, [] {});
+        this, {}, [store = m_store, make = std::move(make)] { store->getToWrite().add(make()); }, [] {});
     if (m_listed)
         change({});
+}
+
+void SessionLog::share(QObject* receiver, bool toWrite, const std::function<void(std::shared_ptr<api::Session>)>& use)
+{
+    const auto fetch = [store = m_store, toWrite] {
+        toWrite ? store->getToWrite() : store->get();
+        return store->session;
+    };
+    m_bench.disk().post(receiver, {}, fetch, use);
 }
 
 void SessionLog::load(QObject* receiver, const std::vector<api::RunId>& ids,

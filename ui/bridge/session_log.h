@@ -1,4 +1,5 @@
 #pragma once
+#include "core/api/recording.h"
 #include "core/api/session.h"
 
 #include <QObject>
@@ -15,6 +16,7 @@ public:
         QString path;
         std::vector<api::RunSummary> runs;
         std::optional<api::RunId> baseline;
+        std::vector<std::pair<api::RecordingId, api::RecordedProgram>> recordings; ///< Oldest first.
     };
 
     explicit SessionLog(Workbench& bench);
@@ -25,7 +27,8 @@ public:
     /// Reads the list if that has not been done yet.
     void ensureListed();
 
-    void open(const QString& path);
+    /// Runs are not added to a session that is `onlyToRead`: the next one turns back to the unnamed session.
+    void open(const QString& path, bool onlyToRead = false);
     /// Replaces any file of that name with an empty session.
     void create(const QString& path);
     void saveAs(const QString& path);
@@ -33,6 +36,8 @@ public:
     void record(std::function<api::RunRecord()> make);
     /// Changes the session in the background, then lists it again.
     void change(std::function<void(api::Session&)> edit);
+    /// Hands over the session itself, for work that is too long for the disk queue. It stays usable if another is opened.
+    void share(QObject* receiver, bool toWrite, const std::function<void(std::shared_ptr<api::Session>)>& use);
     void load(QObject* receiver, const std::vector<api::RunId>& ids,
               const std::function<void(std::vector<api::RunRecord>)>& loaded);
     /// With no `ids`, all runs.
@@ -43,13 +48,15 @@ public:
 private:
     /// Touched on the disk queue alone.
     struct Store {
-        std::optional<api::Session> session;
+        std::shared_ptr<api::Session> session;
+        bool onlyToRead = false;
         api::Session& get();
+        api::Session& getToWrite();
     };
 
     /// Restores the session's last run, unless the editor has something in it.
     void fillBlankEditor();
-    void turnTo(std::function<api::Session()> make);
+    void turnTo(std::function<api::Session()> make, bool onlyToRead = false);
 
     Workbench& m_bench;
     std::shared_ptr<Store> m_store = std::make_shared<Store>();

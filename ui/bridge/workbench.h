@@ -7,11 +7,14 @@
 namespace ks::ui {
 class Devices;
 class Files;
+class Programs;
 class Runner;
 class SessionLog;
 class Sweeper;
 
 enum class Panel : std::uint8_t {
+    Program,
+    ProgramLog,
     Results,
     Compare,
     Timing,
@@ -45,6 +48,8 @@ public:
 
     /// Calls `react` now, and whenever one of `aspects` changes while `owner` lives.
     void watch(QObject* owner, Aspects aspects, const std::function<void()>& react);
+    /// For a change that the analysis depends on, but that is neither in the text nor in the set-up.
+    void analyseAgain() { m_pause.start(0); }
     /// Whether compiles also disassemble, which is slow.
     void wantSass(bool wanted);
     /// The architecture whose code is shown, whatever runs; empty for the set-up's, else the device's.
@@ -56,6 +61,7 @@ public:
     [[nodiscard]] Devices& devices() const { return *m_devices; }
     [[nodiscard]] Runner& runner() const { return *m_runner; }
     [[nodiscard]] SessionLog& session() const { return *m_session; }
+    [[nodiscard]] Programs& programs() const { return *m_programs; }
     [[nodiscard]] Sweeper& sweeper() const { return *m_sweeper; }
 
     // One thread for each thing that can be slow, so that none holds up another.
@@ -109,6 +115,7 @@ private:
     std::unique_ptr<Devices> m_devices;
     std::unique_ptr<Runner> m_runner;
     std::unique_ptr<SessionLog> m_session;
+    std::unique_ptr<Programs> m_programs;
     std::unique_ptr<Sweeper> m_sweeper;
 };
 

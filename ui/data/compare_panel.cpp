@@ -1,3 +1,4 @@
+#include "core/api/recording.h"
 #include "core/data/array_file.h"
 #include "ui/bridge/bench_page.h"
 #include "ui/bridge/file_filters.h"
@@ -62,7 +63,7 @@ private:
         const Setup& setup = document().setup();
         QStringList files;
         for (const Expectation& expectation : setup.expectations)
-            files << QFileInfo(qs(expectation.path)).fileName();
+            files << qs(expectation.expression) + QFileInfo(qs(expectation.path)).fileName();
         const QString reference =
             document().reference().label.empty() ? files.join(", ") : qs(document().reference().label);
         m_choose->setText(reference.isEmpty() ? "nothing yet" : QString(reference).replace('&', "&&"));
@@ -73,8 +74,8 @@ private:
         if (!last || last->checks.empty()) {
             m_run.reset();
             if (reference.isEmpty())
-                m_body->showEmpty("Is it right? Compare the outputs with a file, with another kernel of this file, or "
-                                  "with a run that you pin.",
+                m_body->showEmpty("Is it right? Compare the outputs with a NumPy expression, a file, another kernel of "
+                                  "this file, or a run that you pin.",
                                   "Choose a reference", [this] { m_choose->showMenu(); });
             else
                 m_body->showEmpty("Each run is now compared with " + reference + '.', "Run", [this] { run(); });
@@ -165,6 +166,7 @@ private:
         const Analysis& analysis = *document().analysis();
         for (const int buffer : analysis.outputs()) {
             const std::string name = analysis.translation.plan.buffers[buffer].name;
+            addItem(menu, "A NumPy expression for " + qs(name) + "…", [this, name] { askForExpression(name); });
             addItem(menu, "A file for " + qs(name) + "…", [this, name] {
                 askFile(this, FileUse::Open, "Expected values of " + qs(name), {}, filterForOpeningArrays(),
                         [this, name](const QString& path) { expectFile(name, path); });
@@ -186,6 +188,20 @@ private:
             document().editSetup([](Setup& setup) { setup.expectations.clear(); });
             document().setReference({});
         });
+    }
+
+    void askForExpression(const std::string& name)
+    {
+        const std::vector<Expectation>& known = document().setup().expectations;
+        const auto before = std::ranges::find(known, name, &Expectation::name);
+        askText(this, "NumPy expression", qs(name) + " should equal… It sees np, the arguments before the run and the file's constants:",
+                before == known.end() ? QString() : qs(before->expression), [this, name](const QString& text) {
+                    const std::string expression = text.trimmed().toStdString();
+                    if (expression.empty())
+                        return;
+                    api::agreeToExpression(document().source(), expression, true);
+                    expect({.name = name, .expression = expression});
+                });
     }
 
     void expectFile(const std::string& name, const QString& path)

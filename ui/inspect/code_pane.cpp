@@ -35,10 +35,6 @@ public:
         : BenchPage(bench, "code", Aspect::Analysis | Aspect::Compile | Aspect::Run), m_form(form),
           m_view(new CodeView(titleOf(form) + " code", form == CodeForm::Cuda ? Language::Cuda : Language::Assembly))
     {
-        if (form == CodeForm::Cuda) {
-            m_view->setWrapMode(QsciScintilla::WrapWhitespace);
-            m_view->setWrapIndentMode(QsciScintilla::WrapIndentIndented);
-        }
         m_view->zoomTo(QSettings().value("zoom").toInt());
         m_specialisation->setToolTip(
             "The argument types that this kernel has been given. Choosing one gives it those again.");

@@ -146,7 +146,7 @@ QWidget* makeDevicesPanel(Workbench& bench)
 
 QWidget* makeDeviceChoice(Workbench& bench)
 {
-    QComboBox* combo = makeCombo("Device", {});
+    QComboBox* combo = narrowed(makeCombo("Device", {}), 20);
     const auto refresh = [combo, &bench] {
         const Device current = bench.devices().current();
         QStringList titles;
@@ -158,14 +158,14 @@ QWidget* makeDeviceChoice(Workbench& bench)
         }
         if (titles.isEmpty())
             titles << (bench.devices().isKnown() ? "No device" : "Looking for GPUs…");
-        showItems(combo, titles << "Remote GPUs…", chosen);
+        showItems(combo, titles << "Devices and remote GPUs…" << "Compile cache…", chosen);
     };
-    QObject::connect(combo, &QComboBox::activated, combo, [&bench, refresh](int index) {
+    QObject::connect(combo, &QComboBox::activated, combo, [&bench, combo, refresh](int index) {
         const std::vector<Device> devices = bench.devices().all();
         if (index < std::ssize(devices) && devices[index].info.supported)
             bench.devices().choose(devices[index]);
         else
-            emit bench.panelWanted(Panel::Devices);
+            emit bench.panelWanted(index == combo->count() - 1 ? Panel::Cache : Panel::Devices);
         refresh();
     });
     bench.watch(combo, Aspect::Devices, refresh);

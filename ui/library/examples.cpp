@@ -108,14 +108,14 @@ void openExample(Workbench& bench, const QString& file)
         openBuiltIn(bench, ":/examples/" + file);
         return;
     }
-    // The copy takes the user's own runs too, so one that exists is kept.
+    // An earlier release added the user's own runs to the copy, so one that exists is kept.
     const QString copy = stateFolder() + "/examples/" + file;
     const auto write = [file, copy] {
         QDir().mkpath(QFileInfo(copy).path());
         if (!QFile::exists(copy))
             data::writeFileAtomically(copy.toStdString(), resourceText(":/examples/" + file));
     };
-    bench.disk().post(&bench, {}, write, [&bench, copy] { bench.session().open(copy); });
+    bench.disk().post(&bench, {}, write, [&bench, copy] { bench.session().open(copy, true); });
 }
 
 void openTemplate(Workbench& bench, const QString& file)

@@ -65,4 +65,39 @@ ChartContents rooflineChart(const api::Roofline& roofline)
                                    .colour = 1});
     return contents;
 }
+
+QString phaseTitle(Phase phase)
+{
+    static constexpr std::array titles{"Translate", "Compile", "Allocate", "Copy in", "Kernel", "Copy out"};
+    return titles.at(static_cast<std::size_t>(phase));
+}
+
+Timeline timelineOf(const RunReport& report)
+{
+    static constexpr std::array colours{3, 5, 4, 1, 0, 2};
+    Timeline timeline{.openFrom = std::numeric_limits<double>::infinity()};
+    std::map<Phase, std::map<int, std::vector<Timeline::Bar>>> phases;
+    for (const TimelineEvent& event : report.timeline) {
+        phases[event.phase][event.stream].push_back({event.start, event.end, static_cast<int>(timeline.labels.size())});
+        timeline.labels << QString::fromStdString(event.label);
+        if (event.phase >= Phase::CopyIn) {
+            timeline.openFrom = std::min(timeline.openFrom, event.start);
+            timeline.openTo = std::max(timeline.openTo, event.end);
+        }
+    }
+    for (auto& [phase, streams] : phases) {
+        for (auto& [stream, bars] : streams)
+            timeline.lanes.push_back({phaseTitle(phase) + (streams.size() > 1 ? QString(", stream %1").arg(stream) : ""),
+                                      colours.at(static_cast<std::size_t>(phase)), std::move(bars)});
+    }
+    std::map<double, std::int64_t> changes;
+    for (const Allocation& allocation : report.memory.allocations) {
+        changes[allocation.start] += allocation.bytes;
+        changes[allocation.end] -= allocation.bytes;
+    }
+    std::int64_t inUse = 0;
+    for (const auto& [time, change] : changes)
+        timeline.memory.emplace_back(time, inUse += change);
+    return timeline;
+}
 } // namespace ks::ui

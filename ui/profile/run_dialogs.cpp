@@ -6,7 +6,6 @@
 #include "ui/bridge/wording.h"
 #include "ui/profile/charts.h"
 #include "ui/profile/run_cells.h"
-#include "ui/profile/timeline_view.h"
 #include "ui/widgets/banner.h"
 #include "ui/widgets/code_view.h"
 #include "ui/widgets/figures.h"
@@ -54,6 +53,8 @@ QWidget* sideBySide(const QString& name, Language language, const std::vector<ap
     level();
     auto* before = new CodeView(name + " of the baseline", language);
     auto* after = new CodeView(name + " of the candidate", language);
+    before->setWrapMode(QsciScintilla::WrapNone);
+    after->setWrapMode(QsciScintilla::WrapNone);
     before->showDiff(left);
     after->showDiff(right);
     before->setFirstVisibleLine(after->firstVisibleLine());
@@ -119,7 +120,7 @@ void showRun(Workbench& bench, QWidget* parent, const api::RunRecord& run)
                          {"Peak memory", formatBytes(run.report.memory.peakBytes)}});
     auto* verdict = new Banner("Verdict of the run");
     auto* timeline = new TimelineView;
-    timeline->setRun(run.report.timeline, run.report.memory.allocations);
+    timeline->setTimeline(timelineOf(run.report));
     QTabWidget* tabs =
         flatTabs("Views of the run", {{"Source", listing("Source of the run", languageOf(run.source), run.source.text)},
                                       {"CUDA", listing("CUDA of the run", Language::Cuda, run.cuda)},

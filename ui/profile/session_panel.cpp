@@ -7,7 +7,6 @@
 #include "ui/profile/run_cells.h"
 #include "ui/profile/run_dialogs.h"
 #include "ui/profile/sweep_plot.h"
-#include "ui/profile/timeline_view.h"
 
 #include <QFileInfo>
 #include <QMenu>
@@ -127,7 +126,7 @@ private:
                              asSentence(run.verdict.empty() || swept ? run.correctnessDetail : run.verdict));
             const bool sampled = run.report.timing.samples.size() > 1;
             m_plots->setCurrentIndex(swept ? 1 : sampled ? 0 : 2);
-            m_timeline->setRun(run.report.timeline, run.report.memory.allocations);
+            m_timeline->setTimeline(timelineOf(run.report));
             if (!swept && sampled)
                 m_distribution->setContents(distributionChart({{{}, run.report.timing.samples}}));
         });

@@ -1,7 +1,7 @@
 #include "ui/bridge/bench_page.h"
 #include "ui/bridge/runner.h"
 #include "ui/profile/panels.h"
-#include "ui/profile/timeline_view.h"
+#include "ui/profile/charts.h"
 #include "ui/widgets/figures.h"
 #include "ui/widgets/format.h"
 
@@ -45,7 +45,7 @@ private:
         }
         showContents();
         m_figures->setFigures(timingFigures(*run));
-        m_timeline->setRun(run->report.timeline, run->report.memory.allocations);
+        m_timeline->setTimeline(timelineOf(run->report));
     }
 
     Figures* m_figures = new Figures("Times");

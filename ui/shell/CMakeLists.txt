@@ -1,1 +1,1 @@
-ks_add_ui_library(shell ks_ui_arguments ks_ui_data ks_ui_editor ks_ui_inspect ks_ui_library ks_ui_profile)
+ks_add_ui_library(shell ks_ui_arguments ks_ui_data ks_ui_editor ks_ui_inspect ks_ui_library ks_ui_profile ks_ui_program)

@@ -5,6 +5,7 @@
 #include "ui/arguments/arguments_panel.h"
 #include "ui/bridge/devices.h"
 #include "ui/bridge/files.h"
+#include "ui/bridge/programs.h"
 #include "ui/bridge/runner.h"
 #include "ui/bridge/wording.h"
 #include "ui/editor/editor_area.h"
@@ -30,6 +31,9 @@
 namespace ks::ui {
 namespace {
 constexpr const char* kFirstExample = "matmul.py";
+constexpr int kArgumentsWidth = 372;
+/// What a title bar and borders may add. Their real size is not known until the window is on screen.
+constexpr QSize kFrameRoom(16, 48);
 
 QString withKeys(const QAction& action)
 {
@@ -59,7 +63,7 @@ MainWindow::MainWindow(Workbench& bench, bool remember)
     buildMenus();
     buildToolBar();
     setStatusBar(makeStatusLine(bench));
-    resize(QSize(1500, 920).boundedTo(screen()->availableSize()));
+    resize(QSize(1500, 920).boundedTo(screen()->availableSize() - kFrameRoom));
     resetLayout();
     if (const QSettings settings; remember && restoreGeometry(settings.value("layout/window").toByteArray())) {
         m_mainSplit->restoreState(settings.value("layout/main").toByteArray());
@@ -140,9 +144,11 @@ void MainWindow::addRunMenu(QMenu& menu)
         runs(RunKind::Check));
     add("&Profile", "profile", "F7", "Time the kernel until the figure is steady, and say what limits it",
         runs(RunKind::Profile));
+    add("Run pro&gram", "code", "Ctrl+F5", "Run this file in your own Python, and record its kernels",
+        [this] { m_bench.programs().run(); });
     add("&Stop", "stop", "Shift+F5", "Stop what is running", [this] { m_bench.runner().stop(); });
     menu.addSeparator();
-    menu.addAction("Add a remote &GPU…", this, [this] {
+    menu.addAction("Add a r&emote GPU…", this, [this] {
         m_panels->show(Panel::Devices);
         showAddRemote(m_bench, this);
     });
@@ -188,6 +194,9 @@ void MainWindow::buildToolBar()
         button->setFocusPolicy(Qt::TabFocus);
         connect(action, &QAction::enabledChanged, button, &QWidget::setEnabled);
         bar->addWidget(action == m_runActions.front() ? makePrimary(button) : button);
+        if (button->text() == "Run program")
+            m_bench.watch(button, Aspect::Analysis,
+                          [this, button] { button->setHidden(!m_bench.document().analysis()->outline.hasHostCode); });
     }
     bar->addSpacing(8);
     bar->addWidget(makeLabel("on", Tone::Muted));
@@ -225,9 +234,9 @@ void MainWindow::offerCompiler()
 void MainWindow::resetLayout()
 {
     m_usualHeights.clear();
-    m_mainSplit->setSizes({310, width() - 310});
-    m_workSplit->setSizes({5800, 4200});
-    m_codeSplit->setSizes({5100, 4900});
+    m_mainSplit->setSizes({kArgumentsWidth, width() - kArgumentsWidth});
+    m_workSplit->setSizes({5300, 4700});
+    m_codeSplit->setSizes({5500, 4500});
 }
 
 void MainWindow::enlargePanels(bool enlarged)

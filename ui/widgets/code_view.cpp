@@ -20,6 +20,8 @@ CodeView::CodeView(const QString& name, Language language) : m_language(language
     setMarginLineNumbers(0, true);
     setMarginWidth(1, 0);
     setMarginMarkerMask(1, 0);
+    setWrapMode(WrapWhitespace);
+    setWrapIndentMode(WrapIndentIndented);
     setScrollWidth(1);
     setScrollWidthTracking(true);
     setExtraAscent(1);

@@ -5,6 +5,7 @@
 
 #include <QAbstractItemView>
 #include <QDialogButtonBox>
+#include <QEvent>
 #include <QFileDialog>
 #include <QHelpEvent>
 #include <QMenu>
@@ -127,7 +128,8 @@ QPushButton* makePrimary(QPushButton* button)
 QToolButton* makeToolButton(const QString& icon, const QString& name, const Callback& clicked)
 {
     auto* button = named(new QToolButton, name);
-    button->setIcon(themedIcon(icon));
+    if (!icon.isEmpty())
+        button->setIcon(themedIcon(icon));
     button->setToolTip(plainTip(name));
     button->setAutoRaise(true);
     callOn(button, &QToolButton::clicked, clicked);
@@ -224,6 +226,15 @@ void showItems(QComboBox* combo, const QStringList& items, int current)
     combo->setCurrentIndex(current);
 }
 
+QComboBox* compact(QComboBox* combo, const QString& widest)
+{
+    combo->setProperty(kCompactProperty, true);
+    combo->setSizeAdjustPolicy(QComboBox::AdjustToContentsOnFirstShow);
+    combo->setFixedWidth(combo->fontMetrics().horizontalAdvance(widest) + 14);
+    combo->view()->setMinimumWidth(combo->fontMetrics().horizontalAdvance("column-major") + 40);
+    return combo;
+}
+
 QComboBox* narrowed(QComboBox* combo, int characters)
 {
     combo->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
@@ -314,6 +325,21 @@ QWidget* makeRule()
     rule->setBackgroundRole(QPalette::Mid);
     rule->setAutoFillBackground(true);
     return rule;
+}
+
+void onShown(QWidget* widget, const Callback& shown)
+{
+    struct Watcher : QObject {
+        Watcher(QObject* parent, Callback shown) : QObject(parent), shown(std::move(shown)) {}
+        bool eventFilter(QObject* /*watched*/, QEvent* event) override
+        {
+            if (event->type() == QEvent::Show)
+                shown();
+            return false;
+        }
+        Callback shown;
+    };
+    widget->installEventFilter(new Watcher(widget, shown));
 }
 
 void clearLayout(QLayout* layout)

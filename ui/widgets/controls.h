@@ -53,6 +53,8 @@ void showText(QLineEdit* field, const QString& text);
 void showItems(QComboBox* combo, const QStringList& items, int current);
 /// Lets a combo box be narrower than its longest item.
 QComboBox* narrowed(QComboBox* combo, int characters);
+/// For a dense row: drops the arrow, and leaves just room for `widest`.
+QComboBox* compact(QComboBox* combo, const QString& widest);
 /// Colours a field whose text cannot be used and says why; an empty reason clears that.
 void markInvalid(QLineEdit* field, const QString& reason);
 
@@ -80,6 +82,8 @@ QFormLayout* form(std::initializer_list<std::pair<QString, LayoutItem>> fields);
 QLayout* toolRow(std::initializer_list<LayoutItem> items);
 /// A line one pixel high.
 QWidget* makeRule();
+/// Calls back each time that the widget comes on screen.
+void onShown(QWidget* widget, const Callback& shown);
 /// Empties a layout. Its widgets go later, so that one of them may ask for this.
 void clearLayout(QLayout* layout);
 /// Gives a dialog its title, `body`, and Cancel beside a default button that accepts it, which is returned.

@@ -41,6 +41,11 @@ bool isPrimary(const QStyleOption* option, const QWidget* widget)
     return widget != nullptr && widget->property(kPrimaryProperty).toBool() && has(option, QStyle::State_Enabled);
 }
 
+bool isCompact(const QWidget* widget)
+{
+    return widget != nullptr && widget->property(kCompactProperty).toBool();
+}
+
 QColor edgeColour(const QStyleOption* option)
 {
     if (has(option, QStyle::State_HasFocus))
@@ -164,6 +169,12 @@ void FlatStyle::drawControl(ControlElement element, const QStyleOption* option, 
     }
     if (const auto* combo = qstyleoption_cast<const QStyleOptionComboBox*>(option);
         combo != nullptr && element == CE_ComboBoxLabel) {
+        if (isCompact(widget)) {
+            const QRect room = option->rect.adjusted(3, 0, -3, 0);
+            painter->setPen(has(option, State_Enabled) ? theme().text : theme().muted);
+            painter->drawText(room, Qt::AlignCenter, option->fontMetrics.elidedText(combo->currentText, Qt::ElideMiddle, room.width()));
+            return;
+        }
         QStyleOptionComboBox label = *combo;
         const int room = subControlRect(CC_ComboBox, combo, SC_ComboBoxEditField, widget).width();
         label.currentText = option->fontMetrics.elidedText(combo->currentText, Qt::ElideRight, room);
@@ -207,6 +218,11 @@ void FlatStyle::drawComplexControl(ComplexControl control, const QStyleOptionCom
         break;
     }
     case CC_ComboBox:
+        if (isCompact(widget)) {
+            const QColor fill = blend(theme().base, theme().text, isHovered(option) ? 0.12 : 0.06);
+            drawBox(painter, option->rect, fill, has(option, State_HasFocus) ? theme().accent : fill);
+            break;
+        }
         drawBox(painter, option->rect, fieldColour(option), edgeColour(option));
         drawGlyph(painter, "down", subControlRect(control, option, SC_ComboBoxArrow, widget));
         break;

@@ -4,6 +4,8 @@
 namespace ks::ui {
 /// A button with this property set is filled with the accent colour.
 inline constexpr const char* kPrimaryProperty = "primary";
+/// Set on a combo box that has no room for an arrow.
+inline constexpr const char* kCompactProperty = "ksCompact";
 
 /// Fusion's layout, drawn flat in the theme's colours. A style rather than a style sheet keeps palettes working.
 class FlatStyle : public QProxyStyle {

@@ -9,6 +9,7 @@
 #include <QPainter>
 #include <QSortFilterProxyModel>
 #include <QStyledItemDelegate>
+#include <numeric>
 
 namespace ks::ui {
 namespace {
@@ -95,7 +96,7 @@ QVariant RowsModel::data(const QModelIndex& index, int role) const
     const Cell& cell = cells[index.column()];
     switch (role) {
     case Qt::DisplayRole: return cell.text;
-    case Qt::ToolTipRole: return plainTip(cell.tip.isEmpty() && cell.text.size() > 30 ? cell.text : cell.tip);
+    case Qt::ToolTipRole: return plainTip(cell.tip.isEmpty() && cell.text.size() > 12 ? cell.text : cell.tip);
     case Qt::DecorationRole: return cell.icon.isEmpty() ? QVariant() : themedIcon(cell.icon, cell.tone);
     case Qt::ForegroundRole: return theme().colour(cell.icon.isEmpty() ? cell.tone : Tone::Plain);
     case Qt::TextAlignmentRole:
@@ -150,15 +151,28 @@ void Table::setRows(std::vector<Row> rows)
 void Table::setRows(int count, std::function<Row(int)> make)
 {
     m_rows->setRows(count, std::move(make));
+    m_wanted.clear();
     for (int column = 0; column < header()->count(); ++column) {
-        if (column == m_stretchColumn) {
-            header()->setSectionResizeMode(column, QHeaderView::Stretch);
-            continue;
-        }
         const int title =
             fontMetrics().horizontalAdvance(m_rows->headerData(column, Qt::Horizontal, Qt::DisplayRole).toString());
-        setColumnWidth(column, std::max(title + 16, std::min(sizeHintForColumn(column) + 2, 340)));
+        const int most = column == m_stretchColumn ? 160 : 340;
+        m_wanted.push_back(std::max(title + 16, std::min(sizeHintForColumn(column) + 2, most)));
     }
+    fitColumns();
+}
+
+// The widest columns give way first, so that numbers stay whole and the table never scrolls sideways.
+void Table::fitColumns()
+{
+    const auto widthUpTo = [this](int cap) {
+        return std::accumulate(m_wanted.begin(), m_wanted.end(), 0, [cap](int sum, int each) { return sum + std::min(each, cap); });
+    };
+    int cap = 340;
+    while (cap > 40 && widthUpTo(cap) > viewport()->width())
+        cap -= 2;
+    const int spare = std::max(0, viewport()->width() - widthUpTo(cap));
+    for (int column = 0; column < std::ssize(m_wanted); ++column)
+        setColumnWidth(column, std::min(m_wanted[column], cap) + (column == m_stretchColumn ? spare : 0));
 }
 
 int Table::currentRow() const
@@ -200,6 +214,8 @@ void Table::onChosen(const std::function<void(int)>& chosen)
 void Table::resizeEvent(QResizeEvent* event)
 {
     QTreeView::resizeEvent(event);
+    if (event->size().width() != event->oldSize().width())
+        fitColumns();
     if (event->size().height() != event->oldSize().height() && currentIndex().isValid())
         scrollTo(currentIndex());
 }

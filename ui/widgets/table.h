@@ -66,6 +66,9 @@ protected:
     void keyPressEvent(QKeyEvent* event) override;
 
 private:
+    void fitColumns();
+
+    std::vector<int> m_wanted; ///< The width that each column would like.
     RowsModel* m_rows;
     QSortFilterProxyModel* m_sorted;
     int m_stretchColumn;

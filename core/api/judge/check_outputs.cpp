@@ -4,6 +4,7 @@
 #include "core/data/array_file.h"
 #include "core/data/elements.h"
 #include "core/data/file_io.h"
+#include "core/record/expressions.h"
 
 #include <cmath>
 #include <filesystem>
@@ -76,6 +77,8 @@ void compareOutput(Engine& engine, const Analysis& analysis, const std::function
 
 HostArray loadExpected(const SourceFile& source, const Setup& setup, const Expectation& expectation, DType output)
 {
+    if (!expectation.expression.empty())
+        return *record::computeExpected(source, setup, expectation).array;
     const std::string path = expectedPath(source, expectation);
     const std::string key = data::splitArrayPath(expectation.path).key;
     // Text has no dtype. Beside an integer output it is read as integers, which must be equal, unless the user has set
@@ -106,9 +109,11 @@ std::vector<OutputCheck> judging::checkOutputs(Engine& engine, const Analysis& a
         const auto load = [&](DType output) -> const HostArray& {
             return loaded = loadExpected(analysis.source, analysis.setup, expectation, output);
         };
-        OutputCheck& check =
-            checks.emplace_back(OutputCheck{expectation.name, std::filesystem::path(expectation.path).filename()});
-        check.file = expectedPath(analysis.source, expectation);
+        OutputCheck& check = checks.emplace_back(OutputCheck{expectation.name, expectation.expression});
+        if (expectation.expression.empty()) {
+            check.against = std::filesystem::path(expectation.path).filename();
+            check.file = expectedPath(analysis.source, expectation);
+        }
         compareOutput(engine, analysis, load, mapErrors, check);
     }
     return checks;

@@ -71,7 +71,7 @@ SweepChoice applyPoint(const SourceFile& source, const Setup& setup, const Sweep
 {
     SweepChoice choice{.setup = sweeping::withValues(setup, point.values), .text = source.text};
     if (choice.setup.arguments != setup.arguments)
-        choice.setup.expectations.clear();
+        std::erase_if(choice.setup.expectations, [](const Expectation& each) { return each.expression.empty(); });
     const syntax::Module module = syntax::parseModule(source);
     for (const auto& [name, value] : point.values) {
         if (sweeping::axisKind(name, setup) != sweeping::AxisKind::Constant)

@@ -4,6 +4,7 @@
 #include "core/base/wire.h"
 #include "core/data/file_cache.h"
 #include "core/data/file_io.h"
+#include "core/record/expressions.h"
 
 #include <filesystem>
 #include <fmt/core.h>
@@ -23,6 +24,10 @@ std::string fingerprint(const SourceFile& source, const Setup& setup, const Tran
     }
     const std::string folder = std::filesystem::path(source.path).parent_path();
     for (const Expectation& expectation : setup.expectations) {
+        if (!expectation.expression.empty()) {
+            parts.push_back(record::computeExpected(source, setup, expectation).hash);
+            continue;
+        }
         data::ArrayPath file = data::splitArrayPath(expectation.path);
         file.path = data::resolvePath(folder, file.path);
         const data::LoadedArray expected = data::loadRemembered(file, std::nullopt);

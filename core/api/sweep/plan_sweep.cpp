@@ -195,8 +195,9 @@ Sweep planSweep(const SourceFile& source, const Setup& setup, std::vector<SweepA
     std::map<std::vector<std::string>, int> problems;
     for (SweepPoint& point : sweep.points) {
         point.setup = sweeping::withValues(setup, point.values);
+        // Expected files belong to other inputs, whereas an expression follows them.
         if (point.setup.arguments != setup.arguments)
-            point.setup.expectations.clear(); // They belong to other inputs.
+            std::erase_if(point.setup.expectations, [](const Expectation& each) { return each.expression.empty(); });
         std::vector<std::string> inputs;
         for (const Argument& argument : point.setup.arguments)
             inputs.push_back(data::formatArgument(argument));

@@ -62,6 +62,38 @@ KernelInfo describeKernel(const FunctionDef& function, std::string name)
     }
     return kernel;
 }
+
+std::optional<std::string> spellNumbers(const Value& value)
+{
+    if (value.is(Value::Kind::Number))
+        return numberText(value.number);
+    if (!value.is(Value::Kind::Tuple))
+        return std::nullopt;
+    std::string text = "(";
+    for (const Value& item : value.items) {
+        const std::optional<std::string> spelled = spellNumbers(item);
+        if (!spelled)
+            return std::nullopt;
+        text += *spelled + ", ";
+    }
+    return text + ")";
+}
+
+/// Whether a statement at the top of a file does work, or defines a test, rather than set up what kernels use.
+bool isHostCode(const syntax::Stmt& statement)
+{
+    using Kind = syntax::Stmt::Kind;
+    switch (statement.kind) {
+    case Kind::Expression: return statement.exprs[0].kind == syntax::Expr::Kind::Call;
+    case Kind::Function: return statement.text.starts_with("test_") && statement.decorators.empty();
+    case Kind::If: return std::ranges::any_of(statement.body, isHostCode);
+    case Kind::Assert:
+    case Kind::For:
+    case Kind::While:
+    case Kind::With: return true;
+    default: return false;
+    }
+}
 } // namespace
 
 struct PythonFile::State {
@@ -157,6 +189,7 @@ PythonFile::PythonFile(const SourceFile& source, const std::map<std::string, std
             assumptionWarning(world, *why, kernel.name.empty() ? "code" : kernel.name, {}, kernel.span));
     }
     outline.definitions = world.definitions;
+    outline.hasHostCode = std::ranges::any_of(unit.tree.body, isHostCode);
     m_state->listKernels();
 }
 
@@ -171,6 +204,12 @@ std::optional<std::int64_t> PythonFile::evaluateInteger(std::string_view express
 {
     World& world = m_state->world;
     return evaluateText(expression, world, world.newScope(world.units.front(), world.units.front().globals)).integer();
+}
+
+std::optional<std::string> PythonFile::constantText(std::string_view name)
+{
+    World& world = m_state->world;
+    return spellNumbers(evaluateText(name, world, world.newScope(world.units.front(), world.units.front().globals)));
 }
 
 std::optional<std::string> PythonFile::findRegroupingThatDiffers(const std::string& kernel, DType dtype, bool negatives)

@@ -35,6 +35,8 @@ public:
     [[nodiscard]] const Outline& outline() const;
     /// The value of a constant expression over the module's names, such as "TILE * 2", if it is an integer.
     [[nodiscard]] std::optional<std::int64_t> evaluateInteger(std::string_view expression);
+    /// A module constant that is a number or a tuple of them, as Python spells it.
+    [[nodiscard]] std::optional<std::string> constantText(std::string_view name);
     /// Tries a function of two numbers on a few small ones. If it is not associative, gives a sentence that shows so.
     [[nodiscard]] std::optional<std::string> findRegroupingThatDiffers(const std::string& kernel, DType dtype,
                                                                        bool negatives);

@@ -1,4 +1,4 @@
-#include "ui/profile/timeline_view.h"
+#include "ui/widgets/timeline_view.h"
 
 #include "ui/widgets/chart.h"
 #include "ui/widgets/format.h"
@@ -8,57 +8,39 @@
 #include <QPainter>
 #include <QToolTip>
 #include <cmath>
-#include <set>
 
 namespace ks::ui {
 namespace {
 constexpr double kMemoryLanes = 1.5;
 constexpr double kShortestRange = 1e-3;
-
-QColor phaseColour(Phase phase)
-{
-    static constexpr std::array order{3, 5, 4, 1, 0, 2};
-    return theme().series[order[static_cast<int>(phase)]];
-}
 } // namespace
 
-QString phaseTitle(Phase phase)
+TimelineView::TimelineView(const QString& name)
 {
-    static constexpr std::array titles{"Translate", "Compile", "Allocate", "Copy in", "Kernel", "Copy out"};
-    return titles[static_cast<int>(phase)];
-}
-
-TimelineView::TimelineView()
-{
-    setAccessibleName("Timeline");
+    setAccessibleName(name);
     setMouseTracking(true);
     setFocusPolicy(Qt::StrongFocus);
     setMinimumSize(300, 110);
     setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Expanding);
 }
 
-void TimelineView::setRun(std::vector<TimelineEvent> events, const std::vector<Allocation>& allocations)
+void TimelineView::setTimeline(Timeline timeline)
 {
-    m_events = std::move(events);
-    std::set<Lane> lanes;
-    m_first = m_last = 0;
-    for (const TimelineEvent& event : m_events) {
-        lanes.emplace(event.phase, event.stream);
-        m_first = std::min(m_first, event.start);
-        m_last = std::max(m_last, event.end);
+    m_timeline = std::move(timeline);
+    m_first = 0;
+    m_last = m_timeline.memory.empty() ? 0 : m_timeline.memory.back().first;
+    for (const Timeline::Lane& lane : m_timeline.lanes) {
+        for (const Timeline::Bar& bar : lane.bars) {
+            m_first = std::min(m_first, bar.start);
+            m_last = std::max(m_last, bar.end);
+        }
     }
-    m_lanes.assign(lanes.begin(), lanes.end());
-    std::map<double, std::int64_t> changes;
-    for (const Allocation& allocation : allocations) {
-        changes[allocation.start] += allocation.bytes;
-        changes[allocation.end] -= allocation.bytes;
-        m_last = std::max(m_last, allocation.end);
-    }
-    m_levels.clear();
-    for (const auto& [time, change] : changes)
-        m_levels.emplace_back(time, change + (m_levels.empty() ? 0 : m_levels.back().second));
     m_last = std::max(m_last, m_first + kShortestRange);
-    showRange(m_first, m_last - m_first);
+    const double opened = m_timeline.openTo - m_timeline.openFrom;
+    if (opened > 0)
+        showRange(m_timeline.openFrom - 0.02 * opened, 1.04 * opened);
+    else
+        showRange(m_first, m_last - m_first);
 }
 
 void TimelineView::showRange(double start, double length)
@@ -66,8 +48,8 @@ void TimelineView::showRange(double start, double length)
     m_length = std::min(std::max(length, kShortestRange), m_last - m_first);
     m_start = std::max(m_first, std::min(start, m_last - m_length));
     QStringList titles;
-    for (const Lane& lane : m_lanes)
-        titles << laneTitle(lane);
+    for (const Timeline::Lane& lane : m_timeline.lanes)
+        titles << lane.title;
     setAccessibleDescription(formatTime(m_length) + " of " + titles.join(", "));
     update();
 }
@@ -77,25 +59,18 @@ void TimelineView::zoom(double around, double factor)
     showRange(around - (around - m_start) * factor, m_length * factor);
 }
 
-QString TimelineView::laneTitle(const Lane& lane) const
-{
-    const bool several = std::count_if(m_lanes.begin(), m_lanes.end(),
-                                       [&lane](const Lane& other) { return other.first == lane.first; }) > 1;
-    return phaseTitle(lane.first) + (several ? QString(", stream %1").arg(lane.second) : "");
-}
-
 QRectF TimelineView::plot() const
 {
     int widest = fontMetrics().horizontalAdvance("Memory");
-    for (const Lane& lane : m_lanes)
-        widest = std::max(widest, fontMetrics().horizontalAdvance(laneTitle(lane)));
+    for (const Timeline::Lane& lane : m_timeline.lanes)
+        widest = std::max(widest, fontMetrics().horizontalAdvance(lane.title));
     return QRectF(rect()).adjusted(widest + 20, 4, -14, -fontMetrics().height() - 6);
 }
 
 double TimelineView::laneHeight() const
 {
     return std::min(34.0,
-                    (height() - fontMetrics().height() - 10) / (static_cast<double>(m_lanes.size()) + kMemoryLanes));
+                    (height() - fontMetrics().height() - 10) / (static_cast<double>(m_timeline.lanes.size()) + kMemoryLanes));
 }
 
 double TimelineView::xOf(double time, const QRectF& area) const
@@ -108,22 +83,21 @@ double TimelineView::timeAt(double x) const
     return m_start + (x - plot().left()) / plot().width() * m_length;
 }
 
-QRectF TimelineView::barOf(const TimelineEvent& event, const QRectF& area) const
+const Timeline::Bar* TimelineView::barAt(const QPointF& point) const
 {
-    const auto lane = static_cast<double>(std::find(m_lanes.begin(), m_lanes.end(), Lane(event.phase, event.stream)) -
-                                          m_lanes.begin());
-    const double left = xOf(event.start, area);
-    return {left, area.top() + lane * laneHeight() + 1.5, std::max(xOf(event.end, area) - left - 0.5, 1.5),
-            laneHeight() - 3};
+    const double lane = std::floor((point.y() - plot().top()) / laneHeight());
+    if (lane < 0 || lane >= static_cast<double>(m_timeline.lanes.size()))
+        return nullptr;
+    const std::vector<Timeline::Bar>& bars = m_timeline.lanes[static_cast<std::size_t>(lane)].bars;
+    const double time = timeAt(point.x());
+    const auto distance = [time](const Timeline::Bar& bar) { return std::max({bar.start - time, time - bar.end, 0.0}); };
+    const auto nearest = std::ranges::min_element(bars, {}, distance);
+    return nearest != bars.end() && distance(*nearest) <= timeAt(point.x() + 3) - time ? &*nearest : nullptr;
 }
 
-const TimelineEvent* TimelineView::eventAt(const QPointF& point) const
+QString TimelineView::describe(const Timeline::Bar& bar) const
 {
-    const QRectF area = plot();
-    const auto found = std::find_if(m_events.begin(), m_events.end(), [&](const TimelineEvent& event) {
-        return barOf(event, area).adjusted(-2, 0, 2, 0).contains(point);
-    });
-    return found == m_events.end() ? nullptr : &*found;
+    return (m_timeline.labels.value(bar.label) + "  " + formatTime(bar.end - bar.start)).trimmed();
 }
 
 void TimelineView::paintEvent(QPaintEvent* /*event*/)
@@ -133,15 +107,19 @@ void TimelineView::paintEvent(QPaintEvent* /*event*/)
     const QRectF area = plot();
     painter.setPen(theme().muted);
     double top = area.top();
-    for (const Lane& lane : m_lanes) {
+    for (const Timeline::Lane& lane : m_timeline.lanes) {
         painter.drawText(QRectF(10, top, area.left(), laneHeight()), Qt::AlignVCenter | Qt::TextDontClip,
-                         laneTitle(lane));
+                         lane.title);
         top += laneHeight();
     }
     painter.drawText(QRectF(10, top, area.left(), area.bottom() - top), Qt::AlignVCenter, "Memory");
     painter.setClipRect(area.adjusted(0, 0, 2, 1));
     painter.setRenderHint(QPainter::Antialiasing);
-    paintBars(painter);
+    QRectF strip(area.left(), area.top() + 1.5, area.width(), laneHeight() - 3);
+    for (const Timeline::Lane& lane : m_timeline.lanes) {
+        paintLane(painter, lane, strip);
+        strip.translate(0, laneHeight());
+    }
     paintMemory(painter);
 }
 
@@ -164,24 +142,24 @@ void TimelineView::paintAxis(QPainter& painter) const
     }
 }
 
-void TimelineView::paintBars(QPainter& painter) const
+void TimelineView::paintLane(QPainter& painter, const Timeline::Lane& lane, const QRectF& area) const
 {
-    const QRectF area = plot();
     QRectF previous;
-    for (const TimelineEvent& event : m_events) {
-        const QRectF bar = barOf(event, area);
-        // Thousands of launches may share a pixel.
-        if (!bar.intersects(area) || previous.adjusted(0, 0, 0.5, 0).contains(bar))
+    for (const Timeline::Bar& bar : lane.bars) {
+        if (bar.end < m_start || bar.start > m_start + m_length)
             continue;
-        previous = bar;
-        painter.fillRect(bar, theme().wash(phaseColour(event.phase), bar.width() > 6 ? 0.55 : 1));
-        const QRectF room = bar.intersected(area).adjusted(5, -2, -3, 2);
+        const double left = xOf(bar.start, area);
+        const QRectF box(left, area.top(), std::max(xOf(bar.end, area) - left - 0.5, 1.5), area.height());
+        // Thousands of launches may share a pixel.
+        if (box.left() >= previous.left() && box.right() <= previous.right() + 0.5)
+            continue;
+        previous = box;
+        painter.fillRect(box, theme().wash(theme().series.at(lane.colour), box.width() > 6 ? 0.55 : 1));
+        const QRectF room = box.intersected(area).adjusted(5, -2, -3, 2);
         if (room.width() > 24 && room.height() >= fontMetrics().height()) {
             painter.setPen(theme().text);
-            painter.drawText(
-                room, Qt::AlignVCenter,
-                fontMetrics().elidedText((qs(event.label) + "  " + formatTime(event.end - event.start)).trimmed(),
-                                         Qt::ElideRight, static_cast<int>(room.width())));
+            painter.drawText(room, Qt::AlignVCenter,
+                             fontMetrics().elidedText(describe(bar), Qt::ElideRight, static_cast<int>(room.width())));
         }
     }
 }
@@ -189,24 +167,31 @@ void TimelineView::paintBars(QPainter& painter) const
 void TimelineView::paintMemory(QPainter& painter) const
 {
     QRectF area = plot();
-    area.setTop(area.top() + laneHeight() * static_cast<double>(m_lanes.size()) + 3);
+    area.setTop(area.top() + laneHeight() * static_cast<double>(m_timeline.lanes.size()) + 3);
     std::int64_t peak = 0;
-    for (const auto& level : m_levels)
+    for (const auto& level : m_timeline.memory)
         peak = std::max(peak, level.second);
     if (peak == 0)
         return;
     QPolygonF outline{{area.left(), area.bottom()}};
-    for (const auto& [time, bytes] : m_levels) {
-        const double x = xOf(time, area);
-        outline << QPointF(x, outline.back().y())
-                << QPointF(x, area.bottom() - area.height() * static_cast<double>(bytes) / static_cast<double>(peak));
+    // Of the changes within one pixel, the highest level and the last one are drawn.
+    for (auto change = m_timeline.memory.begin(); change != m_timeline.memory.end();) {
+        const double x = xOf(change->first, area);
+        std::int64_t highest = 0;
+        std::int64_t last = 0;
+        for (; change != m_timeline.memory.end() && xOf(change->first, area) < x + 1; ++change)
+            highest = std::max(highest, last = change->second);
+        outline << QPointF(x, outline.back().y());
+        for (const std::int64_t bytes : {highest, last})
+            outline << QPointF(x, area.bottom() - area.height() * static_cast<double>(bytes) / static_cast<double>(peak));
     }
+    outline << QPointF(xOf(m_last, area), outline.back().y()) << QPointF(xOf(m_last, area), area.bottom());
     painter.setPen(theme().muted);
     painter.setBrush(theme().wash(theme().muted, 0.18));
     painter.drawPolygon(outline);
     const QString label = "peak " + formatBytes(peak);
     const auto top =
-        std::find_if(m_levels.begin(), m_levels.end(), [peak](const auto& level) { return level.second == peak; });
+        std::find_if(m_timeline.memory.begin(), m_timeline.memory.end(), [peak](const auto& level) { return level.second == peak; });
     const double rise = std::max(xOf(top->first, area), area.left());
     const double room = fontMetrics().horizontalAdvance(label) + 12;
     area.setLeft(rise + room < area.right() ? rise + 6 : std::min(rise, area.right()) - room);
@@ -221,6 +206,8 @@ void TimelineView::wheelEvent(QWheelEvent* event)
 void TimelineView::mousePressEvent(QMouseEvent* event)
 {
     m_grabbed = timeAt(event->position().x());
+    if (const Timeline::Bar* under = barAt(event->position()); under != nullptr && m_clicked)
+        m_clicked(under->label);
 }
 
 void TimelineView::mouseMoveEvent(QMouseEvent* event)
@@ -229,16 +216,14 @@ void TimelineView::mouseMoveEvent(QMouseEvent* event)
         showRange(m_start + m_grabbed - timeAt(event->position().x()), m_length);
         return;
     }
-    const TimelineEvent* under = eventAt(event->position());
-    const QString tip = under == nullptr ? QString()
-                                         : phaseTitle(under->phase) + ' ' + qs(under->label) + ": " +
-                                               formatTime(under->end - under->start) + "\nDouble-click to zoom to it";
+    const Timeline::Bar* under = barAt(event->position());
+    const QString tip = under == nullptr ? QString() : describe(*under) + "\nDouble-click to zoom to it";
     QToolTip::showText(event->globalPosition().toPoint(), plainTip(tip), this);
 }
 
 void TimelineView::mouseDoubleClickEvent(QMouseEvent* event)
 {
-    if (const TimelineEvent* under = eventAt(event->position()))
+    if (const Timeline::Bar* under = barAt(event->position()))
         showRange(under->start - (under->end - under->start), 3 * (under->end - under->start));
     else
         showRange(m_first, m_last - m_first);

@@ -1,0 +1,1 @@
+ks_add_ui_library(program ks_ui_bridge)

@@ -1,0 +1,98 @@
+#include "ui/shell/run_strip.h"
+
+#include "ui/bridge/programs.h"
+#include "ui/bridge/runner.h"
+#include "ui/bridge/wording.h"
+#include "ui/library/panels.h"
+#include "ui/widgets/banner.h"
+#include "ui/widgets/format.h"
+
+namespace ks::ui {
+namespace {
+class RunStrip : public Banner {
+public:
+    explicit RunStrip(Workbench& bench) : Banner("Summary of the run"), m_bench(bench)
+    {
+        bench.watch(this, Aspect::Run | Aspect::Analysis | Aspect::Program, [this] { refresh(); });
+    }
+
+private:
+    void refresh()
+    {
+        const Document& document = m_bench.document();
+        if (const SharedRun& run = document.run())
+            run->report.hasResults && run->report.fault == Fault::None ? showResult(*run) : showFailure();
+        else if (document.analysis()->outline.hasHostCode && !m_bench.programs().recording() && !m_bench.programs().isRunning())
+            offerProgram("This file is a program. Run it to get its kernels with their real arguments; those on the left are guesses.");
+        else
+            say(Tone::Accent, {});
+    }
+
+    void offerProgram(const QString& text, Tone tone = Tone::Accent)
+    {
+        say(tone, text);
+        offer("Run the program", [this] { m_bench.programs().run(); }, "run");
+    }
+
+    void showFailure()
+    {
+        const Document& document = m_bench.document();
+        const Diagnostics problems = document.problems();
+        if (!document.isRunCurrent() || problems.empty())
+            return say(Tone::Accent, {});
+        say(Tone::Error, asSentence(problems.front().message));
+        if (document.analysis()->outline.hasHostCode)
+            offer("Run the program instead", [this] { m_bench.programs().run(); }, "run");
+        offerPanel("Show the problem", Panel::Problems);
+    }
+
+    void showResult(const RunResult& run)
+    {
+        QStringList parts{run.checks.empty() ? QString("Not compared with anything")
+                          : run.matches()    ? "Matches " + qs(run.checks.front().against)
+                                             : "Differs from " + qs(run.checks.front().against)};
+        if (run.kind == RunKind::Check)
+            parts << "no fault found";
+        else
+            parts << formatTime(run.report.timing.median) + (run.simulated() ? " on the simulator" : "");
+        if (const QString limit = limitText(run); !limit.isEmpty())
+            parts << limit;
+        if (!m_bench.document().isRunCurrent()) {
+            say(Tone::Muted, "Before your last change: " + parts.join("  ·  "));
+            return offerRun("Run again", RunKind::Run);
+        }
+        say(!run.matches() ? Tone::Error : run.checks.empty() ? Tone::Accent : Tone::Good, parts.join("  ·  "));
+        if (!run.matches())
+            offerPanel("See where", Panel::Compare);
+        else if (run.checks.empty() && run.kind == RunKind::Run)
+            offerPanel("Choose what to compare with", Panel::Compare);
+        else if (run.kind != RunKind::Profile)
+            offerRun("Find what limits it", RunKind::Profile);
+        else
+            offer("Export it…", [this] { showExport(m_bench, window()); }, "export");
+    }
+
+    static QString limitText(const RunResult& run)
+    {
+        return run.roofline && run.roofline->bound != api::Bound::Unknown ? qs(api::boundName(run.roofline->bound)) + " bound" : QString();
+    }
+
+    void offerPanel(const QString& title, Panel panel)
+    {
+        offer(title, [this, panel] { emit m_bench.panelWanted(panel); });
+    }
+
+    void offerRun(const QString& title, RunKind kind)
+    {
+        offer(title, [this, kind] { m_bench.runner().run(kind); });
+    }
+
+    Workbench& m_bench;
+};
+} // namespace
+
+QWidget* makeRunStrip(Workbench& bench)
+{
+    return new RunStrip(bench);
+}
+} // namespace ks::ui
