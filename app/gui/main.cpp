@@ -1,5 +1,6 @@
 #include "core/base/codes.h"
 #include "core/base/version.h"
+#include "ui/bridge/programs.h"
 #include "ui/bridge/runner.h"
 #include "ui/library/examples.h"
 #include "ui/shell/main_window.h"
@@ -20,6 +21,7 @@ struct Options {
     QString example;
     QString setup;
     std::optional<RunKind> run;
+    bool runProgram = false;
     QStringList panels;
     QString screenshot;
     QSize size;
@@ -44,6 +46,7 @@ void describeOptions(QCommandLineParser& parser)
          {"run", "Run the kernel."},
          {"check", "Run it with checks."},
          {"profile", "Profile it."},
+         {"run-program", "Run the file in your own Python, and record its kernels."},
          {"panel", "Show a panel; may be repeated. One of: " + PanelArea::names().join(", ") + '.', "NAME"},
          {"screenshot", "Save the window's picture once all is done, and exit. Needs no display.", "OUT.png"},
          {"size", "The window's size, such as 1366x768.", "WxH"},
@@ -59,6 +62,7 @@ Options readOptions(const QCommandLineParser& parser)
     };
     Options options{.file = parser.positionalArguments().value(0),
                     .setup = parser.value("setup"),
+                    .runProgram = parser.isSet("run-program"),
                     .panels = parser.values("panel"),
                     .screenshot = parser.value("screenshot")};
     require(parser.positionalArguments().size() + (parser.isSet("example") ? 1 : 0) <= 1,
@@ -126,7 +130,9 @@ int showWindow(const Options& options)
             return;
         }
         bench.document().chooseSetup(setup);
-        if (options.run)
+        if (options.runProgram)
+            bench.programs().run();
+        else if (options.run)
             bench.runner().run(*options.run);
     };
     if (options.example.isEmpty()) {

@@ -1,4 +1,5 @@
 // Seeded random shapes, strides and dtypes, each compared with a plain loop.
+#include "core/base/codes.h"
 #include "core/data/elements.h"
 #include "tests/arrays/harness.h"
 
@@ -210,6 +211,7 @@ private slots:
             Call call("@vectorize(" + signatureOf(dtype, 2) + ", target='cuda')\ndef add(a, b):\n    return a + b\n");
             chooseFold(dice, shape, call.with("a", input).setup);
             call.setup.strictOrder = dice.below(8) == 0;
+            call.meant = codes::kStoreOverflow;
             KS_VERIFY_CLEAN(about(seed, call, runAndSometimesCompile(seed, call)));
             KS_VERIFY_CLEAN(
                 about(seed, call, difference(call.result(), foldPlainly(input, call.setup, std::plus<>()))));

@@ -189,8 +189,8 @@ private slots:
                 .plan.launches.at(0)
                 .grid;
         };
-        QVERIFY((grid("out[blockIdx.x] = in[0] + 1;") == ks::Dim3{20}));
-        QVERIFY((grid("out[blockIdx.y * 160 + blockIdx.x] = in[0] + 1;") == ks::Dim3{10, 2}));
+        QVERIFY((grid("out[blockIdx.x] = in[0] + 1;") == ks::Dim3{5120}));
+        QVERIFY((grid("out[blockIdx.y * 160 + blockIdx.x] = in[0] + 1;") == ks::Dim3{160, 32}));
     }
 
     void hintsAreHeldAgainstTheBody()

@@ -2,13 +2,11 @@
 #pragma once
 #include "core/api/recording.h"
 #include "tests/harness/harness.h"
+#include "tests/support/python.h"
 
 #include <QJsonValue>
 
 namespace ks::test {
-/// The first of KSMITH_PYTHON, python3 and /usr/bin/python3 that has these modules; empty if none has.
-[[nodiscard]] std::string pythonWith(const std::string& modules);
-
 struct Answered {
     int status = -1;
     QJsonValue json;
@@ -24,9 +22,3 @@ struct Answered {
 /// `text` starts on line 11.
 [[nodiscard]] api::RecordOptions snippetOptions(const Scratch& folder, const std::string& text);
 } // namespace ks::test
-
-#define KS_REQUIRE_PYTHON(modules)                                                                                     \
-    do {                                                                                                               \
-        if (ks::test::pythonWith(modules).empty())                                                                     \
-            QSKIP((std::string("no Python has ") + (modules) + "; KSMITH_PYTHON can name one").c_str());               \
-    } while (false)

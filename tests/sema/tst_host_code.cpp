@@ -288,7 +288,9 @@ private slots:
         QFETCH(const QString, body);
         const QString start = "class C:\n    n = 3\ndef depth(k):\n    return 1 + depth(k - 1) if k else 0\nn = 3\n";
         Snippet snippet = Snippet::numba("out[0] = N", start + "for _ in input():\n    " + body);
-        QCOMPARE(snippet.findings() + snippet.result(), "3 0 0 0");
+        // Calls in later rounds are not followed to the end, so their value is kept, but as an assumed one.
+        const bool calls = body.contains("C()") || body.contains("depth");
+        QCOMPARE(snippet.findings() + snippet.result(), calls ? "3:assumed-constant3 0 0 0" : "3 0 0 0");
     }
 
     void aFactoryInUndecidedCodeGivesOneKernel()

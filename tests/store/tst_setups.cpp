@@ -93,7 +93,7 @@ private slots:
     void aNewerFileIsNeitherReadNorReplaced()
     {
         const Scratch scratch;
-        const std::string newer = setupJson("{'version': 2, 'novelty': true}");
+        const std::string newer = setupJson("{'version': 99, 'novelty': true}");
         scratch.write("k.ksmith.json", newer);
         KS_COMPARE_TEXT(failureOf([&] { (void)store::loadSetups(scratch.path("k.py")); }).code, "newer-version");
         KS_COMPARE_TEXT(failureOf([&] { store::saveSetups(scratch.path("k.py"), {}); }).code, "newer-version");

@@ -107,7 +107,7 @@ private slots:
         Driver user;
         user.load(kScaleKernel, {"x=float32[3]:ones", "factor=float32:2", "out=float32[3]:zeros"});
         user.drop("Argument x", user.write("größen 1.csv", "size\n1.5\n2.5\n4\n"));
-        QCOMPARE(user.read("x details"), "größen 1.csv");
+        QCOMPARE(user.find("x contents").accessibleDescription(), "größen 1.csv");
         user.click("Run");
         QCOMPARE(user.element(1), "out[1] = 5");
 

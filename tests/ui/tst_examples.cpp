@@ -169,6 +169,8 @@ private slots:
         for (const char* item : {"Numba kernel", "CuPy kernel", "CUDA C++ kernel"}) {
             user.pick("New", item);
             QVERIFY2(user.document().problems().empty(), item);
+            QCOMPARE(user.lookUp("PTX panel") != nullptr, user.document().isCuda());
+            user.showPanel("CUDA");
             KS_VERIFY_HAS(user.read("CUDA code"), "__global__");
         }
     }

@@ -48,7 +48,7 @@ private slots:
         user.click("Create");
         user.choose("x dtype", "int32");
         user.choose("x contents", "arange");
-        user.choose("limit kind", "scalar");
+        user.pick("More for limit", "Scalar");
         user.choose("limit dtype", "int32");
         user.fill("limit value", "3");
         KS_VERIFY_HAS(user.read("Signature"), "int32");

@@ -62,7 +62,10 @@ private slots:
         user.loadScale();
         user.showPanel("Timing");
         user.press("F5");
+        const QString opened = user.read("Timeline");
+        QTest::keyClick(&user.find("Timeline"), Qt::Key_0);
         const QString whole = user.read("Timeline");
+        QVERIFY(opened != whole); // It opens on the kernel and the copies.
         QTest::keyClick(&user.find("Timeline"), Qt::Key_Plus);
         QVERIFY(user.read("Timeline") != whole);
         QTest::keyClick(&user.find("Timeline"), Qt::Key_0);

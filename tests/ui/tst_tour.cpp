@@ -37,7 +37,7 @@ private slots:
         user.fill("x shape", "600");
         user.choose("y contents", "arange");
         user.fill("y shape", "300, 1");
-        user.choose("period kind", "scalar");
+        user.pick("More for period", "Scalar");
         user.fill("period value", "20");
         user.click("Run");
         QCOMPARE(user.read("Result summary"), "out: float32[300, 600]");

@@ -48,7 +48,8 @@ Timeline programTimeline(const api::Recording& recording)
         else if (event.kind >= api::EventKind::ToDevice && event.kind <= api::EventKind::OnDevice)
             timeline.lanes[copies + static_cast<std::size_t>(event.kind) - 1].bars.push_back(
                 {event.start, end, firstSite + event.site});
-        timeline.openTo = std::max(timeline.openTo, end);
+        if (event.kind != api::EventKind::Free)
+            timeline.openTo = std::max(timeline.openTo, end);
     }
     std::erase_if(timeline.lanes, [](const Timeline::Lane& lane) { return lane.bars.empty(); });
     timeline.openFrom = recording.events.empty() ? 0 : recording.events.front().start;

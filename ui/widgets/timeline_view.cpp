@@ -27,6 +27,9 @@ TimelineView::TimelineView(const QString& name)
 void TimelineView::setTimeline(Timeline timeline)
 {
     m_timeline = std::move(timeline);
+    m_peakBytes = 0;
+    for (const auto& level : m_timeline.memory)
+        m_peakBytes = std::max(m_peakBytes, level.second);
     m_first = 0;
     m_last = m_timeline.memory.empty() ? 0 : m_timeline.memory.back().first;
     for (const Timeline::Lane& lane : m_timeline.lanes) {
@@ -59,9 +62,14 @@ void TimelineView::zoom(double around, double factor)
     showRange(around - (around - m_start) * factor, m_length * factor);
 }
 
+QString TimelineView::memoryTitle() const
+{
+    return "Memory, to " + formatBytes(m_peakBytes);
+}
+
 QRectF TimelineView::plot() const
 {
-    int widest = fontMetrics().horizontalAdvance("Memory");
+    int widest = fontMetrics().horizontalAdvance(memoryTitle());
     for (const Timeline::Lane& lane : m_timeline.lanes)
         widest = std::max(widest, fontMetrics().horizontalAdvance(lane.title));
     return QRectF(rect()).adjusted(widest + 20, 4, -14, -fontMetrics().height() - 6);
@@ -112,7 +120,7 @@ void TimelineView::paintEvent(QPaintEvent* /*event*/)
                          lane.title);
         top += laneHeight();
     }
-    painter.drawText(QRectF(10, top, area.left(), area.bottom() - top), Qt::AlignVCenter, "Memory");
+    painter.drawText(QRectF(10, top, area.left(), area.bottom() - top), Qt::AlignVCenter | Qt::TextDontClip, memoryTitle());
     painter.setClipRect(area.adjusted(0, 0, 2, 1));
     painter.setRenderHint(QPainter::Antialiasing);
     QRectF strip(area.left(), area.top() + 1.5, area.width(), laneHeight() - 3);
@@ -168,9 +176,7 @@ void TimelineView::paintMemory(QPainter& painter) const
 {
     QRectF area = plot();
     area.setTop(area.top() + laneHeight() * static_cast<double>(m_timeline.lanes.size()) + 3);
-    std::int64_t peak = 0;
-    for (const auto& level : m_timeline.memory)
-        peak = std::max(peak, level.second);
+    const std::int64_t peak = m_peakBytes;
     if (peak == 0)
         return;
     QPolygonF outline{{area.left(), area.bottom()}};
@@ -189,13 +195,6 @@ void TimelineView::paintMemory(QPainter& painter) const
     painter.setPen(theme().muted);
     painter.setBrush(theme().wash(theme().muted, 0.18));
     painter.drawPolygon(outline);
-    const QString label = "peak " + formatBytes(peak);
-    const auto top =
-        std::find_if(m_timeline.memory.begin(), m_timeline.memory.end(), [peak](const auto& level) { return level.second == peak; });
-    const double rise = std::max(xOf(top->first, area), area.left());
-    const double room = fontMetrics().horizontalAdvance(label) + 12;
-    area.setLeft(rise + room < area.right() ? rise + 6 : std::min(rise, area.right()) - room);
-    painter.drawText(area, Qt::AlignVCenter, label);
 }
 
 void TimelineView::wheelEvent(QWheelEvent* event)

@@ -43,6 +43,7 @@ protected:
     void keyPressEvent(QKeyEvent* event) override;
 
 private:
+    [[nodiscard]] QString memoryTitle() const;
     [[nodiscard]] QRectF plot() const;
     [[nodiscard]] double laneHeight() const;
     [[nodiscard]] double xOf(double time, const QRectF& area) const;
@@ -57,6 +58,7 @@ private:
 
     Timeline m_timeline;
     std::function<void(int)> m_clicked;
+    std::int64_t m_peakBytes = 0;
     double m_first = 0;
     double m_last = 1;
     double m_start = 0; ///< Of what is shown.

@@ -17,6 +17,15 @@ bool readsTarget(const ir::Expr& expr, const ir::Stmt& stmt)
     return expr.op == ir::Op::Load &&
            std::equal(expr.args.begin(), expr.args.end(), stmt.args.begin(), stmt.args.end() - 1, ir::sameExpr);
 }
+
+/// Numba gives a mask of lanes as an int32, and people rightly keep it in a uint32.
+bool makesLaneMasks(const ir::Module& module)
+{
+    bool found = false;
+    for (const ir::Function& function : module.functions)
+        ir::forEachExpr(function.body, [&found](const ir::Expr& expr) { found = found || expr.op == ir::Op::Vote; });
+    return found;
+}
 } // namespace
 
 bool RoutineDecoder::isWatchedConversion(const ir::Expr& expr) const
@@ -25,7 +34,8 @@ bool RoutineDecoder::isWatchedConversion(const ir::Expr& expr) const
         return type.isScalar() && (isInteger(type.dtype) || isFloat(type.dtype));
     };
     return m_options.checking && expr.op == ir::Op::Cast && expr.index == 1 && isReal(expr.type) &&
-           isReal(expr.args[0].type);
+           isReal(expr.args[0].type) &&
+           !(expr.args[0].type.is(DType::I32) && expr.type.is(DType::U32) && makesLaneMasks(m_module));
 }
 
 void RoutineDecoder::watchConversion(const ir::Expr& cast, Reg before, Reg after, const Access* store)

@@ -84,7 +84,7 @@ Value Evaluator::merge(Value old, Value now, const Region& region)
     const Assumption* why = region.why;
     const bool oneObject = now.identity != 0 && now.identity == old.identity;
     for (Value* value : {&old, &now}) {
-        if (!oneObject && !value->items.empty())
+        if (!oneObject && (isContainer(*value) || !value->items.empty()))
             settle(*value, why->span);
     }
     const bool same = oneObject || sameConstant(old, now) ||
