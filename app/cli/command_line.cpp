@@ -9,7 +9,8 @@
 namespace ks::cli {
 namespace {
 constexpr const char* kValueHelp =
-    "VALUE is data.npy, data.npz:key, data.safetensors:key, data.csv, image.png, float32:2.5, 2.5,\n'numpy:np.linspace(0, 1, N)', or "
+    "VALUE is data.npy, data.npz:key, data.safetensors:key, data.csv, image.png, float32:2.5, "
+    "2.5,\n'numpy:np.linspace(0, 1, N)', or "
     "float32[1024,1024]:zeros|ones|arange|uniform|normal\n"
     "(a trailing ,F inside the brackets: column-major). What is left out comes from FILE's saved set-up.";
 
@@ -96,8 +97,8 @@ void addOneSetupFlags(CLI::App& app, CommandLine& line)
 void addResultFlags(CLI::App& app, CommandLine& line)
 {
     addList(app, "--save", line.saves, "NAME=FILE", "Write an array after the run, as .npy or .csv");
-    CLI::Option* expect =
-        addList(app, "--expect", line.launch.expectations, "NAME=FILE", "Fail unless an array equals this file, or 'numpy:a @ b'");
+    CLI::Option* expect = addList(app, "--expect", line.launch.expectations, "NAME=FILE",
+                                  "Fail unless an array equals this file, or 'numpy:a @ b'");
     app.add_option("--reference", line.reference, "Fail unless the outputs equal those of another kernel of FILE")
         ->type_name("KERNEL")
         ->excludes(expect);

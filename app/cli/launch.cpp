@@ -86,7 +86,8 @@ void applyArguments(const SourceFile& source, const LaunchFlags& flags, Setup& s
         agreeToTyped(expression.value_or(""));
         setup.expectations.push_back({name, expression ? "" : pathFromKernel(source, path), expression.value_or("")});
     }
-    for (const std::string& expression : flags.trust ? api::unagreedExpressions(source, setup) : std::vector<std::string>())
+    for (const std::string& expression :
+         flags.trust ? api::unagreedExpressions(source, setup) : std::vector<std::string>())
         api::agreeToExpression(source, expression, true);
 }
 

@@ -25,7 +25,7 @@ struct Analysis {
     Setup setup; ///< As it was completed.
     Outline outline;
     Translation translation;
-    std::vector<std::string> guessed; ///< The arguments that the request's set-up lacked.
+    std::vector<std::string> guessed;  ///< The arguments that the request's set-up lacked.
     std::vector<std::string> unagreed; ///< The set-up's NumPy expressions that wait for the user's agreement.
 
     /// These two give null if the outline has no such kernel.

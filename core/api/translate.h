@@ -16,7 +16,8 @@ using ks::Translation;
 /// (rank, dtype and hint guessed from the code) for the rest.
 [[nodiscard]] Setup completeSetup(const KernelInfo& kernel, Setup setup);
 
-/// Reads the set-up's data files and works out the NumPy expressions that the user agreed to, but generates no other array.
+/// Reads the set-up's data files and works out the NumPy expressions that the user agreed to, but generates no other
+/// array.
 [[nodiscard]] Translation translate(const SourceFile& source, const Setup& setup, const TranslateOptions& options = {});
 
 /// The program's IR after the passes, for reading. The form may change from release to release. Throws Error for

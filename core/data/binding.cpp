@@ -72,7 +72,9 @@ Buffer fileBuffer(const Argument& argument, const std::string& folder, Diagnosti
     std::optional<DType> dtype;
     if (argument.element && argument.element->dtype != DType::Record)
         dtype = argument.element->dtype;
-    const LoadedArray loaded = argument.computed.array ? LoadedArray{argument.computed.array, argument.computed.hash} : loadRemembered({resolvePath(folder, argument.path), argument.key}, dtype);
+    const LoadedArray loaded = argument.computed.array
+                                   ? LoadedArray{argument.computed.array, argument.computed.hash}
+                                   : loadRemembered({resolvePath(folder, argument.path), argument.key}, dtype);
     for (const Diagnostic& warning : loaded.warnings) {
         if (warnings && std::ranges::find(*warnings, warning) == warnings->end())
             warnings->push_back(warning);

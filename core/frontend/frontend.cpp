@@ -89,7 +89,8 @@ public:
         : m_file(file), m_python(file, defines, file.path.empty() ? sema::FileReader() : readNeighbour)
     {
         const Outline& found = m_python.outline();
-        m_outline = {.definitions = found.definitions, .diagnostics = found.diagnostics, .hasHostCode = found.hasHostCode};
+        m_outline = {
+            .definitions = found.definitions, .diagnostics = found.diagnostics, .hasHostCode = found.hasHostCode};
         for (const KernelInfo& kernel : found.kernels) {
             if (kernel.dialect == Dialect::CudaCpp)
                 addTextKernels(kernel);

@@ -73,7 +73,7 @@ struct Step {
 /// What an output should equal, within |got - expected| <= atol + rtol * |expected|.
 struct Expectation {
     std::string name;
-    std::string path; ///< "data.npy", "data.npz:key" or "data.csv".
+    std::string path;       ///< "data.npy", "data.npz:key" or "data.csv".
     std::string expression; ///< A NumPy expression, in place of `path`.
     bool operator==(const Expectation&) const = default;
 };

@@ -91,7 +91,9 @@ store::Runnable runnableOf(const SourceFile& source, const std::string& expressi
 /// The words that may be variables. Attributes are left out, so that `a.x` does not wait for an argument `x`.
 std::set<std::string> wordsOf(std::string_view expression)
 {
-    const auto inWord = [](unsigned char letter) { return letter >= 0x80 || letter == '_' || std::isalnum(letter) != 0; };
+    const auto inWord = [](unsigned char letter) {
+        return letter >= 0x80 || letter == '_' || std::isalnum(letter) != 0;
+    };
     std::set<std::string> words;
     for (const auto* next = expression.begin(); next != expression.end();) {
         const auto* start = std::find_if(next, expression.end(), inWord);
@@ -225,27 +227,31 @@ private:
         const device::ScratchFolder scratch;
         job["arguments"] = nlohmann::json::object();
         for (const BoundArgument& input : inputs)
-            job["arguments"][input.name] = handOver(input, fmt::format("{}/{}", scratch.path(), job["arguments"].size()));
+            job["arguments"][input.name] =
+                handOver(input, fmt::format("{}/{}", scratch.path(), job["arguments"].size()));
         job["result"] = scratch.path() + "/result.npy";
         const std::string jobPath = scratch.path() + "/job.json";
         data::writeFileAtomically(jobPath, textOf(job));
 
         const std::string python = userPython();
         const std::string otherPython = "name a Python that has NumPy in KSMITH_PYTHON";
-        if (python.find('/') == std::string::npos ? device::findProgram(python).empty() : !std::filesystem::exists(python))
+        if (python.find('/') == std::string::npos ? device::findProgram(python).empty()
+                                                  : !std::filesystem::exists(python))
             throw Error(Fault::Environment, codes::kNoPython,
                         fmt::format("{} needs Python, and there is no {}", subject, python), otherPython);
-        const int seconds = m_setup.timeoutSeconds > 0
-                                ? static_cast<int>(std::ceil(std::clamp<double>(m_setup.timeoutSeconds, 5, kLongestSeconds)))
-                                : kLongestSeconds;
+        const int seconds =
+            m_setup.timeoutSeconds > 0
+                ? static_cast<int>(std::ceil(std::clamp<double>(m_setup.timeoutSeconds, 5, kLongestSeconds)))
+                : kLongestSeconds;
         const device::CommandResult ended =
             device::runCommand({python, pythonPackageFolder() + "/evaluate_expression.py", jobPath}, seconds);
         const nlohmann::json answer =
             ended.status == 0 ? nlohmann::json::parse(ended.output, nullptr, false) : nlohmann::json();
         if (!answer.is_object())
-            throw Error(Fault::Environment, codes::kNoPython,
-                        fmt::format("{} {} while it worked out {}", python, device::describeExit(ended.status), subject),
-                        ended.errors.empty() ? otherPython : ended.errors);
+            throw Error(
+                Fault::Environment, codes::kNoPython,
+                fmt::format("{} {} while it worked out {}", python, device::describeExit(ended.status), subject),
+                ended.errors.empty() ? otherPython : ended.errors);
         if (answer.contains("no_numpy"))
             throw Error(Fault::Environment, codes::kNoPython,
                         fmt::format("{} needs NumPy, which {} does not have", subject, python), otherPython);
@@ -269,7 +275,9 @@ std::string userPython()
 {
     const std::lock_guard lock(expressionState().mutex);
     const char* named = std::getenv("KSMITH_PYTHON");
-    return !expressionState().python.empty() ? expressionState().python : named != nullptr && *named != 0 ? named : "python3";
+    return !expressionState().python.empty() ? expressionState().python
+           : named != nullptr && *named != 0 ? named
+                                             : "python3";
 }
 
 void chooseUserPython(const std::string& python)

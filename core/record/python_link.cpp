@@ -1,9 +1,9 @@
 #include "core/record/python_link.h"
 
 #include "core/base/codes.h"
-#include "core/worker/client.h"
 #include "core/base/diagnostic.h"
 #include "core/device/host_memory.h"
+#include "core/worker/client.h"
 
 #include <filesystem>
 #include <fmt/core.h>

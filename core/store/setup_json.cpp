@@ -44,7 +44,7 @@ std::vector<StoredArgument> toStored(const std::vector<Argument>& arguments)
                               .view = argument.view,
                               .hint = argument.intent,
                               .shares = argument.shares,
-.numpy = argument.expression};
+                              .numpy = argument.expression};
         if (argument.element) {
             stored.dtype = dtypeName(argument.element->dtype);
             stored.fields = argument.element->fields;
@@ -52,7 +52,8 @@ std::vector<StoredArgument> toStored(const std::vector<Argument>& arguments)
         }
         if (!argument.isArray)
             stored.value = argument.value;
-        const Contents implied = argument.path.empty() && argument.expression.empty() ? Contents::Zeros : Contents::File;
+        const Contents implied =
+            argument.path.empty() && argument.expression.empty() ? Contents::Zeros : Contents::File;
         if (argument.contents != implied || (argument.isArray && implied == Contents::Zeros))
             stored.contents = argument.contents;
         list.push_back(std::move(stored));
@@ -72,14 +73,15 @@ std::vector<Argument> fromStored(const std::vector<StoredArgument>& stored)
                              .value = item.value.value_or(""),
                              .shape = item.shape,
                              .order = item.order,
-                             .contents = item.contents.value_or(item.file.empty() && item.numpy.empty() ? Contents::Zeros : Contents::File),
+                             .contents = item.contents.value_or(
+                                 item.file.empty() && item.numpy.empty() ? Contents::Zeros : Contents::File),
                              .seed = item.seed,
                              .path = item.file,
                              .key = item.key,
                              .view = item.view,
                              .intent = item.hint,
                              .shares = item.shares,
-.expression = item.numpy});
+                             .expression = item.numpy});
     }
     return arguments;
 }

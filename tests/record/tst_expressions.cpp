@@ -54,9 +54,9 @@ private slots:
     void seeConstantsAndEachOther()
     {
         const ExpressionBox box;
-        const Answered run = box.ask("run", {"--arg", "y=float32:numpy:x[::-1] * SHAPE[1]", "--arg", "a=numpy:print(1) or x.size",
-                                             "--arg", "x=numpy:np.linspace(0, 1, N)", "--expect", "y=numpy:y + a * x",
-                                             "--save", "y=" + box.path("y.npy")});
+        const Answered run = box.ask("run", {"--arg", "y=float32:numpy:x[::-1] * SHAPE[1]", "--arg",
+                                             "a=numpy:print(1) or x.size", "--arg", "x=numpy:np.linspace(0, 1, N)",
+                                             "--expect", "y=numpy:y + a * x", "--save", "y=" + box.path("y.npy")});
         QVERIFY2(run.status == 0, run.text.c_str());
         QVERIFY(valuesOf<float>(data::loadArray(box.path("y.npy"))) == std::vector({2.0F, 2.75F, 3.5F, 4.25F, 5.0F}));
     }
@@ -64,7 +64,8 @@ private slots:
     void aWrongResultFails()
     {
         const ExpressionBox box;
-        const std::vector<std::string> inputs{"--arg", "a=2", "--arg", "x=float32[9,2]:uniform:view=[:, 1]", "--arg", "y=float32[9]:normal", "--expect"};
+        const std::vector<std::string> inputs{
+            "--arg", "a=2", "--arg", "x=float32[9,2]:uniform:view=[:, 1]", "--arg", "y=float32[9]:normal", "--expect"};
         for (const auto& [reference, status] : {std::pair{"y=numpy:y + 2 * x", 0}, {"y=numpy:y + x", 1}}) {
             std::vector<std::string> flags = inputs;
             flags.emplace_back(reference);
@@ -75,8 +76,9 @@ private slots:
     void aSweepWorksOutTheReferenceAtEachPoint()
     {
         const ExpressionBox box;
-        const Answered swept = box.ask("profile", {"--arg", "a=2", "--arg", "x=float32[8]:arange", "--arg", "y=float32[8]:ones",
-                                                   "--expect", "y=numpy:y + a * x", "--sweep", "a=3,4", "--budget", "0.01"});
+        const Answered swept =
+            box.ask("profile", {"--arg", "a=2", "--arg", "x=float32[8]:arange", "--arg", "y=float32[8]:ones",
+                                "--expect", "y=numpy:y + a * x", "--sweep", "a=3,4", "--budget", "0.01"});
         QVERIFY2(swept.status == 0, swept.text.c_str());
         QCOMPARE(QString::fromStdString(swept.text).count("\"correct\""), 2);
     }
@@ -85,17 +87,22 @@ private slots:
     {
         QTest::addColumn<QString>("expression");
         QTest::addColumn<QString>("error");
-        QTest::newRow("name") << "np.ones(M)" << "bad-expression: the expression for 'x' failed: NameError";
-        QTest::newRow("syntax") << "np.ones(" << "bad-expression: the expression for 'x' failed: SyntaxError";
-        QTest::newRow("text") << "'\"); x'" << "not made of numbers";
-        QTest::newRow("circle") << "y + 1" << "in turn needs 'x'";
+        QTest::newRow("name") << "np.ones(M)"
+                              << "bad-expression: the expression for 'x' failed: NameError";
+        QTest::newRow("syntax") << "np.ones("
+                                << "bad-expression: the expression for 'x' failed: SyntaxError";
+        QTest::newRow("text") << "'\"); x'"
+                              << "not made of numbers";
+        QTest::newRow("circle") << "y + 1"
+                                << "in turn needs 'x'";
     }
     void mistakesNameTheirCause()
     {
         QFETCH(const QString, expression);
         QFETCH(const QString, error);
         const ExpressionBox box;
-        const Answered run = box.ask("run", {"--arg", "a=2", "--arg", "x=numpy:" + expression.toStdString(), "--arg", "y=numpy:x * 2"});
+        const Answered run =
+            box.ask("run", {"--arg", "a=2", "--arg", "x=numpy:" + expression.toStdString(), "--arg", "y=numpy:x * 2"});
         QVERIFY2(run.status != 0 && firstErrorText(run).contains(error), run.text.c_str());
     }
 

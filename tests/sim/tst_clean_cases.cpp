@@ -66,8 +66,11 @@ void TestCleanCases::cases()
     const SimResult watched = simulated(plan, {.findFaults = true, .countCosts = true, .traceThread = ThreadId{}},
                                         {.threads = 1, .wideVectors = false});
     // These cases are about wrapping, and so earn the warning that it happens.
-    const QMap<QString, std::string> meant{{"numba-float16", codes::kStoreOverflow}, {"numba-grid-sync", codes::kNegativeIndex},
-        {"numba-int-widening", codes::kStoreOverflow}, {"numba-negative-index", codes::kNegativeIndex}, {"ufunc-unsigned-wrap", codes::kStoreOverflow}};
+    const QMap<QString, std::string> meant{{"numba-float16", codes::kStoreOverflow},
+                                           {"numba-grid-sync", codes::kNegativeIndex},
+                                           {"numba-int-widening", codes::kStoreOverflow},
+                                           {"numba-negative-index", codes::kNegativeIndex},
+                                           {"ufunc-unsigned-wrap", codes::kStoreOverflow}};
     const std::string code = meant.value(QTest::currentDataTag());
     QCOMPARE(watched.diagnostics.empty(), code.empty());
     for (const Diagnostic& found : watched.diagnostics)

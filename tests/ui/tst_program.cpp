@@ -67,7 +67,8 @@ private slots:
         openProgram(user, "import time\nscale[1, 8](np.ones(8), 3, np.ones(8))\nprint('started')\ntime.sleep(600)\n");
         user.bench.programs().run();
         QTRY_VERIFY_WITH_TIMEOUT(user.lookUp<QPlainTextEdit>("Program output") != nullptr &&
-                                     user.find<QPlainTextEdit>("Program output").toPlainText() == "started\n", 60000);
+                                     user.find<QPlainTextEdit>("Program output").toPlainText() == "started\n",
+                                 60000);
         user.click("Stop");
         KS_VERIFY_HAS(user.read("Kernels of the program"), "scale|1|");
         KS_VERIFY_HAS(user.read("Findings in the program"), "was stopped");
@@ -85,7 +86,8 @@ private slots:
     void aSessionOpensOnItsRecording()
     {
         Driver user;
-        QVERIFY(QFile::copy(QString::fromStdString(sourcePath("tests/data/formats/version2.ksession")), user.folder.filePath("s.ksession")));
+        QVERIFY(QFile::copy(QString::fromStdString(sourcePath("tests/data/formats/version2.ksession")),
+                            user.folder.filePath("s.ksession")));
         user.bench.files().open(user.folder.filePath("s.ksession"));
         user.settle();
         user.showPanel("Program");
@@ -114,7 +116,10 @@ private slots:
     {
         Driver user;
         const QString file = user.write("sent.py", kScaleKernel);
-        store::saveSetups(file.toStdString(), {{{.name = "sent", .arguments = {data::parseArgument("x", "numpy:open('ran', 'w') and np.ones(4096)")}}}, "sent"});
+        store::saveSetups(
+            file.toStdString(),
+            {{{.name = "sent", .arguments = {data::parseArgument("x", "numpy:open('ran', 'w') and np.ones(4096)")}}},
+             "sent"});
         user.bench.files().open(file);
         user.settle();
         user.click("Run");

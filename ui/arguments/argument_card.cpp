@@ -76,8 +76,9 @@ ArgumentCard::ArgumentCard(Workbench& bench, std::string name, int nameWidth) : 
     m_value = makeField(title + " value", "value", [this] {
         edit([this](Argument& argument) { argument.value = m_value->text().trimmed().toStdString(); });
     });
-    m_contents = makeCombo(title + " contents", {"zeros", "ones", "arange", "uniform", "normal", "states", "file…", "NumPy…"},
-                           [this] { takeContents(); });
+    m_contents =
+        makeCombo(title + " contents", {"zeros", "ones", "arange", "uniform", "normal", "states", "file…", "NumPy…"},
+                  [this] { takeContents(); });
     compact(m_contents, "uniform");
     m_details = named(makeElided(), title + " details");
 
@@ -88,7 +89,8 @@ ArgumentCard::ArgumentCard(Workbench& bench, std::string name, int nameWidth) : 
     QToolButton* more = makeMenuButton("more", "More for " + title, [this](QMenu& menu) { fillMenu(menu); });
     heading->setFixedWidth(nameWidth);
     m_details->setContentsMargins(nameWidth + 9, 0, 0, 2);
-    setLayout(column({row({heading, m_type, {m_shape, 1}, {m_value, 1}, m_contents, m_hint, more}, 0, 3), m_details}, 0, 1));
+    setLayout(
+        column({row({heading, m_type, {m_shape, 1}, {m_value, 1}, m_contents, m_hint, more}, 0, 3), m_details}, 0, 1));
     layout()->setContentsMargins(10, 2, 2, 2);
     setAccessibleName("Argument " + title);
     setAcceptDrops(true);
@@ -122,9 +124,11 @@ void ArgumentCard::present(const Argument& argument, const Buffer* buffer)
     showText(m_shape, fromFile && buffer == nullptr ? QString() : extentsText(m_shown.shape).replace("×", ", "));
     showText(m_value, qs(argument.value));
     m_shape->setEnabled(!fromFile);
-    const QString file = qs(argument.expression) + QFileInfo(qs(argument.path)).fileName() + (argument.key.empty() ? "" : ": " + qs(argument.key));
+    const QString file = qs(argument.expression) + QFileInfo(qs(argument.path)).fileName() +
+                         (argument.key.empty() ? "" : ": " + qs(argument.key));
     m_contents->setAccessibleDescription(fromFile ? file : QString());
-    m_contents->setToolTip(plainTip(fromFile ? file : "What the array holds before the run. States are seeded xoroshiro128p generators."));
+    m_contents->setToolTip(
+        plainTip(fromFile ? file : "What the array holds before the run. States are seeded xoroshiro128p generators."));
     m_type->setToolTip(m_type->currentText());
     for (QWidget* control : std::initializer_list<QWidget*>{m_hint, m_shape, m_contents})
         control->setVisible(argument.isArray);
@@ -242,10 +246,15 @@ void ArgumentCard::askForExpression()
         api::agreeToExpression(m_bench.document().source(), expression, true);
         edit([&expression](Argument& argument) {
             const std::optional<ElementType> element = argument.expression.empty() ? std::nullopt : argument.element;
-            argument = {.name = argument.name, .element = element, .contents = Contents::File, .intent = argument.intent, .expression = expression};
+            argument = {.name = argument.name,
+                        .element = element,
+                        .contents = Contents::File,
+                        .intent = argument.intent,
+                        .expression = expression};
         });
     };
-    askText(this, "NumPy expression", qs(m_name) + " = … It sees np, rng, the other arguments and the file's constants:",
+    askText(this, "NumPy expression",
+            qs(m_name) + " = … It sees np, rng, the other arguments and the file's constants:",
             m_shown.expression.empty() ? "np.linspace(0, 1, 1024, dtype=np.float32)" : qs(m_shown.expression), take);
 }
 
@@ -266,8 +275,12 @@ void ArgumentCard::fillMenu(QMenu& menu)
     const auto takeView = [this](const QString& text) {
         edit([&text](Argument& argument) { argument.view = text.toStdString(); });
     };
-    const Kind current = !m_shown.isArray ? Kind::Scalar : m_shown.order == Order::C ? Kind::RowMajor : Kind::ColumnMajor;
-    for (const auto& [title, kind] : {std::pair{"Scalar", Kind::Scalar}, {"Array", Kind::RowMajor}, {"Array in column-major order", Kind::ColumnMajor}}) {
+    const Kind current = !m_shown.isArray            ? Kind::Scalar
+                         : m_shown.order == Order::C ? Kind::RowMajor
+                                                     : Kind::ColumnMajor;
+    for (const auto& [title, kind] : {std::pair{"Scalar", Kind::Scalar},
+                                      {"Array", Kind::RowMajor},
+                                      {"Array in column-major order", Kind::ColumnMajor}}) {
         QAction* item = addItem(menu, title, [this, kind = kind] { takeKind(kind); });
         item->setCheckable(true);
         item->setChecked(kind == current);

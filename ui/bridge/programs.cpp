@@ -99,7 +99,8 @@ void Programs::run()
     takeDevice(m_bench.devices(), options);
     // Python needs a file, so one that was never saved runs from a copy.
     const QFileInfo file(document.path().isEmpty()
-                             ? stateFolder() + "/programs/" + QFileInfo(QString::fromStdString(document.source().path)).fileName()
+                             ? stateFolder() + "/programs/" +
+                                   QFileInfo(QString::fromStdString(document.source().path)).fileName()
                              : document.path());
     options.folder = file.path().toStdString();
     const auto begin = [this, options] {
@@ -165,12 +166,14 @@ void Programs::read(std::optional<api::RecordingId> id)
     m_bench.session().share(this, false, [this, id](const std::shared_ptr<api::Session>& session) {
         const auto load = [session, id]() -> std::shared_ptr<const api::Recording> {
             const std::vector<api::RecordingId> all = session->recordings();
-            return all.empty() ? nullptr
-                               : std::make_shared<api::Recording>(api::readRecording(*session, id.value_or(all.back())));
+            return all.empty()
+                       ? nullptr
+                       : std::make_shared<api::Recording>(api::readRecording(*session, id.value_or(all.back())));
         };
         m_bench.disk().post(this, "recording", load, [this](std::shared_ptr<const api::Recording> recording) {
             // Until the program has started, the session's last recording is still that of the one before.
-            m_recording = isRunning() && recording && recording->program.exitStatus ? m_recording : std::move(recording);
+            m_recording =
+                isRunning() && recording && recording->program.exitStatus ? m_recording : std::move(recording);
             emit m_bench.changed(Aspect::Program);
         });
     });

@@ -36,7 +36,8 @@ public:
     void record(std::function<api::RunRecord()> make);
     /// Changes the session in the background, then lists it again.
     void change(std::function<void(api::Session&)> edit);
-    /// Hands over the session itself, for work that is too long for the disk queue. It stays usable if another is opened.
+    /// Hands over the session itself, for work that is too long for the disk queue. It stays usable if another is
+    /// opened.
     void share(QObject* receiver, bool toWrite, const std::function<void(std::shared_ptr<api::Session>)>& use);
     void load(QObject* receiver, const std::vector<api::RunId>& ids,
               const std::function<void(std::vector<api::RunRecord>)>& loaded);

@@ -24,7 +24,8 @@ Workbench::Workbench()
     : m_frontEnd(noticeTo(this)), m_disk(noticeTo(this)), m_compileQueue(noticeTo(this)), m_deviceQueue(noticeTo(this)),
       m_compiler(std::make_shared<api::Engine>()), m_files(std::make_unique<Files>(*this)),
       m_devices(std::make_unique<Devices>(*this)), m_runner(std::make_unique<Runner>(*this)),
-      m_session(std::make_unique<SessionLog>(*this)), m_programs(std::make_unique<Programs>(*this)), m_sweeper(std::make_unique<Sweeper>(*this))
+      m_session(std::make_unique<SessionLog>(*this)), m_programs(std::make_unique<Programs>(*this)),
+      m_sweeper(std::make_unique<Sweeper>(*this))
 {
     m_pause.setSingleShot(true);
     connect(&m_pause, &QTimer::timeout, this, &Workbench::analyseCurrent);

@@ -194,7 +194,8 @@ private:
     {
         const std::vector<Expectation>& known = document().setup().expectations;
         const auto before = std::ranges::find(known, name, &Expectation::name);
-        askText(this, "NumPy expression", qs(name) + " should equal… It sees np, the arguments before the run and the file's constants:",
+        askText(this, "NumPy expression",
+                qs(name) + " should equal… It sees np, the arguments before the run and the file's constants:",
                 before == known.end() ? QString() : qs(before->expression), [this, name](const QString& text) {
                     const std::string expression = text.trimmed().toStdString();
                     if (expression.empty())

@@ -158,7 +158,10 @@ QWidget* makeDeviceChoice(Workbench& bench)
         }
         if (titles.isEmpty())
             titles << (bench.devices().isKnown() ? "No device" : "Looking for GPUs…");
-        showItems(combo, titles << "Devices and remote GPUs…" << "Compile cache…", chosen);
+        showItems(combo,
+                  titles << "Devices and remote GPUs…"
+                         << "Compile cache…",
+                  chosen);
     };
     QObject::connect(combo, &QComboBox::activated, combo, [&bench, combo, refresh](int index) {
         const std::vector<Device> devices = bench.devices().all();

@@ -87,8 +87,9 @@ Timeline timelineOf(const RunReport& report)
     }
     for (auto& [phase, streams] : phases) {
         for (auto& [stream, bars] : streams)
-            timeline.lanes.push_back({phaseTitle(phase) + (streams.size() > 1 ? QString(", stream %1").arg(stream) : ""),
-                                      colours.at(static_cast<std::size_t>(phase)), std::move(bars)});
+            timeline.lanes.push_back(
+                {phaseTitle(phase) + (streams.size() > 1 ? QString(", stream %1").arg(stream) : ""),
+                 colours.at(static_cast<std::size_t>(phase)), std::move(bars)});
     }
     std::map<double, std::int64_t> changes;
     for (const Allocation& allocation : report.memory.allocations) {

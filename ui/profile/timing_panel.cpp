@@ -1,7 +1,7 @@
 #include "ui/bridge/bench_page.h"
 #include "ui/bridge/runner.h"
-#include "ui/profile/panels.h"
 #include "ui/profile/charts.h"
+#include "ui/profile/panels.h"
 #include "ui/widgets/figures.h"
 #include "ui/widgets/format.h"
 

@@ -41,7 +41,8 @@ QLayout* makeCommandRow(Workbench& bench, QWidget* panel)
     QLineEdit* arguments = makeField("Program and arguments", "train.py --epochs 1, or -m pytest");
     QCheckBox* check = makeCheck("Check launches");
     check->setToolTip("Looks for races, overruns and unset memory in every launch.");
-    QPushButton* run = makeButton("Run", [&programs] { programs.run(); }, "run");
+    QPushButton* run = makeButton(
+        "Run", [&programs] { programs.run(); }, "run");
     run->setAccessibleName("Run the command");
 
     const auto refresh = [=, &bench, &programs] {
@@ -66,10 +67,9 @@ QLayout* makeCommandRow(Workbench& bench, QWidget* panel)
     QObject::connect(check, &QCheckBox::clicked, &programs, &Programs::setChecks);
     bench.watch(panel, Aspect::File | Aspect::Activity | Aspect::Devices, refresh);
     onShown(panel, refresh);
-    return toolRow({python,
-                    {arguments, 1},
-                    check,
-                    run,
-                    makeMenuButton("more", "Recordings", [&bench, panel](QMenu& menu) { fillRecordings(bench, panel, menu); })});
+    return toolRow(
+        {python, {arguments, 1}, check, run, makeMenuButton("more", "Recordings", [&bench, panel](QMenu& menu) {
+             fillRecordings(bench, panel, menu);
+         })});
 }
 } // namespace ks::ui

@@ -121,12 +121,13 @@ private:
                 const api::RecordedSpecialisation& detail = recording.specialisations[each.index];
                 Cell total = timeCell(each.milliseconds, recording.kernels.front().milliseconds);
                 total.text.prepend(kernel.estimated ? "≈ " : "");
-                rows.push_back({{.text = qs(each.selector),
-                                 .tone = detail.problem.empty() ? Tone::Plain : Tone::Warning,
-                                 .tip = qs(kernel.name + detail.signature) + '\n' + placeText(kernel.file, kernel.line)},
-                                countCell(each.launches),
-                                total,
-                                timeCell(each.milliseconds / static_cast<double>(std::max<std::int64_t>(each.launches, 1)))});
+                rows.push_back(
+                    {{.text = qs(each.selector),
+                      .tone = detail.problem.empty() ? Tone::Plain : Tone::Warning,
+                      .tip = qs(kernel.name + detail.signature) + '\n' + placeText(kernel.file, kernel.line)},
+                     countCell(each.launches),
+                     total,
+                     timeCell(each.milliseconds / static_cast<double>(std::max<std::int64_t>(each.launches, 1)))});
                 m_rows.push_back(each.index);
             }
         }
@@ -158,7 +159,8 @@ private:
         }
         m_findings->setRows(std::move(rows));
         m_findings->setVisible(!m_problems.empty());
-        m_findings->setFixedHeight(std::min(static_cast<int>(m_problems.size()), 3) * m_findings->sizeHintForRow(0) + 4);
+        m_findings->setFixedHeight(std::min(static_cast<int>(m_problems.size()), 3) * m_findings->sizeHintForRow(0) +
+                                   4);
     }
 
     void openSelected()

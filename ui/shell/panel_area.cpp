@@ -26,9 +26,9 @@ struct PlaceSpec {
     const char* title;
     const char* keys;
 };
-constexpr std::array kPlaces{PlaceSpec{"Program", "Alt+8"},     PlaceSpec{"Results", "Alt+4"},
-                             PlaceSpec{"Problems", "Alt+6"},    PlaceSpec{"Performance", "Alt+5"},
-                             PlaceSpec{"Memory", "Alt+9"},      PlaceSpec{"Session", "Alt+7"},
+constexpr std::array kPlaces{PlaceSpec{"Program", "Alt+8"},  PlaceSpec{"Results", "Alt+4"},
+                             PlaceSpec{"Problems", "Alt+6"}, PlaceSpec{"Performance", "Alt+5"},
+                             PlaceSpec{"Memory", "Alt+9"},   PlaceSpec{"Session", "Alt+7"},
                              PlaceSpec{"Machine", ""}};
 
 struct PanelSpec {

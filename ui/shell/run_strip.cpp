@@ -22,8 +22,10 @@ private:
         const Document& document = m_bench.document();
         if (const SharedRun& run = document.run())
             run->report.hasResults && run->report.fault == Fault::None ? showResult(*run) : showFailure();
-        else if (document.analysis()->outline.hasHostCode && !m_bench.programs().recording() && !m_bench.programs().isRunning())
-            offerProgram("This file is a program. Run it to get its kernels with their real arguments; those on the left are guesses.");
+        else if (document.analysis()->outline.hasHostCode && !m_bench.programs().recording() &&
+                 !m_bench.programs().isRunning())
+            offerProgram("This file is a program. Run it to get its kernels with their real arguments; those on the "
+                         "left are guesses.");
         else
             say(Tone::Accent, {});
     }
@@ -31,7 +33,8 @@ private:
     void offerProgram(const QString& text, Tone tone = Tone::Accent)
     {
         say(tone, text);
-        offer("Run the program", [this] { m_bench.programs().run(); }, "run");
+        offer(
+            "Run the program", [this] { m_bench.programs().run(); }, "run");
     }
 
     void showFailure()
@@ -42,7 +45,8 @@ private:
             return say(Tone::Accent, {});
         say(Tone::Error, asSentence(problems.front().message));
         if (document.analysis()->outline.hasHostCode)
-            offer("Run the program instead", [this] { m_bench.programs().run(); }, "run");
+            offer(
+                "Run the program instead", [this] { m_bench.programs().run(); }, "run");
         offerPanel("Show the problem", Panel::Problems);
     }
 
@@ -69,12 +73,15 @@ private:
         else if (run.kind != RunKind::Profile)
             offerRun("Find what limits it", RunKind::Profile);
         else
-            offer("Export it…", [this] { showExport(m_bench, window()); }, "export");
+            offer(
+                "Export it…", [this] { showExport(m_bench, window()); }, "export");
     }
 
     static QString limitText(const RunResult& run)
     {
-        return run.roofline && run.roofline->bound != api::Bound::Unknown ? qs(api::boundName(run.roofline->bound)) + " bound" : QString();
+        return run.roofline && run.roofline->bound != api::Bound::Unknown
+                   ? qs(api::boundName(run.roofline->bound)) + " bound"
+                   : QString();
     }
 
     void offerPanel(const QString& title, Panel panel)

@@ -172,7 +172,8 @@ void FlatStyle::drawControl(ControlElement element, const QStyleOption* option, 
         if (isCompact(widget)) {
             const QRect room = option->rect.adjusted(3, 0, -3, 0);
             painter->setPen(has(option, State_Enabled) ? theme().text : theme().muted);
-            painter->drawText(room, Qt::AlignCenter, option->fontMetrics.elidedText(combo->currentText, Qt::ElideMiddle, room.width()));
+            painter->drawText(room, Qt::AlignCenter,
+                              option->fontMetrics.elidedText(combo->currentText, Qt::ElideMiddle, room.width()));
             return;
         }
         QStyleOptionComboBox label = *combo;

@@ -165,7 +165,8 @@ void Table::setRows(int count, std::function<Row(int)> make)
 void Table::fitColumns()
 {
     const auto widthUpTo = [this](int cap) {
-        return std::accumulate(m_wanted.begin(), m_wanted.end(), 0, [cap](int sum, int each) { return sum + std::min(each, cap); });
+        return std::accumulate(m_wanted.begin(), m_wanted.end(), 0,
+                               [cap](int sum, int each) { return sum + std::min(each, cap); });
     };
     int cap = 340;
     while (cap > 40 && widthUpTo(cap) > viewport()->width())

@@ -77,8 +77,8 @@ QRectF TimelineView::plot() const
 
 double TimelineView::laneHeight() const
 {
-    return std::min(34.0,
-                    (height() - fontMetrics().height() - 10) / (static_cast<double>(m_timeline.lanes.size()) + kMemoryLanes));
+    return std::min(34.0, (height() - fontMetrics().height() - 10) /
+                              (static_cast<double>(m_timeline.lanes.size()) + kMemoryLanes));
 }
 
 double TimelineView::xOf(double time, const QRectF& area) const
@@ -98,7 +98,9 @@ const Timeline::Bar* TimelineView::barAt(const QPointF& point) const
         return nullptr;
     const std::vector<Timeline::Bar>& bars = m_timeline.lanes[static_cast<std::size_t>(lane)].bars;
     const double time = timeAt(point.x());
-    const auto distance = [time](const Timeline::Bar& bar) { return std::max({bar.start - time, time - bar.end, 0.0}); };
+    const auto distance = [time](const Timeline::Bar& bar) {
+        return std::max({bar.start - time, time - bar.end, 0.0});
+    };
     const auto nearest = std::ranges::min_element(bars, {}, distance);
     return nearest != bars.end() && distance(*nearest) <= timeAt(point.x() + 3) - time ? &*nearest : nullptr;
 }
@@ -116,11 +118,11 @@ void TimelineView::paintEvent(QPaintEvent* /*event*/)
     painter.setPen(theme().muted);
     double top = area.top();
     for (const Timeline::Lane& lane : m_timeline.lanes) {
-        painter.drawText(QRectF(10, top, area.left(), laneHeight()), Qt::AlignVCenter | Qt::TextDontClip,
-                         lane.title);
+        painter.drawText(QRectF(10, top, area.left(), laneHeight()), Qt::AlignVCenter | Qt::TextDontClip, lane.title);
         top += laneHeight();
     }
-    painter.drawText(QRectF(10, top, area.left(), area.bottom() - top), Qt::AlignVCenter | Qt::TextDontClip, memoryTitle());
+    painter.drawText(QRectF(10, top, area.left(), area.bottom() - top), Qt::AlignVCenter | Qt::TextDontClip,
+                     memoryTitle());
     painter.setClipRect(area.adjusted(0, 0, 2, 1));
     painter.setRenderHint(QPainter::Antialiasing);
     QRectF strip(area.left(), area.top() + 1.5, area.width(), laneHeight() - 3);
@@ -189,7 +191,8 @@ void TimelineView::paintMemory(QPainter& painter) const
             highest = std::max(highest, last = change->second);
         outline << QPointF(x, outline.back().y());
         for (const std::int64_t bytes : {highest, last})
-            outline << QPointF(x, area.bottom() - area.height() * static_cast<double>(bytes) / static_cast<double>(peak));
+            outline << QPointF(x,
+                               area.bottom() - area.height() * static_cast<double>(bytes) / static_cast<double>(peak));
     }
     outline << QPointF(xOf(m_last, area), outline.back().y()) << QPointF(xOf(m_last, area), area.bottom());
     painter.setPen(theme().muted);
