@@ -1,4 +1,5 @@
-# CPack reads this for each package. -G DEB makes the .deb and -G TXZ the tarball; -D KS_CLI_ONLY=ON leaves out Qt.
+# CPack reads this for each package. -G DEB makes the .deb, -G TXZ the tarball and -G External the wheel.
+# -D KS_CLI_ONLY=ON leaves out Qt.
 set(CPACK_PACKAGE_NAME kernelsmith)
 set(CPACK_INSTALL_CMAKE_PROJECTS "${CPACK_KS_BUILD};Kernelsmith;cli;/")
 if(KS_CLI_ONLY)
@@ -23,4 +24,6 @@ if(CPACK_GENERATOR STREQUAL "DEB")
     endif()
 else()
     set(CPACK_PRE_BUILD_SCRIPTS "${CMAKE_CURRENT_LIST_DIR}/../bundle/AddLibraries.cmake")
+    set(CPACK_EXTERNAL_ENABLE_STAGING ON)
+    set(CPACK_EXTERNAL_PACKAGE_SCRIPT "${CMAKE_CURRENT_LIST_DIR}/../bundle/MakeWheel.cmake")
 endif()
