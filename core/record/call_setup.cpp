@@ -161,6 +161,14 @@ void renumberLines(std::string& text, const RecordedSpecialisation& kernel)
             text.replace(at, end - text.data() - at, std::to_string(origin->line));
     }
 }
+
+/// As a user would type a grid or a block: "40" and not "40,1,1".
+std::string dimensionsText(Shape extents)
+{
+    while (extents.size() > 1 && extents.back() == 1)
+        extents.pop_back();
+    return fmt::format("{}", fmt::join(extents, ","));
+}
 } // namespace
 
 std::string safeFileName(std::string_view name)
@@ -175,8 +183,7 @@ CallSetup setupOfCall(const RecordedSpecialisation& kernel, const store::Recorde
 {
     Setup setup{.name = "recorded",
                 .kernel = kernel.entry,
-                .geometry = {fmt::format("{}", fmt::join(call.grid, ",")),
-                             fmt::format("{}", fmt::join(call.block, ",")), call.sharedBytes},
+                .geometry = {dimensionsText(call.grid), dimensionsText(call.block), call.sharedBytes},
                 .reduce = call.reduce,
                 .axis = call.axis,
                 .initial = call.initial};

@@ -19,6 +19,7 @@ ROOT = Path(__file__).resolve().parents[2]
 
 NUMBA = """
 import numpy as np
+vars(np).setdefault("row_stack", np.vstack)  # numba-cuda 0.30 needs this name, which NumPy 2.5 dropped.
 from numba import config, cuda
 config.CUDA_LOW_OCCUPANCY_WARNINGS = False
 

@@ -55,7 +55,7 @@ private slots:
             "carry 1, clamp 1, draw 1, drift 1, exponent_bits 1, fill 3, reverse 2, scale 3");
         add("live_objects.py", "numpy", "sim gpu watch",
             "amplify 2, apply 2, generated 1, increment 3, rewritten 1, scale 2");
-        add("cupy_kernels.py", "cupy", "watch", "gain 2, norm 1, ramp 3, shift 1, twice<float> 1");
+        add("cupy_kernels.py", "cupy", "watch", "gain 2, length 1, ramp 3, shift 1, twice<float> 1");
         add("torch_tensors.py", "torch", "gpu watch", "relu 1");
         add("stumpy_client.py", "stumpy", "sim", "");
         add("gamdpy_client.py", "gamdpy", "sim", "");

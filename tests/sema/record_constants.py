@@ -26,7 +26,9 @@ class Compiled:
     def freeze(self) -> "Compiled":
         plain = self.function
         if not self.frozen:
-            names = {name: frozen(value) for name, value in plain.__globals__.items() if name in plain.__code__.co_names}
+            names = {
+                name: frozen(value) for name, value in plain.__globals__.items() if name in plain.__code__.co_names
+            }
             self.function = types.FunctionType(plain.__code__, names, closure=plain.__closure__)
         self.frozen = True
         return self

@@ -111,7 +111,7 @@ void ArgumentCard::present(const Argument& argument, const Buffer* buffer)
         types << qs(dtypeName(type));
     types << "record…";
     if (!argument.isArray || fromFile)
-        types << (fromFile ? "the file's" : "Python's");
+        types << (fromFile ? "the file's" : "auto");
     const auto chosen = m_shown.element ? types.indexOf(qs(dtypeName(m_shown.element->dtype))) : -1;
     const auto recordRow = std::ssize(offeredTypes());
     showItems(m_type, types,

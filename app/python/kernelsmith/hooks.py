@@ -40,7 +40,11 @@ class _ThenCall:
 
     def exec_module(self, module: ModuleType) -> None:
         self._loader.exec_module(module)
-        self._then(module)
+        try:
+            self._then(module)
+        except Exception as failure:
+            # A release that is built differently inside must still run the user's program.
+            print(f"ksmith: warning: this {module.__name__} cannot be watched in full: {failure!r}", file=sys.stderr)
 
 
 def _watch_numba(cuda: ModuleType) -> None:
@@ -89,7 +93,13 @@ class _Finder:
             from kernelsmith.serve import modules
 
             return modules.find_spec(name)
-        return self._find_real(name, path, _watch_numba) if name == "numba.cuda" else None
+        if name != "numba.cuda":
+            return None
+        import numpy
+
+        # numba-cuda 0.30 compiles nothing without this name, which NumPy 2.5 dropped.
+        vars(numpy).setdefault("row_stack", numpy.vstack)
+        return self._find_real(name, path, _watch_numba)
 
     def _find_cupy(self, name: str, path: Sequence[str] | None) -> ModuleSpec | None:
         from kernelsmith.link import link

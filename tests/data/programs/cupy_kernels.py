@@ -26,7 +26,7 @@ wide = cp.empty((10, 10), cp.float64)
 gain(x.astype(cp.float64).reshape(10, 10).T, wide)
 assert wide[1, 0] == 3
 
-norm = cp.ReductionKernel("T x", "T y", "x * x", "a + b", "y = sqrt(a)", "0", "norm")
+norm = cp.ReductionKernel("T x", "T y", "x * x", "a + b", "y = sqrt(a)", "0", "length")
 assert np.allclose(norm(x.reshape(10, 10), axis=1).get(), np.linalg.norm(np.arange(100).reshape(10, 10), axis=1))
 
 

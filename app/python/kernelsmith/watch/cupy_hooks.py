@@ -48,16 +48,16 @@ def _timed(call: Callable[[], Any], compiles: bool) -> Callable[[Timer | None], 
 
 
 def _types_of(args: Any) -> object:
-    return tuple([getattr(value, "dtype", None) or type(value) for value in args])
+    return tuple([getattr(value, "dtype", type(value)) for value in args])
 
 
 def install(cupy: Any) -> None:
     folder = os.path.dirname(cupy.__file__)
     link.library_folders += (folder + os.sep, folder + "x" + os.sep)
-    current_stream = importlib.import_module("cupy_backends.cuda.stream").get_current_stream_ptr
+    current_stream = cupy.cuda.get_current_stream
 
     def stream_of(stream: Any) -> int:
-        return int(stream.ptr if stream is not None else current_stream())
+        return int((stream if stream is not None else current_stream()).ptr)
 
     _watch_raw_kernels(cupy, stream_of)
     _watch_array_kernels(cupy, stream_of)
@@ -82,11 +82,13 @@ def _watch_raw_kernels(cupy: Any, stream_of: Callable[[Any], int]) -> None:
 
         def __call__(self, grid: Any, block: Any, args: Any, **keywords: Any) -> None:
             watched = self._watched
-            if watched is not None and watched.untimed <= 0:
-                return self._launch_timed(watched, grid, block, args, keywords)
-            launch(self, grid, block, args, **keywords)
-            if watched is not None:
-                watched.note(1, stream_of(keywords.get("stream")))
+            if watched is None:
+                launch(self, grid, block, args, **keywords)
+            elif watched.untimed <= 0:
+                self._launch_timed(watched, grid, block, args, keywords)
+            else:
+                launch(self, grid, block, args, **keywords)
+                watched.note(2, keywords.get("stream"))
 
         def _launch_timed(self, watched: Watched, grid: Any, block: Any, args: Any, keywords: Any) -> None:
             def describe() -> Description:
@@ -97,7 +99,7 @@ def _watch_raw_kernels(cupy: Any, stream_of: Callable[[Any], int]) -> None:
 
             _ = self.kernel  # This compiles it.
             call = functools.partial(launch, self, grid, block, args, **keywords)
-            watched.run(_timed(call, compiles=False), describe, stream_of(keywords.get("stream")))
+            watched.run(_timed(call, compiles=False), describe, keywords.get("stream"))
 
     known: dict[object, Watched] = {}
 
@@ -105,7 +107,7 @@ def _watch_raw_kernels(cupy: Any, stream_of: Callable[[Any], int]) -> None:
         """Programs often make the same kernel again for each launch."""
         if (name, code, options) not in known:
             known[name, code, options] = Watched(
-                _constructor(name, frame, "RawModule", (), keywords), (), may_share=True
+                _constructor(name, frame, "RawModule", (), keywords), (), stream_of, may_share=True
             )
         return known[name, code, options]
 
@@ -148,7 +150,7 @@ def _watch_array_kernels(cupy: Any, stream_of: Callable[[Any], int]) -> None:
         return arguments, settings, made
 
     def subclass(base: Any) -> type:
-        kind = base.__name__
+        kind, launch_plain = base.__name__, base.__call__
 
         def initialise(self: Any, *args: Any, **keywords: Any) -> None:
             base.__init__(self, *args, **keywords)
@@ -158,16 +160,16 @@ def _watch_array_kernels(cupy: Any, stream_of: Callable[[Any], int]) -> None:
 
         def call(self: Any, *args: Any, **keywords: Any) -> Any:
             if self._watched is None:
-                return base.__call__(self, *args, **keywords)
+                return launch_plain(self, *args, **keywords)
             types = _types_of(args)
             watched = self._watched.get(types)
-            stream = stream_of(keywords.get("stream"))
+            stream = keywords.get("stream")
             if watched is not None and watched.untimed > 0:
-                result = base.__call__(self, *args, **keywords)
-                watched.note(1, stream)
+                result = launch_plain(self, *args, **keywords)
+                watched.note(2, stream)
                 return result
-            launch = _timed(functools.partial(base.__call__, self, *args, **keywords), compiles=watched is None)
-            watched = self._watched[types] = watched or Watched(self._write, types, may_share=False)
+            launch = _timed(functools.partial(launch_plain, self, *args, **keywords), compiles=watched is None)
+            watched = self._watched[types] = watched or Watched(self._write, types, stream_of, may_share=False)
             return watched.run(launch, lambda: describe(self, kind == "ReductionKernel", args, keywords), stream)
 
         return type(kind, (base,), {"__init__": initialise, "__call__": call, "_watched": None})
@@ -186,17 +188,19 @@ def _watch_python_kernels(cupy: Any, stream_of: Callable[[Any], int]) -> None:
         key: object,
         call: Callable[[], Any],
         describe: Callable[[], Description],
-        stream: int,
+        stream: Any,
     ) -> Any:
         known = vars(owner).setdefault("_kernelsmith", {})
         watched = known.get(key)
         if watched is not None and watched.untimed > 0:
             result = call()
-            watched.note(2, stream)
+            watched.note(3, stream)
             return result
         launch = _timed(call, compiles=watched is None)
         is_kernel = isinstance(owner, raw)
-        watched = known[key] = watched or Watched(lambda: freeze.freeze(function, decorator), key, may_share=is_kernel)
+        watched = known[key] = watched or Watched(
+            lambda: freeze.freeze(function, decorator), key, stream_of, may_share=is_kernel
+        )
         return watched.run(launch, describe, stream)
 
     def named(function: Any, args: Any) -> calls.Arguments:
@@ -210,7 +214,7 @@ def _watch_python_kernels(cupy: Any, stream_of: Callable[[Any], int]) -> None:
             tuple([(a.dtype, a.ndim, a._c_contiguous) if type(a) is cupy.ndarray else type(a) for a in args]),
             lambda: launch_raw(self, grid, block, args, shared_mem, stream),
             lambda: (named(self._func, args), events.geometry(grid, block, shared_mem), lambda result: ()),
-            stream_of(stream),
+            stream,
         )
 
     def vectorized(self: Any, *args: Any) -> Any:
@@ -221,7 +225,7 @@ def _watch_python_kernels(cupy: Any, stream_of: Callable[[Any], int]) -> None:
             _types_of(args),
             lambda: call_vectorized(self, *args),
             lambda: (named(self.pyfunc, args), {}, lambda result: [("out", cupy.ascontiguousarray(result))]),
-            stream_of(None),
+            None,
         )
 
     raw.__call__, cupy.vectorize.__call__ = rawkernel, vectorized

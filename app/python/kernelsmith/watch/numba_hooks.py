@@ -91,18 +91,17 @@ def _watch_kernel(dispatcher: Any, kernel: Any, types: tuple[Any, ...]) -> None:
     if not is_numbas:
         write = functools.partial(freeze.read_now(function), freeze.cuda_jit((), dispatcher.targetoptions), given)
         watched = _known.setdefault(function, {}).setdefault(
-            (types, write().source), Watched(write, types, may_share=True)
+            (types, write().source), Watched(write, types, _stream_number, may_share=True)
         )
 
     def launch(args: tuple[Any, ...], griddim: Any, blockdim: Any, stream: Any = 0, sharedmem: int = 0) -> Any:
-        number = _stream_number(stream)
         if watched is None:
             if _current.timer is not None:
-                _current.timer.stream = number
+                _current.timer.stream = _stream_number(stream)
             return original(args, griddim, blockdim, stream, sharedmem)
         if watched.untimed > 0 and _HOST_ARGUMENTS.isdisjoint(map(type, args)):
             original(args, griddim, blockdim, stream, sharedmem)
-            return watched.note(3, number)
+            return watched.note(4, stream)
 
         def describe() -> Description:
             arguments = [(n, _kernel_argument(v, t)) for n, v, t in zip(names, args, types, strict=False)]
@@ -112,7 +111,7 @@ def _watch_kernel(dispatcher: Any, kernel: Any, types: tuple[Any, ...]) -> None:
         _current.in_launch = True
         try:
             call = functools.partial(original, args, griddim, blockdim, stream, sharedmem)
-            watched.run(lambda timer: _with_timer(timer, call), describe, number)
+            watched.run(lambda timer: _with_timer(timer, call), describe, stream)
         finally:
             _current.in_launch = False
             given.clear()
@@ -135,14 +134,14 @@ class _ArrayFunction:
         if _current.in_array_function:
             return call()
         if key not in self._watched:
-            self._watched[key] = Watched(lambda: self._write(self.decorator, {}), key, may_share=False)
+            self._watched[key] = Watched(lambda: self._write(self.decorator, {}), key, _stream_number, may_share=False)
         watched = self._watched[key]
         _current.in_array_function = True
         try:
             if watched.untimed <= 0:
-                return watched.run(lambda timer: _with_timer(timer, call), describe, _stream_number(stream))
+                return watched.run(lambda timer: _with_timer(timer, call), describe, stream)
             result = call()
-            watched.note(0, _stream_number(stream))
+            watched.note(1, stream)
             return result
         finally:
             _current.in_array_function = False
@@ -282,6 +281,7 @@ def _watch_memory(driver: Any) -> None:
             original(self)
 
 
+@functools.cache  # numba-cuda redirects the import of numba.cuda, which therefore ends twice.
 def install() -> None:
     def module(name: str) -> Any:
         return importlib.import_module(f"numba.cuda.{name}")

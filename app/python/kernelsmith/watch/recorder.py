@@ -28,8 +28,11 @@ _EVENT = struct.Struct("<iiiiQqdd")
 
 _ALWAYS_TIMED = 16
 #: A prime, so that the timed launches do not keep step with a loop in the program.
-_TIMED_EVERY = 101
+_TIMED_EVERY = 251
 _SENDING_PERIOD = 0.2
+_frame_at, _now = sys._getframe, time.monotonic
+#: The code and offset of a launch, the stream that it named, and what packs its event.
+_NOWHERE: tuple[object, int, object, Callable[..., bytes]] = (None, -1, None, _EVENT.pack)
 
 #: A call's arguments as numbers and Views, its settings, and a function from its result to the arrays that it made.
 Description = tuple[calls.Arguments, Json, Callable[[Any], Sequence[tuple[str, Any]]]]
@@ -39,8 +42,9 @@ class Recorder:
     def __init__(self) -> None:
         self.link = link()
         self.site = self.link.site
-        #: Tuples in the order of _EVENT. A timed launch has a list of Intervals in the place of its milliseconds.
-        self.events: collections.deque[tuple[Any, ...]] = collections.deque()
+        #: Each is packed already, or a tuple in the order of _EVENT. A timed launch has a list of Intervals in the
+        #: place of its milliseconds.
+        self.events: collections.deque[bytes | tuple[Any, ...]] = collections.deque()
         self._sending = threading.Lock()
         self.link.before_exit.append(self.drain)
         threading.Thread(target=self._keep_sending, name="kernelsmith", daemon=True).start()
@@ -59,6 +63,10 @@ class Recorder:
             packed = []
             for _ in range(len(self.events)):
                 event = self.events[0]
+                if isinstance(event, bytes):
+                    packed.append(event)
+                    self.events.popleft()
+                    continue
                 if type(event[7]) is list:
                     if not wait and not all(interval.is_over() for interval in event[7]):
                         break
@@ -107,7 +115,10 @@ class Timer:
 class Watched:
     """One specialisation of a kernel."""
 
-    def __init__(self, write: Callable[[], freeze.Frozen], types: object, may_share: bool) -> None:
+    def __init__(
+        self, write: Callable[[], freeze.Frozen], types: object, stream_number: Callable[[Any], int], may_share: bool
+    ) -> None:
+        self._stream_number = stream_number
         self._write = write
         self._types = repr(types)
         self._may_share = may_share
@@ -115,24 +126,35 @@ class Watched:
         self._is_kept = False
         self._recorder = recorder()
         self._number = self._recorder.link.new_number()
+        self._append = self._recorder.events.append
+        self._last = _NOWHERE
         self.untimed = 0  #: How many of the next launches go through note() rather than run().
         self.written: set[str] | None = None
 
-    def note(self, depth: int, stream: int) -> None:
-        """For a launch that has just been made, `depth` frames below the caller."""
+    def note(self, depth: int, stream: Any) -> None:
+        """For a launch that the frame `depth` above this one has just made. A launch may take only microseconds, so
+        one from the same place and with the same stream as the last reuses all of its event but the time."""
         self.untimed -= 1
-        mine = self._recorder
         try:
-            site = mine.site(sys._getframe(depth + 1))
+            frame = _frame_at(depth)
+            code, offset, given, pack = self._last
+            if frame.f_lasti != offset or frame.f_code is not code or stream is not given:
+                mine = self._recorder
+                fields = (LAUNCH, ESTIMATED, self._number, mine.site(frame), self._stream_number(stream), 0)
+                pack = functools.partial(_EVENT.pack, *fields)
+                if mine.link.user_frame(frame) is frame:
+                    self._last = (frame.f_code, frame.f_lasti, stream, pack)
         except (OSError, ValueError):
             return
-        mine.events.append((LAUNCH, ESTIMATED, self._number, site, stream, 0, time.monotonic(), 0.0))
+        self._append(pack(_now(), 0.0))
 
-    def run(self, launch: Callable[[Timer | None], Any], describe: Callable[[], Description], stream: int) -> Any:
+    def run(self, launch: Callable[[Timer | None], Any], describe: Callable[[], Description], given: Any) -> Any:
         """Makes a timed launch. If it is the first, its arrays are kept."""
         if self._launches == 0:
             self._introduce()
         self._launches += 1
+        self._last = _NOWHERE
+        stream = self._stream_number(given)
         capturing = driver.is_capturing(stream)
         first, made = None, None
         if not self._is_kept and not capturing:
