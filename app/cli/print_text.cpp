@@ -248,7 +248,9 @@ std::string recordingText(const api::Recording& recording, const Table& more = {
             const api::RecordedSpecialisation& details = recording.specialisations[each.index];
             const std::string& types = details.signature;
             kernels.push_back({each.selector, std::to_string(each.launches),
-                               (kernel.estimated ? "~" : "") + durationText(each.milliseconds),
+                               kernel.estimated && each.milliseconds == 0
+                                   ? "not timed"
+                                   : (kernel.estimated ? "~" : "") + durationText(each.milliseconds),
                                fmt::format("{}:{}", file, kernel.line),
                                !details.problem.empty()       ? "not translated"
                                : types.size() > kLongestTypes ? types.substr(0, kLongestTypes) + "..."

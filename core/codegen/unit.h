@@ -98,6 +98,7 @@ private:
         std::string name;
         DType dtype;
         std::int64_t bits;
+        // NOLINTNEXTLINE(modernize-use-nullptr): the check mistakes the 0 that the compiler compares with.
         auto operator<=>(const ConstantKey&) const = default;
     };
 

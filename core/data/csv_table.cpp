@@ -174,7 +174,7 @@ void CsvTable::splitRows(std::string_view text)
         const std::string_view row = text.substr(0, end);
         if (isHashes(start))
             noteGap(Filler::Hashes, firstLine);
-        else if (row.find_first_not_of(" ") == kNowhere)
+        else if (row.find_first_not_of(' ') == kNowhere)
             noteGap(Filler::Blank, firstLine);
         else if (row.find_first_not_of(",;\t| ") == kNowhere)
             noteGap(Filler::Separators, firstLine);

@@ -284,9 +284,9 @@ private:
         int positions = 0;
         for (const auto& [product, coefficient] : bound.value.terms()) {
             const ir::Sources sources = m_indices.symbols.sources(product);
-            const auto isExtent = [&](ir::SymbolId id) {
+            const auto isExtent = [this, &factors = product](ir::SymbolId id) {
                 return m_indices.symbols[id].kind == ir::Symbol::Kind::Extent &&
-                       m_indices.symbols[id].index == m_indices.symbols[product[0]].index;
+                       m_indices.symbols[id].index == m_indices.symbols[factors[0]].index;
             };
             if (coefficient == -1 &&
                 (sources == ir::sourceOf(Special::ThreadX, axis) ||
@@ -307,7 +307,8 @@ private:
     void addRule(int axis)
     {
         std::vector<Reach> reaches = m_reaches[axis];
-        std::ranges::stable_partition(reaches, [](const Reach& reach) { return reach.access->writes(); });
+        std::stable_partition(reaches.begin(), reaches.end(),
+                              [](const Reach& reach) { return reach.access->writes(); });
         for (const Reach& reach : reaches) {
             for (const ir::Constraint& bound : ir::inBounds(m_indices, *reach.access, m_values)) {
                 const std::optional<CoveredAxis> covered = coveredBy(bound, axis);

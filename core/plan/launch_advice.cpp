@@ -16,7 +16,7 @@ std::vector<int> arraysByImportance(const KernelFacts& facts, const std::vector<
         if (facts.arguments.shapes[i])
             arrays.push_back(i);
     }
-    std::ranges::stable_partition(arrays, [&uses](int i) { return uses[i].written; });
+    std::stable_partition(arrays.begin(), arrays.end(), [&uses](int i) { return uses[i].written; });
     return arrays;
 }
 

@@ -25,7 +25,7 @@ QJsonValue diagnosticOf(const Answered& answer, const char* code)
 {
     for (const QJsonValue diagnostic : answer.json["diagnostics"].toArray()) {
         if (diagnostic["code"] == code)
-            return diagnostic;
+            return diagnostic.toObject();
     }
     return {};
 }

@@ -121,13 +121,16 @@ private:
                 const api::RecordedSpecialisation& detail = recording.specialisations[each.index];
                 Cell total = timeCell(each.milliseconds, recording.kernels.front().milliseconds);
                 total.text.prepend(kernel.estimated ? "≈ " : "");
+                Cell mean = timeCell(each.milliseconds / static_cast<double>(std::max<std::int64_t>(each.launches, 1)));
+                if (kernel.estimated && each.milliseconds == 0)
+                    total.text = mean.text = "not timed";
                 rows.push_back(
                     {{.text = qs(each.selector),
                       .tone = detail.problem.empty() ? Tone::Plain : Tone::Warning,
                       .tip = qs(kernel.name + detail.signature) + '\n' + placeText(kernel.file, kernel.line)},
                      countCell(each.launches),
                      total,
-                     timeCell(each.milliseconds / static_cast<double>(std::max<std::int64_t>(each.launches, 1)))});
+                     mean});
                 m_rows.push_back(each.index);
             }
         }

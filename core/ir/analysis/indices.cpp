@@ -62,9 +62,9 @@ public:
         std::vector<ValueRef> arguments;
         for (int index = 0; index < kernel.parameterCount; ++index) {
             const Type& type = kernel.variables[index].type;
-            std::vector<Polynomial> extents;
+            std::vector<Polynomial> extents(type.rank);
             for (int axis = 0; axis < type.rank; ++axis)
-                extents.push_back(m_symbols.extent(index, axis));
+                extents[axis] = m_symbols.extent(index, axis);
             arguments.push_back(type.isArray()          ? viewOf({.parameter = index, .direct = true}, extents)
                                 : isInteger(type.dtype) ? m_algebra.whole(m_symbols.scalar(index))
                                                         : m_algebra.unknown(type, 0));

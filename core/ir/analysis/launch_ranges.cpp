@@ -197,8 +197,8 @@ std::optional<WideInt> Feasible::largeValueOf(const Polynomial& value) const
         if (kind == Symbol::Kind::Register || kind == Symbol::Kind::Round)
             free.push_back(entry.first);
     }
-    std::ranges::stable_partition(
-        free, [this](SymbolId id) { return ((*m_symbols)[id].sources & sourcesOf(Special::BlockX)) != 0; });
+    std::stable_partition(free.begin(), free.end(),
+                          [this](SymbolId id) { return ((*m_symbols)[id].sources & sourcesOf(Special::BlockX)) != 0; });
     for (const SymbolId id : free) {
         const Range range = best.of(id);
         std::optional<Feasible> chosen;

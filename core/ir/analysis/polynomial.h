@@ -28,6 +28,7 @@ public:
     friend Polynomial operator+(Polynomial a, const Polynomial& b);
     friend Polynomial operator*(const Polynomial& a, const Polynomial& b);
     friend Polynomial operator-(const Polynomial& a, const Polynomial& b) { return a + b * -1; }
+    // NOLINTNEXTLINE(modernize-use-nullptr): the check mistakes the 0 that the compiler compares with.
     auto operator<=>(const Polynomial&) const = default;
 
 private:

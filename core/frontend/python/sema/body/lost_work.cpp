@@ -121,7 +121,7 @@ private:
         const ir::Expr* root = &resolved(view);
         for (int steps = 0; steps < 16 && root->type.isArray() && !root->args.empty(); ++steps) {
             const auto start = root->args.size() > 1 ? ir::constantInteger(root->args[1]) : 0;
-            if (start != 0 && start != INT64_MIN)
+            if (!start || (*start != 0 && *start != INT64_MIN))
                 return; // The view starts further on.
             root = &resolved(root->args[0]);
         }

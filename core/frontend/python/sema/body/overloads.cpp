@@ -68,7 +68,7 @@ Value resolveOverload(Emitter& out, Value callee, const Arguments& arguments)
     }
     if (candidates.empty())
         return callee;
-    std::ranges::stable_partition(candidates, &Overload::forCuda);
+    std::stable_partition(candidates.begin(), candidates.end(), [](const Overload* each) { return each->forCuda; });
     const std::string name = callee.function != nullptr ? callee.function->name : callee.text;
     std::string problem = fmt::format("no overload of {}() takes these types", name);
     for (Overload* overload : candidates) {

@@ -9,7 +9,6 @@
 
 namespace ks::sema {
 namespace {
-using StmtKind = ir::Stmt::Kind;
 
 /// What a value may view: a static array by its index, and the parameter k as -1 - k.
 using Sources = std::set<int>;
@@ -105,9 +104,9 @@ private:
         Sources result;
         for (bool grew = true; std::exchange(grew, false);) {
             ir::forEachStmt(function.body, [&](const ir::Stmt& stmt) {
-                if (stmt.args.empty() || (stmt.kind != StmtKind::Assign && stmt.kind != StmtKind::Return))
+                if (stmt.args.empty() || (stmt.kind != ir::Stmt::Kind::Assign && stmt.kind != ir::Stmt::Kind::Return))
                     return;
-                Sources& held = stmt.kind == StmtKind::Assign ? m_variables[stmt.target] : result;
+                Sources& held = stmt.kind == ir::Stmt::Kind::Assign ? m_variables[stmt.target] : result;
                 const std::size_t before = held.size();
                 held.merge(sourcesOf(stmt.args[0]));
                 grew = grew || held.size() > before;
@@ -128,7 +127,7 @@ private:
             function.variables.insert(function.variables.begin() + added,
                                       {name.empty() ? "result" : name, ir::staticArray(m_module, array).type});
             ir::forEachStmt(function.body, [added](ir::Stmt& stmt) {
-                const bool sets = stmt.kind == StmtKind::Assign || stmt.kind == StmtKind::For;
+                const bool sets = stmt.kind == ir::Stmt::Kind::Assign || stmt.kind == ir::Stmt::Kind::For;
                 stmt.target += sets && stmt.target >= added ? 1 : 0;
             });
             ir::forEachExpr(function.body, [&](ir::Expr& expr) {
@@ -148,7 +147,7 @@ private:
     {
         ir::Variables fresh;
         for (const ir::Stmt& stmt : rest) {
-            bool derived = stmt.kind == StmtKind::Assign || stmt.kind == StmtKind::Comment;
+            bool derived = stmt.kind == ir::Stmt::Kind::Assign || stmt.kind == ir::Stmt::Kind::Comment;
             const ir::Statements one = ir::only(stmt);
             ir::forEachExpr(one, [&](const ir::Expr& expr) {
                 derived = derived && (&stmt == rest.data() || !holdsArrays(expr.type) || expr.op == ir::Op::TupleItem ||
@@ -156,7 +155,7 @@ private:
             });
             if (!derived)
                 break;
-            if (stmt.kind == StmtKind::Assign)
+            if (stmt.kind == ir::Stmt::Kind::Assign)
                 fresh.insert(stmt.target);
         }
         return fresh;
@@ -180,7 +179,7 @@ private:
     void checkLoops(ir::Function& function, ir::Block& block, bool inLoop)
     {
         for (std::size_t i = 0; i < block.size(); ++i) {
-            const bool repeats = block[i].kind == StmtKind::For || block[i].kind == StmtKind::While;
+            const bool repeats = block[i].kind == ir::Stmt::Kind::For || block[i].kind == ir::Stmt::Kind::While;
             checkLoops(function, block[i].body, repeats || inLoop);
             checkLoops(function, block[i].orElse, inLoop);
             int turn = -1;

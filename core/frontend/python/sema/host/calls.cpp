@@ -97,7 +97,7 @@ Value Evaluator::evaluateCall(const Expr& expr, Scope& scope)
         complete(keyword.second, expr.span);
     if (isMethod && isChangingMethod(function.text) &&
         (isContainer(holder) || holder.array || holder.is(Kind::Unknown))) {
-        const Value item =
+        Value item =
             isOneOf(function.text, {"pop", "popitem", "setdefault"}) || !isContainer(holder)
                 ? unknownPartOf(Value::tuple({Value::tuple(m_world.present(holder).items), Value::tuple(given)}))
                 : Value::none();
