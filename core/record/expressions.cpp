@@ -116,7 +116,7 @@ std::string identityOf(const BoundArgument& value)
     return identity + (value.bare ? "bare" : "");
 }
 
-/// Writes a value for app/python/kernelsmith/expression.py, and returns how that finds it.
+/// Writes a value for app/python/evaluate_expression.py, and returns how that finds it.
 nlohmann::json handOver(const BoundArgument& value, const std::string& stem)
 {
     if (value.kind == BoundArgument::Kind::Tuple) {

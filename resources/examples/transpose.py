@@ -1,4 +1,4 @@
-# Press Check for each kernel in turn, and read Costs.
+# Press Check for each kernel in turn, and read Performance > Lines.
 from numba import cuda, float32
 
 TILE = 32

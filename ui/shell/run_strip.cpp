@@ -21,20 +21,19 @@ private:
     {
         const Document& document = m_bench.document();
         if (const SharedRun& run = document.run())
-            run->report.hasResults && run->report.fault == Fault::None ? showResult(*run) : showFailure();
-        else if (document.analysis()->outline.hasHostCode && !m_bench.programs().recording() &&
-                 !m_bench.programs().isRunning())
-            offerProgram("This file is a program. Run it to get its kernels with their real arguments; those on the "
-                         "left are guesses.");
-        else
-            say(Tone::Accent, {});
+            return run->report.hasResults && run->report.fault == Fault::None ? showResult(*run) : showFailure();
+        if (!document.analysis()->outline.hasHostCode || m_bench.programs().recording() ||
+            m_bench.programs().isRunning())
+            return say(Tone::Accent, {});
+        say(Tone::Accent, "This file is a program. Run it to get its kernels with their real arguments; those on the "
+                          "left are guesses.");
+        offerProgram("Run the program");
     }
 
-    void offerProgram(const QString& text, Tone tone = Tone::Accent)
+    void offerProgram(const QString& title)
     {
-        say(tone, text);
         offer(
-            "Run the program", [this] { m_bench.programs().run(); }, "run");
+            title, [this] { m_bench.programs().run(); }, "run");
     }
 
     void showFailure()
@@ -45,8 +44,7 @@ private:
             return say(Tone::Accent, {});
         say(Tone::Error, asSentence(problems.front().message));
         if (document.analysis()->outline.hasHostCode)
-            offer(
-                "Run the program instead", [this] { m_bench.programs().run(); }, "run");
+            offerProgram("Run the program instead");
         offerPanel("Show the problem", Panel::Problems);
     }
 

@@ -70,8 +70,6 @@ std::vector<SourceSpan> findMacroValues(std::string_view text, const std::string
 SweepChoice applyPoint(const SourceFile& source, const Setup& setup, const SweepPoint& point)
 {
     SweepChoice choice{.setup = sweeping::withValues(setup, point.values), .text = source.text};
-    if (choice.setup.arguments != setup.arguments)
-        std::erase_if(choice.setup.expectations, [](const Expectation& each) { return each.expression.empty(); });
     const syntax::Module module = syntax::parseModule(source);
     for (const auto& [name, value] : point.values) {
         if (sweeping::axisKind(name, setup) != sweeping::AxisKind::Constant)

@@ -136,6 +136,7 @@ AxisKind sweeping::axisKind(const std::string& name, const Setup& setup)
 
 Setup sweeping::withValues(Setup setup, const std::map<std::string, std::string>& values)
 {
+    const std::vector<Argument> before = setup.arguments;
     // Arguments come first, so that "dtype" and "size" also reach an array that an axis has replaced.
     for (const auto& [name, value] : values) {
         if (axisKind(name, setup) == AxisKind::Argument)
@@ -156,6 +157,9 @@ Setup sweeping::withValues(Setup setup, const std::map<std::string, std::string>
             setup.defines[name] = value;
         }
     }
+    // Expected files belong to other inputs, whereas an expression follows them.
+    if (setup.arguments != before)
+        std::erase_if(setup.expectations, [](const Expectation& each) { return each.expression.empty(); });
     return setup;
 }
 
@@ -195,9 +199,6 @@ Sweep planSweep(const SourceFile& source, const Setup& setup, std::vector<SweepA
     std::map<std::vector<std::string>, int> problems;
     for (SweepPoint& point : sweep.points) {
         point.setup = sweeping::withValues(setup, point.values);
-        // Expected files belong to other inputs, whereas an expression follows them.
-        if (point.setup.arguments != setup.arguments)
-            std::erase_if(point.setup.expectations, [](const Expectation& each) { return each.expression.empty(); });
         std::vector<std::string> inputs;
         for (const Argument& argument : point.setup.arguments)
             inputs.push_back(data::formatArgument(argument));
