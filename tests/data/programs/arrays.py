@@ -2,6 +2,7 @@
 import collections
 import enum
 
+import numba
 import numpy as np
 from numba import cuda, float32, int32, void
 
@@ -74,6 +75,9 @@ def clamp(arrays, box, turn, enabled):
 source, target = cuda.to_device(np.arange(8.0)), cuda.device_array(8)
 clamp[1, 32]((source, target), Box(2.0, 5.0), 1j, True)
 assert np.array_equal(target.copy_to_host(), np.clip(np.arange(8.0), 2, 5) + 1)
+
+sized = cuda.jit((numba.float64[::1],))(lambda x: None)
+assert sized.overloads[(numba.float64[::1],)].max_cooperative_grid_blocks(32) >= 1
 
 particle = np.dtype([("x", np.float32), ("id", np.int32)], align=True)
 

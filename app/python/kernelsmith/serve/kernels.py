@@ -51,7 +51,15 @@ class Plan:
             link.ask("wait")
 
 
-class Specialisation:
+class _Compiled:
+    """What a program may ask of a compiled kernel."""
+
+    def max_cooperative_grid_blocks(self, blockdim: Any, dynsmemsize: int = 0) -> int:
+        """One block on each multiprocessor always fits."""
+        return devices.get_current_device().MULTIPROCESSOR_COUNT
+
+
+class Specialisation(_Compiled):
     """One entry of the recording's list of kernels."""
 
     def __init__(self, frozen: freeze.Frozen, types: str) -> None:
@@ -69,10 +77,6 @@ class Specialisation:
             raise errors.typing_error(str(problem)) from None
         reply = self.link.ask("plan", id=number, kernel=self.number, call=call)
         return Plan(self.link, number, set(reply["written"]), reply["waits"], reply["made"])
-
-    def max_cooperative_grid_blocks(self, blockdim: Any, dynsmemsize: int = 0) -> int:
-        """One block on each multiprocessor always fits."""
-        return devices.get_current_device().MULTIPROCESSOR_COUNT
 
 
 #: Programs often decorate the same function again for each launch, which then needs no new translation.
@@ -169,13 +173,20 @@ class Configured:
         dispatcher._launch_slowly(args, settings, geometry, is_huge)
 
 
+class _Overloads(dict[object, Any]):
+    """Numba keys these by its own types, and fills them before any launch. Ours are keyed by a launch's arguments."""
+
+    def __missing__(self, signature: object) -> _Compiled:
+        return _Compiled()
+
+
 class CUDADispatcher:
     def __init__(self, py_func: FunctionType, signatures: Sequence[Any], targetoptions: dict[str, Any]) -> None:
         functools.update_wrapper(self, py_func)
         self.py_func = py_func
         self.targetoptions = targetoptions
         self.specialized = False
-        self.overloads: dict[object, Specialisation] = {}
+        self.overloads = _Overloads()
         self._kernelsmith_signatures = signatures
         self._plans: dict[object, Plan] = {}
         # With signatures Numba compiles at once, and so takes the constants as they are now.
