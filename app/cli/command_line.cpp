@@ -71,6 +71,7 @@ void addLaunchFlags(CLI::App& app, CommandLine& line)
     addOptional(app, "--axis", launch.axis, "The axis to reduce");
     app.add_option("--initial", launch.initial, "A reduction's starting value");
     app.add_flag("--strict-order", launch.strictOrder, "Keep the sequential order of floating-point sums");
+    app.add_option("--schedule", launch.schedule, "Run with this schedule, as Tune prints it")->type_name("TEXT");
     app.add_flag("--pinned", launch.pinned, "Copy through pinned host memory");
     app.add_flag("--trust", launch.trust, "Agree to run the NumPy expressions in the saved set-up");
     addSwitch(app, "fast-math", launch.fastMath, "Faster, less exact mathematics");
@@ -85,6 +86,14 @@ void addLaunchFlags(CLI::App& app, CommandLine& line)
     addAmount(app, "--timeout", launch.timeout, "End a kernel that runs longer (default 30; 0 for no limit)")
         ->type_name("SECONDS");
     app.add_option("--save-setup", launch.saveSetup, "Keep this launch beside FILE, under a name")->type_name("NAME");
+}
+
+CLI::Option* addTuneFlag(CLI::App& app, CommandLine& line)
+{
+    return app
+        .add_option("--tune", line.launch.tune,
+                    "Find a faster schedule, with the same bits, regrouped sums, or also float32 and fast math")
+        ->check(CLI::IsMember({"exact", "reorder", "relaxed"}));
 }
 
 void addOneSetupFlags(CLI::App& app, CommandLine& line)
@@ -188,6 +197,7 @@ private:
     {
         CLI::App& run = command(m_app, "run", Verb::Run, "Run a kernel once");
         addOneSetupFlags(run, m_line);
+        addTuneFlag(run, m_line)->excludes("--schedule");
         addResultFlags(run, m_line);
         run.add_flag("--check", m_line.check, "Look for indices out of bounds, races, unset memory and more");
         run.add_flag("--costs", m_line.costs, "Estimate each line's cost, from a sample of blocks on the simulator");
@@ -199,6 +209,7 @@ private:
 
         CLI::App& compile = command(m_app, "compile", Verb::Compile, "Compile a kernel, and print its code");
         addOneSetupFlags(compile, m_line);
+        addTuneFlag(compile, m_line)->excludes("--schedule");
         compile.add_option("--emit", m_line.emit, "What to print (default cuda)")
             ->check(CLI::IsMember({"cuda", "ir", "ptx", "sass", "cubin"}));
         compile.add_option("-o,--output", m_line.output, "Write it to a file instead")->type_name("FILE");
@@ -207,6 +218,7 @@ private:
         addOneSetupFlags(profile, m_line);
         addResultFlags(profile, m_line);
         addProfileFlags(profile, m_line.profile);
+        addTuneFlag(profile, m_line)->excludes("--schedule")->excludes("--sweep");
         profile.get_option("--reference")->excludes("--sweep");
 
         CLI::App& fix =
@@ -219,6 +231,7 @@ private:
 
         CLI::App& copy = command(m_app, "export", Verb::Export, "Write a stand-alone copy of a kernel");
         addLaunchFlags(copy, m_line);
+        addTuneFlag(copy, m_line)->excludes("--schedule");
         addList(copy, "--setup", m_line.exportSetups, "NAME", "A saved set-up; several become one library");
         addList(copy, "--arch", m_line.architectures, "ARCH", "An architecture to compile for; may be repeated")
             ->delimiter(',');

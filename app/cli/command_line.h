@@ -51,6 +51,8 @@ struct LaunchFlags {
     std::optional<double> atol;
     std::optional<double> timeout;
     std::string saveSetup;
+    std::string schedule;
+    std::string tune;
     bool recorded = false; ///< The saved set-up is a recorded launch, whose reference holds only for its arguments.
 };
 

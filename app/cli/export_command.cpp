@@ -1,5 +1,6 @@
 #include "app/cli/commands.h"
 #include "app/cli/launch.h"
+#include "app/cli/tuning.h"
 #include "core/api/export.h"
 #include "core/data/file_io.h"
 #include "core/data/source_file.h"
@@ -13,14 +14,15 @@ void exportKernel(const CommandLine& line, Outcome& outcome)
                                .name = line.exportName,
                                .architectures = line.architectures,
                                .device = onlyDevice(line)};
+    const auto engine = std::make_shared<api::Engine>(onlyWorker(line));
     for (const std::string& name : line.exportSetups.empty() ? std::vector<std::string>(1) : line.exportSetups) {
         LaunchFlags flags = line.launch;
         flags.setup = name;
         request.setups.push_back(
             analyseGuessing(outcome.source, makeSetup(outcome.source, flags), outcome.diagnostics)->setup);
+        tuneIfAsked(line, engine, request.setups.back(), outcome);
     }
-    api::Engine engine(onlyWorker(line));
-    const api::Export result = api::makeExport(request, engine);
+    const api::Export result = api::makeExport(request, *engine);
     if (!outcome.absorb(result.fault, result.diagnostics))
         return;
     api::writeExport(result.files, line.output, line.force);

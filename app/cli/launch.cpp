@@ -129,6 +129,8 @@ Setup makeSetup(const SourceFile& source, const LaunchFlags& flags)
             extents->clear();
     }
     overrideText(setup.initial, flags.initial);
+    if (!flags.schedule.empty())
+        setup.schedule = formatSchedule(parseSchedule(flags.schedule));
     overrideText(setup.options.arch, flags.arch);
     overrideValue(setup.geometry.sharedBytes, flags.sharedBytes);
     overrideValue(setup.axis, flags.axis);

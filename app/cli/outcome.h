@@ -3,6 +3,7 @@
 #include "core/api/recording.h"
 #include "core/api/roofline.h"
 #include "core/api/sweep.h"
+#include "core/api/tune.h"
 #include "core/data/compare.h"
 
 namespace ks::cli {
@@ -28,6 +29,7 @@ struct Outcome {
     std::optional<api::Roofline> roofline;
     std::optional<api::RunComparison> baseline;
     std::optional<api::Sweep> sweep;
+    std::optional<api::TuneResult> tuned;
     std::optional<api::RunId> recordedAs;
 
     std::optional<std::string> text; ///< Code, an exported session, or help.

@@ -340,6 +340,37 @@ Json recordingJson(const api::Recording& recording)
         {"copies", {{"to_device", copies(recording.toDevice)}, {"to_host", copies(recording.toHost)}}},
         {"peak_device_bytes", recording.peakBytes}};
 }
+
+Json numberOrNull(const std::optional<double>& number)
+{
+    return number ? Json(*number) : Json();
+}
+
+Json tuneJson(const api::TuneResult& tuned)
+{
+    const auto step = [](const api::TuneStep& each) {
+        return Json{{"text", each.text}, {"gain", numberOrNull(each.gain)}};
+    };
+    const auto obstacle = [](const Obstacle& each) { return Json{{"line", each.span.line}, {"text", each.text}}; };
+    const auto candidate = [](const api::TuneCandidate& each) {
+        return Json{{"schedule", each.schedule},
+                    {"ms", numberOrNull(each.milliseconds)},
+                    {"error", each.error},
+                    {"rejection", each.rejection}};
+    };
+    return {{"level", tuneLevelName(tuned.level)},
+            {"schedule", tuned.schedule},
+            {"speedup", numberOrNull(tuned.speedup())},
+            {"source", tuned.before ? "measured" : "model"},
+            {"remembered", tuned.remembered},
+            {"text", tuned.summary},
+            {"before_ms", numberOrNull(tuned.before)},
+            {"after_ms", numberOrNull(tuned.after)},
+            {"error", tuned.before ? Json(tuned.error) : Json()},
+            {"steps", jsonList(tuned.steps, step)},
+            {"obstacles", jsonList(tuned.obstacles, obstacle)},
+            {"candidates", jsonList(tuned.candidates, candidate)}};
+}
 } // namespace
 
 void printJson(const Outcome& outcome)
@@ -352,6 +383,8 @@ void printJson(const Outcome& outcome)
     if (outcome.run)
         addRun(*outcome.run, json);
     addResults(outcome, json);
+    if (outcome.tuned)
+        json["tune"] = tuneJson(*outcome.tuned);
     if (outcome.sweep)
         addSweep(*outcome.sweep, json);
     if (outcome.machine)

@@ -106,6 +106,19 @@ std::string timingText(const RunReport& run, bool profiled)
     return text + (timing.batch > 1 ? fmt::format(", in batches of {})", timing.batch) : ")");
 }
 
+std::string tuneText(const api::TuneResult& tuned)
+{
+    Table rows{{"tuned", tuned.summary + (tuned.remembered ? " This was remembered." : "")},
+               {"schedule", tuned.schedule}};
+    if (tuned.before && tuned.after && tuned.after != tuned.before)
+        rows.push_back({"time", durationText(*tuned.before) + " before, " + durationText(*tuned.after) + " after"});
+    for (const api::TuneStep& step : tuned.steps)
+        rows.push_back({step.gain ? fmt::format("  {:.3g} x", *step.gain) : "  step", step.text});
+    for (const Obstacle& obstacle : tuned.obstacles)
+        rows.push_back({fmt::format("  line {}", obstacle.span.line), "Left as it is: " + obstacle.text + "."});
+    return tableText(rows) + "\n";
+}
+
 void addRunRows(const Outcome& outcome, const api::Translation& translation, const RunReport& run, Table& rows)
 {
     rows.push_back({"kernel", translation.kernel.name + (translation.signature.starts_with('(') ? "" : " ") +
@@ -315,6 +328,9 @@ void printText(const Outcome& outcome)
     std::string text = outcome.run ? outcome.run->output : "";
     if (!text.empty() && !text.ends_with('\n'))
         text += '\n';
+    // Printed code has the standard output to itself.
+    if (outcome.tuned)
+        write(outcome.text ? stderr : stdout, tuneText(*outcome.tuned));
     Table rows;
     if (outcome.translation && outcome.run && outcome.run->hasResults)
         addRunRows(outcome, *outcome.translation, *outcome.run, rows);

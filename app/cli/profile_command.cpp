@@ -1,5 +1,6 @@
 #include "app/cli/commands.h"
 #include "app/cli/launch.h"
+#include "app/cli/tuning.h"
 #include "core/base/codes.h"
 #include "core/data/source_file.h"
 
@@ -79,12 +80,13 @@ void profileKernel(const CommandLine& line, Outcome& outcome)
     const auto engine = std::make_shared<api::Engine>(onlyWorker(line));
     engine->prepare(onlyDevice(line));
     outcome.source = data::loadSource(line.file).source;
-    const Setup setup = makeSetup(outcome.source, line.launch);
+    Setup setup = makeSetup(outcome.source, line.launch);
     std::optional<api::Session> session;
     if (!flags.session.empty())
         session.emplace(flags.session);
     const std::optional<api::RunRecord> baseline = loadBaseline(flags, session, setup);
 
+    tuneIfAsked(line, engine, setup, outcome);
     outcome.profiled = true;
     api::Task task = taskOn(engine, onlyDevice(line));
     // Only a GPU has ceilings to set the counted work against.

@@ -1,6 +1,8 @@
 #include "app/cli/commands.h"
 #include "app/cli/inspect_flags.h"
 #include "app/cli/launch.h"
+#include "app/cli/progress_line.h"
+#include "app/cli/tuning.h"
 #include "core/base/codes.h"
 #include "core/data/array_file.h"
 #include "core/data/elements.h"
@@ -9,7 +11,6 @@
 
 #include <algorithm>
 #include <fmt/format.h>
-#include <unistd.h>
 
 namespace ks::cli {
 namespace {
@@ -48,30 +49,6 @@ ArrayResult describeResult(api::Engine& engine, const LaunchPlan& plan, int inde
         result.firstValues.push_back(data::elementText(first, offset));
     return result;
 }
-
-/// Shows a run's progress on a terminal's last line, and wipes it afterwards.
-class ProgressLine {
-public:
-    ProgressLine() = default;
-    ProgressLine(const ProgressLine&) = delete;
-    ProgressLine& operator=(const ProgressLine&) = delete;
-    ~ProgressLine()
-    {
-        if (m_shown)
-            std::fputs("\r\033[K", stderr);
-    }
-
-    void show(const std::string& activity, double fraction)
-    {
-        if (fraction < 0 || isatty(STDERR_FILENO) == 0)
-            return;
-        std::fputs(fmt::format("\r{}: {:.0f} %\033[K", activity, 100 * fraction).c_str(), stderr);
-        m_shown = true;
-    }
-
-private:
-    bool m_shown = false;
-};
 
 void reportCheck(const api::OutputCheck& check, Outcome& outcome)
 {
@@ -171,8 +148,9 @@ void runKernel(const CommandLine& line, Outcome& outcome)
     const auto engine = std::make_shared<api::Engine>(onlyWorker(line));
     engine->prepare(device);
     outcome.source = data::loadSource(line.file).source;
-    const api::RunRequest request{.kind = line.check ? api::RunKind::Check : api::RunKind::Run,
-                                  .analysis = {outcome.source, makeSetup(outcome.source, line.launch)}};
+    api::RunRequest request{.kind = line.check ? api::RunKind::Check : api::RunKind::Run,
+                            .analysis = {outcome.source, makeSetup(outcome.source, line.launch)}};
+    tuneIfAsked(line, engine, request.analysis.setup, outcome);
     launchAndCollect(line, taskOn(engine, device), request, outcome);
 }
 } // namespace ks::cli

@@ -2,7 +2,9 @@
 
 #include "app/worker/sanitizer.h"
 #include "core/base/codes.h"
+#include "core/base/parallel.h"
 #include "core/base/wire.h"
+#include "core/cuda/gpu/contest.h"
 #include "core/data/elements.h"
 #include "core/data/memory.h"
 #include "core/data/summary.h"
@@ -152,6 +154,49 @@ std::vector<std::uint32_t> WorkerService::missingInputs(const worker::RunCall& c
     return missing;
 }
 
+Answer WorkerService::contest(const worker::RunCall& call, device::Device& device, device::Supervisor& supervisor)
+{
+    RunReport report{.device = device.info()};
+    if (report.device.arch.empty() || call.plan.programs.size() != 1)
+        throw Error(Fault::Usage, codes::kBadSchedule, "candidates can only be timed on a GPU, one launch at a time");
+    const LaunchPlan difference{.programs = {cuda::differenceProgram()}};
+    std::vector<const LaunchPlan*> plans{&call.plan};
+    for (const LaunchPlan& rival : call.plan.rivals)
+        plans.push_back(&rival);
+    plans.push_back(&difference);
+    supervisor.progress(device::kCompilingActivity);
+    std::vector<device::Binary> binaries(plans.size());
+    const std::shared_future<void> compiled = std::async(std::launch::async, [&] {
+        forEachInParallel(plans.size(), [&](std::size_t i) {
+            cuda::CompileTask task{report.device.arch, firstLaunchOf(*plans[i], 0)};
+            task.precompileHeaders = false;
+            task.stop = &supervisor.stopFlag();
+            if (!supervisor.stopFlag())
+                binaries[i] = m_compiler.compile(plans[i]->programs[0], task);
+        });
+    });
+    const auto wait = [&]() -> const std::vector<device::Binary>& {
+        compiled.get();
+        supervisor.throwIfStopped();
+        for (const device::Binary* needed : {&binaries.front(), &binaries.back()}) {
+            for (const Diagnostic& diagnostic : needed->report.diagnostics) {
+                if (diagnostic.severity == Severity::Error)
+                    throw Error(needed->report.fault, diagnostic);
+            }
+        }
+        return binaries;
+    };
+    const device::Stopwatch clock;
+    device::MemoryTracker memory(clock);
+    try {
+        device.run({call.plan, call.options, m_arrays, memory, supervisor, clock, wait}, report);
+    } catch (const Error& error) {
+        report.fault = error.fault();
+        report.diagnostics.push_back(error.diagnostic());
+    }
+    return {Message::Reply, wire::encode(report), nullptr, !device.usable()};
+}
+
 Answer WorkerService::run(const worker::RunCall& call, device::Supervisor& supervisor)
 {
     const LaunchPlan& plan = call.plan;
@@ -161,6 +206,8 @@ Answer WorkerService::run(const worker::RunCall& call, device::Supervisor& super
     if (const std::vector<std::uint32_t> missing = missingInputs(call); !missing.empty())
         return {Message::Missing, wire::encode(missing)};
 
+    if (call.options.contest)
+        return contest(call, device, supervisor);
     RunReport report{.device = device.info()};
     const bool simulated = report.device.arch.empty();
     const bool handWritten = std::any_of(plan.programs.begin(), plan.programs.end(),

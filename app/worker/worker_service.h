@@ -25,6 +25,8 @@ private:
     [[nodiscard]] CompileReport compile(const worker::CompileCall& call, device::Supervisor& supervisor);
     [[nodiscard]] std::vector<std::uint32_t> missingInputs(const worker::RunCall& call);
     [[nodiscard]] worker::Answer run(const worker::RunCall& call, device::Supervisor& supervisor);
+    [[nodiscard]] worker::Answer contest(const worker::RunCall& call, device::Device& device,
+                                         device::Supervisor& supervisor);
     [[nodiscard]] worker::Answer serve(const worker::Frame& request, device::Supervisor& supervisor);
     [[nodiscard]] device::HostArrays::Shared selectArray(const worker::ArrayCall& call);
 

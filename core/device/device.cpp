@@ -148,5 +148,12 @@ void validatePlan(const LaunchPlan& plan)
     }
     for (const Launch& launch : plan.launches)
         validateLaunch(plan, launch);
+    for (const LaunchPlan& rival : plan.rivals) {
+        validatePlan(rival);
+        requireOfPlan(plan.programs.size() == 1 && rival.programs.size() == 1, "a rival with several programs");
+        for (std::size_t i = 0; i < plan.buffers.size() && !plan.buffers[i].scratch; ++i)
+            requireOfPlan(i < rival.buffers.size() && byteSize(rival.buffers[i]) == byteSize(plan.buffers[i]),
+                          "a rival with other arrays");
+    }
 }
 } // namespace ks::device

@@ -161,6 +161,11 @@ void simplify(Expr& expr)
 {
     for (Expr& operand : expr.args)
         simplify(operand);
+    simplifyTop(expr);
+}
+
+void simplifyTop(Expr& expr)
+{
     // Every step makes the tree smaller, so this ends.
     while (std::optional<Expr> simpler = simplified(expr))
         expr = std::move(*simpler);

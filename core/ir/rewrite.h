@@ -17,6 +17,8 @@ void substitute(Block& block, const Substitution& values);
 /// Floating-point arithmetic is left alone, since almost no identity holds for all of its values, and no load or call
 /// that would have been evaluated is dropped.
 void simplify(Expr& expr);
+/// Likewise, for a node whose operands are already simple.
+void simplifyTop(Expr& expr);
 /// Likewise, and also replaces a branch whose condition is constant, and drops a loop that cannot run.
 void simplify(Block& block);
 } // namespace ks::ir

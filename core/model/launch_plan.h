@@ -86,7 +86,9 @@ struct LaunchPlan {
     std::vector<Buffer> buffers;
     std::vector<Launch> launches;
     bool pinnedMemory = false;
-    KS_FIELDS(programs, buffers, launches, pinnedMemory)
+    /// For RunOptions::contest: other ways to do the same. Each has one program, and these buffers but for scratch.
+    std::vector<LaunchPlan> rivals;
+    KS_FIELDS(programs, buffers, launches, pinnedMemory, rivals)
 };
 
 /// An Argument with its file read, its scalar parsed and its view applied.

@@ -87,7 +87,9 @@ struct RunOptions {
     double timeoutSeconds = 30;
     CheckOptions check;
     std::optional<ProfileOptions> profile; ///< Unset: time one launch.
-    KS_FIELDS(device, timeoutSeconds, check, profile)
+    /// On a GPU: time the plan and its rivals, compare their outputs there, and bring no array back.
+    bool contest = false;
+    KS_FIELDS(device, timeoutSeconds, check, profile, contest)
 };
 
 enum class Phase : std::uint8_t { Translate, Compile, Allocate, CopyIn, Kernel, CopyOut };
@@ -151,6 +153,15 @@ struct Ceilings {
     KS_FIELDS(bytesPerSecond, flops32PerSecond, flops64PerSecond, launchMilliseconds)
 };
 
+struct ContestEntry {
+    std::string failure; ///< Why it did not run.
+    double milliseconds = 0;
+    /// The largest difference from the outputs of the plan's first run, over their largest value; 0 for the same bits.
+    double error = 0;
+    int registers = 0;
+    KS_FIELDS(failure, milliseconds, error, registers)
+};
+
 struct RunReport {
     Fault fault = Fault::None;
     Diagnostics diagnostics;
@@ -164,8 +175,9 @@ struct RunReport {
     KernelTiming timing;
     std::optional<Ceilings> ceilings; ///< With RunOptions::profile, on a GPU.
     CheckReport check;
+    std::vector<ContestEntry> contest; ///< The plan, and then its rivals as far as the run came.
     KS_FIELDS(fault, diagnostics, device, hasResults, output, compiles, timeline, transfers, memory, timing, ceilings,
-              check)
+              check, contest)
 };
 
 /// Which host copy of a buffer.

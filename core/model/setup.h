@@ -95,6 +95,7 @@ struct Setup {
     std::optional<double> rtol; ///< Unset: a default that suits the output's dtype.
     std::optional<double> atol;
     double timeoutSeconds = 30;
+    std::string schedule; ///< As core/model/schedule.h spells it; empty to run as written.
     bool operator==(const Setup&) const = default;
 };
 } // namespace ks

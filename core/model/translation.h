@@ -3,6 +3,7 @@
 #include "core/model/kernel_info.h"
 #include "core/model/launch_plan.h"
 #include "core/model/portable_kernel.h"
+#include "core/model/schedule.h"
 
 namespace ks {
 /// A hint that the code allows and that copies less than the current one.
@@ -19,6 +20,8 @@ struct TranslateOptions {
     bool portable = false;
     /// False keeps the dialect's own widths and wraps. It is slower, with the same results.
     bool narrowIntegers = true;
+    /// Also list the schedules that are worth trying at that level, in Translation::schedule.
+    std::optional<TuneLevel> survey;
 };
 
 struct Translation {
@@ -32,5 +35,6 @@ struct Translation {
     std::vector<HintSuggestion> hints;
     PortableFunction portable; ///< With TranslateOptions::portable: the kernels for the signature, for any shape.
     double milliseconds = 0;
+    ScheduleReport schedule;
 };
 } // namespace ks

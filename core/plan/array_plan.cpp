@@ -2,6 +2,7 @@
 
 #include "core/base/codes.h"
 #include "core/data/arguments.h"
+#include "core/plan/reschedule.h"
 
 #include <algorithm>
 #include <bit>
@@ -24,6 +25,11 @@ array::Operand viewOperand(const ArrayLayout& layout, const Shape& loopShape, st
         }
     }
     return operand;
+}
+
+passes::nest::Call callOf(const array::KernelLaunch& launch)
+{
+    return {launch.function, {launch.blocks}, {launch.threads}, 0, launch.arguments};
 }
 
 int entryOf(const Program& program, int function)
@@ -148,10 +154,7 @@ int ArrayPlan::addBuffer(Buffer buffer, ArrayLayout view)
 
 int ArrayPlan::addScratch(DType dtype, Shape shape)
 {
-    return addBuffer({.name = fmt::format("scratch{}", m_translation.plan.buffers.size()),
-                      .element = {dtype},
-                      .shape = std::move(shape),
-                      .scratch = true});
+    return addScratchBuffer(m_translation.plan, dtype, std::move(shape));
 }
 
 array::Operand ArrayPlan::input(const BoundArgument& argument, DType scalarType, const Shape& loopShape,
@@ -234,28 +237,46 @@ void ArrayPlan::add(array::Lowered lowered)
     m_translation.strategy = std::move(lowered.strategy);
 }
 
+void ArrayPlan::lower(const std::function<std::optional<array::Lowered>(ir::Module&)>& plain, bool suitsOptimiser,
+                      const std::function<array::Lowered()>& usual)
+{
+    const bool chooses = suitsOptimiser && m_threads == 0;
+    const bool forced = !m_request.schedule.axes.empty();
+    std::optional<passes::nest::Scheduled> scheduled;
+    if (chooses || forced || m_request.options.survey) {
+        ir::Module module = m_module;
+        if (const std::optional<array::Lowered> start = plain(module))
+            scheduled = reschedule(m_request, std::move(module), callOf(start->launches[0]), chooses, m_translation);
+        else if (forced)
+            warnOfIgnoredSchedule(m_request, {"the folded axes are not evenly spaced in memory", m_request.kernel.span},
+                                  m_translation);
+    }
+    if (!scheduled)
+        return add(usual());
+    m_module = std::move(scheduled->module);
+    array::Lowered lowered;
+    for (passes::nest::Call& call : scheduled->calls)
+        lowered.launches.push_back(
+            {call.function, call.grid.x, static_cast<int>(call.block.x), std::move(call.arguments)});
+    for (const auto& [dtype, count] : scheduled->scratch)
+        lowered.scratch.push_back({dtype, count});
+    for (const ScheduleStep& step : m_translation.schedule.steps)
+        lowered.strategy += (lowered.strategy.empty() ? "" : " ") + step.text;
+    add(std::move(lowered));
+}
+
 void ArrayPlan::finish()
 {
     const bool external = !m_module.externalCode.empty();
     if (m_module.files.empty())
         m_module.files.push_back(m_request.source.path);
-    passes::Unit unit{std::move(m_module)};
-    for (const array::KernelLaunch& launch : m_launches)
-        unit.launches.push_back(
-            {.function = launch.function, .grid = {launch.blocks}, .block = {launch.threads}, .anySize = true});
-    Program program = finishProgram(m_request, unit, m_defaults);
+    if (!m_translation.schedule.applied.float32)
+        applyArithmetic(m_request, m_module, m_translation);
+    std::vector<passes::nest::Call> calls(m_launches.size());
+    std::ranges::transform(m_launches, calls.begin(), callOf);
+    addCalls(m_request, std::move(m_module), std::move(calls), true, m_defaults, m_translation);
     if (external)
-        program.ir.clear();
-    for (std::size_t i = 0; i < m_launches.size(); ++i) {
-        const passes::LaunchShape& shape = unit.launches[i];
-        m_translation.plan.launches.push_back({.entry = entryOf(program, shape.function),
-                                               .grid = shape.grid,
-                                               .block = shape.block,
-                                               .sharedBytes = shape.sharedBytes,
-                                               .arguments = std::move(m_launches[i].arguments)});
-    }
-    m_translation.plan.programs.push_back(std::move(program));
-    m_translation.plan.pinnedMemory = m_request.setup.pinnedMemory;
+        m_translation.plan.programs.back().ir.clear();
 }
 
 void ArrayPlan::finishPortable(PortableFunction function)

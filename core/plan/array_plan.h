@@ -59,6 +59,10 @@ public:
     void setDefaults(const CompileOptions& options) { m_defaults = options; }
     /// Appends launches and their scratch buffers, and adopts the strategy.
     void add(array::Lowered lowered);
+    /// Adds the launches of the set-up's schedule if it has one, else those that the cost model chooses if
+    /// `suitsOptimiser`, and else the `usual` ones. The optimiser starts from `plain`, which gets a copy of the module.
+    void lower(const std::function<std::optional<array::Lowered>(ir::Module&)>& plain, bool suitsOptimiser,
+               const std::function<array::Lowered()>& usual);
     /// Prints the module.
     void finish();
     /// `function`'s entries are indices into the module.

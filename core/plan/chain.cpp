@@ -34,6 +34,7 @@ public:
         Setup setup = m_setup;
         setup.kernel = step.kernel;
         setup.geometry = step.geometry;
+        setup.schedule.clear();
         Translation part;
         planLaunch(m_source, m_file, kernel, setup, argumentsFor(step, kernel), m_options, part);
         for (Diagnostic& diagnostic : part.diagnostics) {

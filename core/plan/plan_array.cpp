@@ -156,7 +156,8 @@ void planUfunc(const Request& request, Translation& translation)
         adoptSignature(nest, plan.module().functions[body]);
         return finishPortableUfunc(plan, body, std::move(nest));
     }
-    plan.add(array::lowerUfunc(plan.module(), body, std::move(nest), plan.options()));
+    plan.lower([&](ir::Module& module) { return array::plainUfunc(module, body, nest, plan.options()); }, false,
+               [&] { return array::lowerUfunc(plan.module(), body, nest, plan.options()); });
     plan.finish();
 }
 
@@ -194,7 +195,9 @@ void planReduction(const Request& request, Translation& translation)
     }
     const array::Fold fold{
         .combine = combine, .initial = foldStart(plan, nest, folded, dtype), .associative = !regrouping};
-    plan.add(array::lowerReduction(plan.module(), fold, std::move(nest), folded, plan.options()));
+    plan.lower([&](ir::Module& module) { return array::plainReduction(module, fold, nest, folded, plan.options()); },
+               array::reductionSuitsOptimiser(plan.module(), fold, nest, folded, plan.options()),
+               [&] { return array::lowerReduction(plan.module(), fold, nest, folded, plan.options()); });
     plan.finish();
 }
 

@@ -107,7 +107,10 @@ public:
         keepOrWarnOfWrittenInputs(body, nest);
         if (portable)
             return finishPortable(body, nest);
-        m_plan.add(array::lowerGufunc(m_plan.module(), body, std::move(nest), m_layout.parameters, m_plan.options()));
+        const array::Options options = m_plan.options();
+        m_plan.lower([&](ir::Module& module) { return array::lowerPerItem(module, body, nest, options); },
+                     array::gufuncSuitsOptimiser(m_plan.module(), body, nest, m_layout.parameters, options),
+                     [&] { return array::lowerGufunc(m_plan.module(), body, nest, m_layout.parameters, options); });
         m_plan.finish();
     }
 

@@ -2,6 +2,7 @@
 #include "core/base/codes.h"
 #include "core/data/arguments.h"
 #include "core/plan/launch_advice.h"
+#include "core/plan/reschedule.h"
 
 #include <algorithm>
 #include <cstring>
@@ -182,12 +183,16 @@ void planKernel(const Request& request, Translation& translation)
     if (request.setup.steps.empty())
         adviseOnHints(request, facts, uses, launch, translation);
     kernel.distinctArrays = binder.arraysAreDistinct();
-    passes::Unit unit{std::move(module), {{typed.function, launch.grid, launch.block, launch.sharedBytes}}};
-    translation.plan.programs.push_back(finishProgram(request, unit, typed.options));
-    launch.grid = unit.launches[0].grid;
-    launch.block = unit.launches[0].block;
-    launch.sharedBytes = unit.launches[0].sharedBytes;
-    translation.plan.launches.push_back(std::move(launch));
-    translation.plan.pinnedMemory = request.setup.pinnedMemory;
+    const passes::nest::Call call{typed.function, launch.grid, launch.block, launch.sharedBytes, launch.arguments};
+    const bool optimises = !request.schedule.axes.empty() || request.options.survey;
+    if (auto scheduled = optimises ? reschedule(request, module, call, false, translation) : std::nullopt) {
+        for (const auto& [dtype, count] : scheduled->scratch)
+            addScratchBuffer(translation.plan, dtype, {count});
+        return addCalls(request, std::move(scheduled->module), std::move(scheduled->calls), false, typed.options,
+                        translation);
+    }
+    applyArithmetic(request, module, translation);
+    addCalls(request, std::move(module), {call}, false, typed.options, translation);
+    translation.plan.launches[0].cover = std::move(launch.cover);
 }
 } // namespace ks::planning

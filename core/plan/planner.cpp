@@ -3,6 +3,8 @@
 #include "core/base/codes.h"
 #include "core/codegen/print_cuda.h"
 #include "core/data/arguments.h"
+#include "core/passes/nest/describe.h"
+#include "core/plan/reschedule.h"
 
 #include <algorithm>
 #include <charconv>
@@ -73,14 +75,31 @@ void planLaunch(const SourceFile& source, frontend::Frontend& file, const Kernel
             arguments.push_back(
                 data::bindArgument({.name = parameter.name, .isArray = false, .value = parameter.defaultValue}, {}));
     }
-    const Request request{source, setup, kernel, arguments, options, file, file.codeOf(kernel)};
-    if (kernel.kind != KernelKind::Kernel)
-        return planArrayFunction(request, translation);
-    if (setup.reduce)
+    const Schedule schedule = parseSchedule(setup.schedule);
+    Setup scheduled = setup;
+    if (schedule.fastMath)
+        scheduled.options.fastMath = true;
+    if (schedule.maxRegisters > 0)
+        scheduled.options.maxRegisters = schedule.maxRegisters;
+    const Request request{source, scheduled, kernel, arguments, options, file, file.codeOf(kernel), schedule};
+    const bool handWritten = std::holds_alternative<frontend::CudaText>(request.code);
+    if (setup.reduce && kernel.kind == KernelKind::Kernel)
         throw Error(Fault::Usage, codes::kBadReduction,
                     fmt::format("'{}' is a kernel, and only a ufunc of two arguments can reduce", kernel.name),
                     "leave out --reduce", source.path);
-    (std::holds_alternative<frontend::CudaText>(request.code) ? planCudaKernel : planKernel)(request, translation);
+    (kernel.kind != KernelKind::Kernel ? planArrayFunction
+     : handWritten                     ? planCudaKernel
+                                       : planKernel)(request, translation);
+    ScheduleReport& report = translation.schedule;
+    if (handWritten && !schedule.axes.empty())
+        warnOfIgnoredSchedule(request, {"CUDA C++ keeps the threads that it was written with", kernel.span},
+                              translation);
+    report.applied.fastMath = schedule.fastMath;
+    report.applied.maxRegisters = schedule.maxRegisters;
+    // An array function's own mapping is no step of the schedule that was asked for.
+    if (schedule.axes.empty())
+        report.steps.clear();
+    passes::nest::describeOptions(report.applied, report.steps);
 }
 
 const BoundArgument& requireArgument(const Request& request, const std::string& name)

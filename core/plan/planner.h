@@ -13,6 +13,7 @@ struct Request {
     const TranslateOptions& options;
     frontend::Frontend& file;
     frontend::KernelCode code;
+    Schedule schedule; ///< The set-up's, whose compile options are already among `setup.options`.
 
     /// Only for the planners of Python functions.
     [[nodiscard]] const frontend::PythonBody& python() const { return std::get<frontend::PythonBody>(code); }

@@ -48,6 +48,7 @@ void addSetupFacts(const RunRecord& run, std::vector<RunFact>& facts)
     }
     facts.insert(facts.end(),
                  {{"reduction axis", setup.axis ? std::to_string(*setup.axis) : ""},
+                  {"schedule", setup.schedule},
                   {"strict order", setup.strictOrder ? "on" : ""},
                   {"host memory", setup.pinnedMemory ? "pinned" : "pageable"},
                   {"architecture", run.options.arch},

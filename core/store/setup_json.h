@@ -144,6 +144,7 @@ struct JsonFields<Setup> {
         io("axis", setup.axis);
         io("initial", setup.initial);
         io("strict_order", setup.strictOrder);
+        io("schedule", setup.schedule);
         io("pinned_memory", setup.pinnedMemory);
         io("steps", setup.steps);
         io("expect", setup.expectations);

@@ -50,9 +50,9 @@ JsonIn parseSetupJson(std::string_view bytes, const std::string& name)
 /// A file is written in the oldest format that holds it, so that colleagues with an older release can still open it.
 bool needsVersion2(const Setup& setup)
 {
-    return std::ranges::any_of(setup.arguments,
-                               [](const Argument& each) { return !each.shares.empty() || !each.expression.empty(); }) ||
-           std::ranges::any_of(setup.expectations, [](const Expectation& each) { return !each.expression.empty(); });
+    return !setup.schedule.empty() || std::ranges::any_of(setup.arguments, [](const Argument& each) {
+        return !each.shares.empty() || !each.expression.empty();
+    }) || std::ranges::any_of(setup.expectations, [](const Expectation& each) { return !each.expression.empty(); });
 }
 
 /// Takes the version out of the document, after checking it.

@@ -128,7 +128,9 @@ void Compiler::build(const Program& program, const CompileTask& task, device::Bi
     NvrtcInput input = makeNvrtcInput(program, task.arch);
     report.extras = extrasOf(input, program);
     const std::string key = contentHash(requireToolkit().identity + wire::encode(input));
+    std::unique_lock lock(m_cacheMutex);
     std::optional<store::CachedKernel> kernel = m_cache.find(key);
+    lock.unlock();
     report.cacheHit = kernel.has_value();
     if (!kernel) {
         const Nvrtc& nvrtc = Nvrtc::instance();
@@ -153,6 +155,7 @@ void Compiler::build(const Program& program, const CompileTask& task, device::Bi
                   .log = std::move(output.log),
                   .ptx = std::move(output.ptx),
                   .cubin = std::move(output.cubin)};
+        const std::lock_guard putting(m_cacheMutex);
         m_cache.put(key, *kernel);
     }
     report.diagnostics = readDiagnostics(kernel->log, program);
@@ -161,6 +164,7 @@ void Compiler::build(const Program& program, const CompileTask& task, device::Bi
         describeLaunch(program, *task.launch, kernel->ptx, binary);
     if (task.sass && kernel->sass.empty()) {
         kernel->sass = disassemble(kernel->cubin);
+        const std::lock_guard putting(m_cacheMutex);
         m_cache.put(key, *kernel);
     }
     if (task.sass)
@@ -179,6 +183,7 @@ device::Binary Compiler::compile(const Program& program, const CompileTask& task
         report.fault = error.fault();
         report.diagnostics.push_back(error.diagnostic());
     }
+    const std::lock_guard lock(m_cacheMutex);
     for (Diagnostic& warning : m_cache.takeWarnings())
         report.diagnostics.push_back(std::move(warning));
     report.milliseconds = clock.milliseconds();

@@ -30,6 +30,7 @@ private:
     void build(const Program& program, const CompileTask& task, device::Binary& binary);
 
     store::KernelCache& m_cache;
+    std::mutex m_cacheMutex; ///< Several threads may compile at once, if none of them precompiles headers.
     PrecompiledHeaders m_precompiled;
 };
 } // namespace ks::cuda

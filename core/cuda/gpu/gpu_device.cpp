@@ -1,6 +1,7 @@
 #include "core/cuda/gpu/gpu_device.h"
 
 #include "core/cuda/gpu/ceilings.h"
+#include "core/cuda/gpu/contest.h"
 #include "core/cuda/gpu/profiler.h"
 
 namespace ks::cuda {
@@ -15,6 +16,8 @@ void GpuDevice::open()
 void GpuDevice::run(const device::Job& job, RunReport& report)
 {
     open();
+    if (job.options.contest)
+        return runContest(*m_card, job, report);
     {
         GpuRun run(*m_card, job, report);
         run.execute();

@@ -13,7 +13,10 @@ constexpr int kMostInlinedCalls = 16;
 
 class LoopInliner {
 public:
-    LoopInliner(const ir::Module& module, ir::Function& function) : m_module(module), m_function(function) {}
+    LoopInliner(const ir::Module& module, ir::Function& function, bool everything)
+        : m_module(module), m_function(function), m_everything(everything)
+    {
+    }
 
     void rewrite(ir::Block& block)
     {
@@ -34,18 +37,20 @@ private:
     [[nodiscard]] bool suits(int index) const
     {
         const ir::Function& callee = m_module.functions[index];
-        if (m_inlined == kMostInlinedCalls || !ir::hasLoops(m_module, index))
+        if (m_inlined == (m_everything ? 4 : 1) * kMostInlinedCalls || callee.external || callee.body.empty())
+            return false;
+        const bool endsInReturn = callee.body.back().kind == ir::Stmt::Kind::Return;
+        if ((!endsInReturn && !callee.result.isVoid()) ||
+            ir::contains(ir::Statements(callee.body).first(callee.body.size() - (endsInReturn ? 1 : 0)),
+                         ir::Stmt::Kind::Return))
             return false;
         const auto begin = callee.variables.begin();
         bool ownsArrays = false;
         ir::forEachExpr(callee.body,
                         [&](const ir::Expr& expr) { ownsArrays = ownsArrays || expr.op == ir::Op::StaticArray; });
-        const bool endsInReturn = callee.body.back().kind == ir::Stmt::Kind::Return;
-        return !ownsArrays && (endsInReturn || callee.result.isVoid()) &&
-               std::any_of(begin, begin + callee.parameterCount,
-                           [](const ir::Variable& each) { return each.type.isArray(); }) &&
-               !ir::contains(ir::Statements(callee.body).first(callee.body.size() - (endsInReturn ? 1 : 0)),
-                             ir::Stmt::Kind::Return);
+        return m_everything || (!ownsArrays && ir::hasLoops(m_module, index) &&
+                                std::any_of(begin, begin + callee.parameterCount,
+                                            [](const ir::Variable& each) { return each.type.isArray(); }));
     }
 
     void hoistCalls(ir::Expr& expr, ir::Block& before)
@@ -82,12 +87,18 @@ private:
 
     const ir::Module& m_module;
     ir::Function& m_function;
+    bool m_everything;
     int m_inlined = 0;
 };
 } // namespace
 
 void inlineArrayLoops(const ir::Module& module, ir::Function& function)
 {
-    LoopInliner(module, function).rewrite(function.body);
+    LoopInliner(module, function, false).rewrite(function.body);
+}
+
+void inlineCalls(const ir::Module& module, ir::Function& function)
+{
+    LoopInliner(module, function, true).rewrite(function.body);
 }
 } // namespace ks::passes::array

@@ -61,6 +61,19 @@ struct Fold {
 /// A thread for each item, whatever the body does. Its parameters are as for a gufunc.
 [[nodiscard]] Lowered lowerPerItem(ir::Module& module, int body, LoopNest nest, const Options& options);
 
+// The kernels that the optimiser starts from: lowerPerItem's, and these, which have a thread for each result.
+
+[[nodiscard]] Lowered plainUfunc(ir::Module& module, int body, LoopNest nest, const Options& options);
+/// Nothing unless the folded axes walk as one.
+[[nodiscard]] std::optional<Lowered> plainReduction(ir::Module& module, const Fold& fold, LoopNest nest, int foldedAxes,
+                                                    const Options& options);
+/// Whether the call is large, and not of the kind for which lowerGufunc or lowerReduction reaches the card's limit.
+/// Their kernels serve every size, so they are used wherever they are as fast.
+[[nodiscard]] bool gufuncSuitsOptimiser(const ir::Module& module, int body, const LoopNest& nest,
+                                        const std::vector<std::vector<std::string>>& symbols, const Options& options);
+[[nodiscard]] bool reductionSuitsOptimiser(const ir::Module& module, const Fold& fold, const LoopNest& nest,
+                                           int foldedAxes, const Options& options);
+
 // Kernels for any shape, as core/model/portable_kernel.h describes them. Only the names, roles, dtypes and core shapes
 // of the nest's operands matter. PortableKernel::entry is an index into the module's functions.
 

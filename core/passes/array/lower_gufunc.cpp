@@ -207,6 +207,25 @@ Lowered lowerPerItem(ir::Module& module, int body, LoopNest nest, const Options&
     return {.launches = {writeItemKernel(module, body, nest, 1, {.wide = isWide(nest)}, options)}};
 }
 
+bool gufuncSuitsOptimiser(const ir::Module& module, int body, const LoopNest& nest,
+                          const std::vector<std::vector<std::string>>& symbols, const Options& options)
+{
+    const LoopNest items = collapsedItems(nest);
+    const std::int64_t count = elementCount(items.shape);
+    std::int64_t core = 1;
+    for (const Operand& operand : items.operands)
+        core = std::max(core, elementCount(operand.core.shape));
+    const Operand* input = largestInput(items);
+    if (input == nullptr || count * core < tuning::kOptimisedElements)
+        return false;
+    const BodyAnalysis analysis = analyseBody(module, body, items, symbols, options.strictOrder);
+    const bool walksRows = analysis.refusal.empty() && std::ranges::all_of(analysis.loops, [](const auto& entry) {
+                               return entry.second.alongRow && !entry.second.nested;
+                           });
+    const bool rowsAreDense = input->core.strides == Shape{1} && std::ranges::count(input->strides, 0) == 0;
+    return !walksRows || !rowsAreDense || count < tuning::kLeastTeams || core < tuning::kWarp;
+}
+
 bool hasTunedGufunc(const LoopNest& nest)
 {
     const LoopNest items = collapsedItems(nest);

@@ -74,6 +74,17 @@ bool isSequentialFold(const ir::Module& module, const Fold& fold, const Options&
     return options.strictOrder && (!fold.associative || isFloat(partType(module.functions[fold.combine].result.dtype)));
 }
 
+bool reductionSuitsOptimiser(const ir::Module& module, const Fold& fold, const LoopNest& nest, int foldedAxes,
+                             const Options& options)
+{
+    // A few columns that interleave, such as the coordinates of points, leave the usual kernels with narrow loads.
+    const Operand* input = largestInput(nest);
+    const std::int64_t columns = elementCount(Shape(nest.shape.begin(), nest.shape.end() - foldedAxes));
+    return input != nullptr && foldedAxes == 1 && columns > 1 && columns < tuning::kTileMinimumExtent &&
+           input->strides.back() == columns && elementCount(nest.shape) >= tuning::kOptimisedElements &&
+           !isSequentialFold(module, fold, options) && ir::isCommutative(module.functions[fold.combine]);
+}
+
 Lowered lowerReduction(ir::Module& module, const Fold& fold, LoopNest nest, int foldedAxes, const Options& options)
 {
     const DType dtype = module.functions[fold.combine].result.dtype;

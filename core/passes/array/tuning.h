@@ -9,6 +9,11 @@ inline constexpr int kBusyThreads = 1 << 18;
 /// The rank of a portable kernel that fits anything.
 inline constexpr int kPortableRank = 8;
 
+/// A smaller call takes little more than its launch, however it is scheduled.
+inline constexpr int kOptimisedElements = 1 << 14;
+/// With fewer rows, a block for each leaves much of a large card idle.
+inline constexpr int kLeastTeams = 256;
+
 inline constexpr int kFlatThreads = 256;
 /// A thread issues this many bytes of loads before it waits for the first.
 inline constexpr int kFlatBytesInFlight = 16;

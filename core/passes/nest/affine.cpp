@@ -1,0 +1,236 @@
+#include "core/passes/nest/affine.h"
+
+#include "core/passes/array/emitter.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+namespace ks::passes::nest {
+using ir::Op;
+
+namespace {
+constexpr double kLargestExact = 0x1p52;
+
+Interval rangeOfType(DType dtype)
+{
+    const double size = dtype == DType::Bool ? 2 : std::ldexp(1.0, 8 * sizeOf(dtype));
+    return isSigned(dtype) ? Interval{-size / 2, size / 2 - 1} : Interval{0, size - 1};
+}
+
+double magnitude(Interval range)
+{
+    return std::max(std::abs(range.low), std::abs(range.high));
+}
+
+bool fits(Interval range, DType dtype)
+{
+    const Interval limits = rangeOfType(dtype);
+    return magnitude(range) <= kLargestExact && range.low >= limits.low && range.high <= limits.high;
+}
+
+Interval scaled(Interval range, double factor)
+{
+    return {std::min(range.low * factor, range.high * factor), std::max(range.low * factor, range.high * factor)};
+}
+
+std::optional<Affine> product(const Affine& a, const Affine& b)
+{
+    if (!a.terms.empty())
+        return b.terms.empty() ? product(b, a) : std::nullopt;
+    double largest = std::abs(static_cast<double>(b.constant));
+    for (const auto& [symbol, factor] : b.terms)
+        largest = std::max(largest, std::abs(static_cast<double>(factor)));
+    if (largest * std::abs(static_cast<double>(a.constant)) > kLargestExact)
+        return std::nullopt;
+    return b * a.constant;
+}
+
+/// For operands within `a` and `b`, if nothing wraps.
+std::optional<Interval> rangeOfBinary(Op op, Interval a, Interval b)
+{
+    const bool byConstant = b.low == b.high && b.low > 0;
+    switch (op) {
+    case Op::Add: return Interval{a.low + b.low, a.high + b.high};
+    case Op::Subtract: return Interval{a.low - b.high, a.high - b.low};
+    case Op::Minimum: return Interval{std::min(a.low, b.low), std::min(a.high, b.high)};
+    case Op::Maximum: return Interval{std::max(a.low, b.low), std::max(a.high, b.high)};
+    case Op::Multiply: return byConstant ? std::optional(scaled(a, b.low)) : std::nullopt;
+    case Op::BitAnd: return b.low >= 0 ? std::optional(Interval{0, b.high}) : std::nullopt;
+    case Op::Remainder:
+    case Op::FloorModulo:
+        return byConstant && (a.low >= 0 || op == Op::FloorModulo) ? std::optional(Interval{0, b.high - 1})
+                                                                   : std::nullopt;
+    case Op::Divide:
+    case Op::FloorDivide:
+        return byConstant && a.low >= 0 && a.high <= kLargestExact
+                   ? std::optional(Interval{std::floor(a.low / b.low), std::floor(a.high / b.low)})
+                   : std::nullopt;
+    default: return std::nullopt;
+    }
+}
+} // namespace
+
+std::int64_t Affine::factor(int symbol) const
+{
+    const auto found = terms.find(symbol);
+    return found == terms.end() ? 0 : found->second;
+}
+
+Affine operator+(Affine a, const Affine& b)
+{
+    for (const auto& [symbol, factor] : b.terms) {
+        if ((a.terms[symbol] += factor) == 0)
+            a.terms.erase(symbol);
+    }
+    a.constant += b.constant;
+    return a;
+}
+
+Affine operator+(Affine a, std::int64_t b)
+{
+    a.constant += b;
+    return a;
+}
+
+Affine operator*(Affine a, std::int64_t b)
+{
+    if (b == 0)
+        return {};
+    for (auto& [symbol, factor] : a.terms)
+        factor *= b;
+    a.constant *= b;
+    return a;
+}
+
+Affine operator-(Affine a, const Affine& b)
+{
+    return std::move(a) + b * -1;
+}
+
+std::pair<Affine, Affine> partition(const Affine& value, std::int64_t divisor)
+{
+    Affine quotient;
+    Affine rest;
+    for (const auto& [symbol, factor] : value.terms) {
+        if (factor % divisor == 0)
+            quotient.terms[symbol] = factor / divisor;
+        else
+            rest.terms[symbol] = factor;
+    }
+    rest.constant = (value.constant % divisor + divisor) % divisor;
+    quotient.constant = (value.constant - rest.constant) / divisor;
+    return {quotient, rest};
+}
+
+void Symbols::enter(const ir::Stmt& loop)
+{
+    const DType dtype = loop.args[0].type.dtype;
+    const Interval start = range(loop.args[0]);
+    const Interval stop = range(loop.args[1]);
+    const Interval step = range(loop.args[2]);
+    Symbol symbol{rangeOfType(dtype), dtype};
+    if (step.low > 0)
+        symbol.range = {start.low, std::max(stop.high - 1, start.low)};
+    else if (step.high < 0)
+        symbol.range = {std::min(stop.low + 1, start.high), start.high};
+    const std::optional<Affine> first = affine(loop.args[0]);
+    if (first && step.low == step.high && step.low > 0 && step.low <= kLargestExact) {
+        symbol.multiple = std::gcd(static_cast<std::int64_t>(step.low), first->constant);
+        for (const auto& [other, factor] : first->terms)
+            symbol.multiple = std::gcd(symbol.multiple, factor * m_symbols.at(other).multiple);
+        const auto multiple = static_cast<double>(symbol.multiple);
+        symbol.range.high = std::floor(symbol.range.high / multiple) * multiple;
+    }
+    define(loop.target, symbol);
+}
+
+std::optional<Affine> Symbols::affine(const Expr& expr) const
+{
+    if (!expr.type.isScalar() || !isInteger(expr.type.dtype))
+        return std::nullopt;
+    if (expr.op == Op::Variable)
+        return has(expr.index) ? std::optional(Affine::of(expr.index)) : std::nullopt;
+    std::optional<Affine> result;
+    if (expr.op == Op::Constant) {
+        result = Affine{.constant = expr.value.integer};
+    } else if (expr.op == Op::Cast || expr.op == Op::Negate) {
+        if ((result = affine(expr.args[0])) && expr.op == Op::Negate)
+            result = *result * -1;
+    } else if (expr.op == Op::Add || expr.op == Op::Subtract || expr.op == Op::Multiply) {
+        const std::optional<Affine> a = affine(expr.args[0]);
+        const std::optional<Affine> b = a ? affine(expr.args[1]) : std::nullopt;
+        if (a && b)
+            result = expr.op == Op::Add ? *a + *b : expr.op == Op::Subtract ? *a - *b : product(*a, *b);
+    }
+    return result && fits(range(*result), expr.type.dtype) ? result : std::nullopt;
+}
+
+Interval Symbols::range(const Affine& value) const
+{
+    Interval total{static_cast<double>(value.constant), static_cast<double>(value.constant)};
+    for (const auto& [symbol, factor] : value.terms) {
+        const Interval term = scaled(m_symbols.at(symbol).range, static_cast<double>(factor));
+        total = {total.low + term.low, total.high + term.high};
+    }
+    return total;
+}
+
+Interval Symbols::range(const Expr& expr) const
+{
+    if (const std::optional<Affine> value = affine(expr))
+        return range(*value);
+    const auto isNumber = [](const Expr& operand) { return operand.type.isScalar() && isWhole(operand.type.dtype); };
+    std::optional<Interval> result;
+    if (expr.op == Op::Special) {
+        result = Interval{0, INT32_MAX};
+    } else if (expr.op == Op::Cast && isNumber(expr.args[0])) {
+        result = range(expr.args[0]);
+    } else if (expr.args.size() == 2 && std::ranges::all_of(expr.args, isNumber)) {
+        result = rangeOfBinary(expr.op, range(expr.args[0]), range(expr.args[1]));
+    }
+    return result && fits(*result, expr.type.dtype) ? *result : rangeOfType(expr.type.dtype);
+}
+
+bool Symbols::divides(std::int64_t count, const Affine& value) const
+{
+    return value.constant % count == 0 && std::ranges::all_of(value.terms, [&](const auto& term) {
+               return term.second * m_symbols.at(term.first).multiple % count == 0;
+           });
+}
+
+Expr Symbols::expr(const Affine& value) const
+{
+    std::vector<std::pair<int, std::int64_t>> terms(value.terms.begin(), value.terms.end());
+    std::ranges::stable_sort(terms, std::greater(), [](const auto& term) { return term.second; });
+    double bound = std::abs(static_cast<double>(value.constant));
+    for (const auto& [symbol, factor] : terms)
+        bound += std::max(magnitude(m_symbols.at(symbol).range), 1.0) * std::abs(static_cast<double>(factor));
+    const DType dtype = bound <= INT32_MAX ? DType::I32 : DType::I64;
+    const bool constantLeads = terms.empty() || terms[0].second < 0;
+    Expr sum = ir::integer(constantLeads ? value.constant : 0, dtype);
+    for (const auto& [symbol, factor] : terms) {
+        const Expr variable{.op = Op::Variable, .index = symbol, .type = ir::Type::scalar(m_symbols.at(symbol).dtype)};
+        Expr term = array::operator*(ir::cast(variable, dtype), std::abs(factor));
+        sum = factor > 0 ? array::operator+(std::move(sum), std::move(term))
+                         : array::operator-(std::move(sum), std::move(term));
+    }
+    return constantLeads ? sum : array::operator+(std::move(sum), value.constant);
+}
+
+DType indexTypeFor(double extent)
+{
+    return extent <= static_cast<double>(kNarrowLimit) ? DType::I32 : DType::I64;
+}
+
+std::optional<Rounds> roundsOf(const ir::Stmt& stmt)
+{
+    if (stmt.kind != ir::Stmt::Kind::For || ir::constantInteger(stmt.args[2]) != 1)
+        return std::nullopt;
+    const std::optional<std::int64_t> low = ir::constantInteger(stmt.args[0]);
+    const std::optional<std::int64_t> high = ir::constantInteger(stmt.args[1]);
+    if (!low || !high || *low < 0 || *high < *low || static_cast<double>(*high) > kLargestExact)
+        return std::nullopt;
+    return Rounds{*low, *high};
+}
+} // namespace ks::passes::nest

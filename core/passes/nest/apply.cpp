@@ -1,0 +1,356 @@
+#include "core/passes/nest/apply.h"
+
+#include "core/passes/nest/fold.h"
+#include "core/passes/nest/jam.h"
+#include "core/passes/nest/lift.h"
+#include "core/passes/nest/share_loops.h"
+#include "core/passes/nest/tiles.h"
+#include "core/passes/nest/touches.h"
+#include "core/passes/nest/vectors.h"
+
+#include <algorithm>
+#include <bit>
+#include <fmt/format.h>
+
+namespace ks::passes::nest {
+namespace {
+class Applier {
+public:
+    Applier(Nest nest, const Schedule& schedule, int firstScratch)
+        : m_nest(std::move(nest)), m_schedule(schedule), m_partials(schedule.split, firstScratch),
+          m_shares(schedule.along(kLoopsAxis).threads > 1 || schedule.split > 1 || schedule.gather),
+          m_sharing(m_shares ? findSharing(m_nest, schedule.regroup) : Sharing())
+    {
+        require(schedule.regroup || !m_nest.gathersFloats, "gathering would round the atomic sums differently");
+    }
+
+    Scheduled run()
+    {
+        check();
+        std::vector<Call> calls;
+        if (m_nest.blockwise) {
+            calls.push_back(mergeBlocks());
+        } else {
+            const std::vector<Phase> phases = phasesOf(m_nest, m_sharing, m_schedule.split);
+            for (const Phase& phase : phases) {
+                Placement place(m_nest, m_schedule, phase.parts);
+                Block body = m_shares || m_schedule.tile > 0 ? writeTogether(place, phase) : writeAlone(place);
+                append(place.prologue, std::move(body));
+                const std::string suffix = &phase == &phases.back() ? "" : fmt::format("_part{}", calls.size() + 1);
+                calls.push_back(finish(std::move(place.prologue), {place.blocks}, {place.threads}, suffix));
+            }
+        }
+        return {std::move(m_nest.module), std::move(calls), std::move(m_partials.buffers)};
+    }
+
+private:
+    void require(bool condition, const std::string& why) const
+    {
+        if (!condition)
+            throw Refusal({why, m_nest.function.span});
+    }
+
+    void check() const
+    {
+        std::vector<std::string> names(m_nest.axes.size());
+        std::ranges::transform(m_nest.axes, names.begin(), &Axis::name);
+        for (const AxisSchedule& axis : m_schedule.axes) {
+            require(axis.name == kLoopsAxis || std::ranges::count(names, axis.name) > 0,
+                    fmt::format("the kernel has no axis '{}', but has {}", axis.name, fmt::join(names, ", ")));
+            require(!m_shares || std::has_single_bit(static_cast<unsigned>(axis.threads)),
+                    "with shared loops, each number of threads must be a power of two");
+        }
+        if (m_nest.solitary && m_schedule.points() > 1)
+            throw Refusal(*m_nest.solitary);
+        if (m_shares && m_sharing.loops.empty())
+            throw Refusal(m_nest.solitary.value_or(m_sharing.obstacles.empty()
+                                                       ? Obstacle{"there is no loop to share", m_nest.function.span}
+                                                       : m_sharing.obstacles[0]));
+        require(!m_shares || (m_schedule.threads() >= kWarp && m_schedule.tile == 0),
+                "shared loops need a block of whole warps, and no tiles");
+        require(m_schedule.split == 1 || m_sharing.splits, "the loops cannot be shared among several blocks");
+        require(!m_nest.blockwise || (m_schedule.threads() == 1 && m_schedule.tile == 0),
+                "the kernel's threads work together, so only whole blocks can be merged");
+    }
+
+    [[nodiscard]] Expr valueOf(int symbol, const Affine& value) const
+    {
+        return ir::cast(m_nest.symbols.expr(value), m_nest.symbols[symbol].dtype);
+    }
+
+    Call mergeBlocks()
+    {
+        Placement place(m_nest, m_schedule, 1);
+        std::vector<Copies> axes;
+        for (const PlacedAxis& placed : place.axes) {
+            require(!isRagged(placed.axis.points, placed.share.perBlock()),
+                    "the number of blocks that are merged must divide the grid");
+            Copies& copies = axes.emplace_back();
+            for (int copy = 0; copy < placed.share.perThread(); ++copy)
+                copies.push_back({{placed.axis.variable, valueOf(placed.axis.variable, placed.first + copy)}});
+        }
+        append(place.prologue, jam(m_nest, m_nest.function.body, axes, {}));
+        return finish(std::move(place.prologue), {place.blocks}, m_nest.written.block, "");
+    }
+
+    /// For threads that need nothing of each other. One whose points all lie away from the edges tests nothing more.
+    Block writeAlone(Placement& place)
+    {
+        const std::vector<Rounds> interior = interiorOf(m_nest);
+        const auto interiorAlong = [&](const PlacedAxis& placed) {
+            return interior[std::ranges::find(m_nest.axes, placed.axis.name, &Axis::name) - m_nest.axes.begin()];
+        };
+        Block fast = m_nest.function.body;
+        Expr inside = ir::boolean(true);
+        std::vector<Copies> axes;
+        for (PlacedAxis& placed : place.axes) {
+            const int variable = placed.axis.variable;
+            const std::int64_t reach = placed.offset(placed.share.perThread() - 1) + 1;
+            inside = conjunction(std::move(inside), place.within(placed.first, reach, interiorAlong(placed)));
+            Axis narrowed = placed.axis;
+            m_nest.resize(narrowed, interiorAlong(placed));
+            Copies& copies = axes.emplace_back();
+            for (int copy = 0; copy < placed.share.perThread(); ++copy)
+                copies.push_back({{variable, valueOf(variable, placed.first + placed.offset(copy))}});
+        }
+        fold(m_nest, fast);
+        dropUnused(m_nest, fast);
+        unrollLoops(m_nest, place, fast);
+        fast = jam(m_nest, fast, axes, {});
+        if (inside.op == Op::Constant)
+            return fast;
+        const bool hasEdges = m_schedule.points() > 1 || std::ranges::any_of(place.axes, [&](const PlacedAxis& placed) {
+                                  return interiorAlong(placed) != placed.axis.points;
+                              });
+        Stmt choice = ir::ifElse(std::move(inside), std::move(fast), hasEdges ? oneByOne(place) : Block());
+        choice.span = m_nest.function.span;
+        return {std::move(choice)};
+    }
+
+    /// The thread's points in turn, each with all of its tests.
+    Block oneByOne(Placement& place)
+    {
+        Emitter code(m_nest.function, m_nest.function.span);
+        ir::Substitution point;
+        Expr valid = ir::boolean(true);
+        std::vector<Stmt> loops;
+        for (const PlacedAxis& placed : place.axes) {
+            Affine value = placed.first;
+            const AxisSchedule& share = placed.share;
+            for (const auto& [count, step] :
+                 {std::pair(share.run, 1), std::pair(share.groups, share.run * share.threads)}) {
+                const int counter = m_nest.addSymbol(share.name + "_step", {0, count});
+                value = value + Affine::of(counter) * step;
+                loops.push_back(ir::forRange(counter, ir::integer(0, DType::I32), ir::integer(count, DType::I32),
+                                             ir::integer(1, DType::I32), {}));
+            }
+            valid = conjunction(std::move(valid), place.within(value, 1, placed.axis.points));
+            point[placed.axis.variable] = valueOf(placed.axis.variable, value);
+        }
+        Block body = m_nest.function.body;
+        ir::substitute(body, point);
+        code.emit(ir::ifElse(std::move(valid), std::move(body)));
+        for (Stmt& loop : loops) {
+            loop.body = code.takeBlock();
+            code.emit(std::move(loop));
+        }
+        return code.takeBlock();
+    }
+
+    void keepToOwnPoints(Block& block, const Expr& valid, const ir::Variables& written) const
+    {
+        for (Stmt& stmt : block) {
+            keepToOwnPoints(stmt.body, valid, written);
+            keepToOwnPoints(stmt.orElse, valid, written);
+            if (isWrite(stmt)) {
+                const Expr& array = stmt.kind == Kind::Store ? stmt.args[0] : stmt.args[0].args[0];
+                if (flatArrayOf(m_nest, array) != kOtherMemory)
+                    stmt = {.kind = Kind::If, .args = {valid}, .body = {stmt}, .span = stmt.span};
+                continue;
+            }
+            const std::function<void(Expr&)> guard = [&](Expr& expr) {
+                std::ranges::for_each(expr.args, guard);
+                if (expr.op == Op::Load && written.contains(flatArrayOf(m_nest, expr.args[0])))
+                    expr = ir::select(valid, expr, ir::integer(0, expr.type.dtype));
+            };
+            std::ranges::for_each(stmt.args, guard);
+        }
+    }
+
+    /// For threads that meet at barriers or shuffles, and so cannot leave early.
+    Block writeTogether(Placement& place, const Phase& phase)
+    {
+        TiledBody tiled;
+        if (m_shares) {
+            tiled.body = shareLoops(m_nest, place, m_sharing, phase, m_partials);
+        } else {
+            const Tiling tiling = findTiling(m_nest, place.axes[0].axis.variable);
+            require(!tiling.operands.empty(), "there is no operand that a tile would serve");
+            tiled = tileOperands(m_nest, place, tiling, m_schedule.tile);
+        }
+        Expr valid = ir::boolean(true);
+        std::vector<Copies> axes;
+        for (const PlacedAxis& placed : place.axes) {
+            const Axis& axis = placed.axis;
+            const int run = isRagged(axis.points, placed.share.run) ? 1 : placed.share.run;
+            const int flag = ir::addVariable(m_nest.function, axis.name + "_valid", ir::Type::scalar(DType::Bool));
+            if (isRagged(axis.points, placed.share.perBlock()))
+                valid = conjunction(std::move(valid), m_nest.variable(flag));
+            Copies copies(placed.share.perThread());
+            for (int copy = 0; copy < std::ssize(copies); ++copy) {
+                const Affine start = placed.first + placed.offset(copy - copy % run);
+                copies[copy][axis.variable] = valueOf(axis.variable, place.clamped(start, axis, run) + copy % run);
+                copies[copy][flag] = place.within(start, run, axis.points);
+                if (!m_shares)
+                    copies[copy][tiled.locals[axes.size()]] = m_nest.symbols.expr(placed.local + placed.offset(copy));
+            }
+            axes.push_back(std::move(copies));
+        }
+        if (valid.op != Op::Constant) {
+            require(mayRepeatPoints(m_nest), "a block's points must divide the axes, as a point cannot be repeated");
+            ir::Variables written;
+            for (const auto& [array, touches] : touchesIn(m_nest, m_nest.function.body)) {
+                if (anyWrites(touches))
+                    written.insert(array);
+            }
+            keepToOwnPoints(tiled.body, valid, written);
+        }
+        return withPrivateArrays(place, jam(m_nest, tiled.body, axes, tiled.arrays));
+    }
+
+    Block withPrivateArrays(const Placement& place, Block body)
+    {
+        Emitter code(m_nest.function, m_nest.function.span);
+        std::map<int, Expr> copies;
+        const auto forEachElement = [&](const std::function<void(int, const Expr&, const Expr&)>& visit) {
+            for (const auto& entry : m_nest.privateArrays) {
+                const int array = entry.first;
+                const Expr neutral = neutralOf(entry.second, m_nest.variable(array).type.dtype);
+                code.loop("bin", m_nest.symbols.expr(place.thread), ir::integer(m_nest.flat.at(array), DType::I32),
+                          place.threads, [&](const Expr& bin) { visit(array, bin, neutral); });
+            }
+        };
+        const auto barrier = [&] {
+            if (!copies.empty())
+                code.blockBarrier();
+        };
+        forEachElement([&](int array, const Expr& bin, const Expr& neutral) {
+            copies[array] = m_nest.addShared(m_nest.function.variables[array].name + "_of_block", neutral.type.dtype,
+                                             m_nest.flat.at(array));
+            code.emit(ir::store(copies[array], {bin}, neutral));
+        });
+        barrier();
+        ir::forEachExpr(body, [&](Expr& expr) {
+            if (expr.op == Op::Variable && copies.contains(expr.index))
+                expr = copies.at(expr.index);
+        });
+        for (Stmt& stmt : body)
+            code.emit(std::move(stmt));
+        barrier();
+        forEachElement([&](int array, const Expr& bin, const Expr& neutral) {
+            // A copy that was subtracted from holds the negated total.
+            const ir::AtomicOp given = m_nest.privateArrays.at(array);
+            const ir::AtomicOp op = given == ir::AtomicOp::Subtract ? ir::AtomicOp::Add : given;
+            const Expr total = code.let("total", ir::load(copies[array], {bin}));
+            code.when(ir::binary(Op::NotEqual, total, neutral), [&] {
+                code.emit(ir::evaluate(
+                    ir::node(Op::Atomic, total.type, {m_nest.variable(array), bin, total}, static_cast<int>(op))));
+            });
+        });
+        return code.takeBlock();
+    }
+
+    Call finish(Block body, Dim3 grid, Dim3 block, const std::string& suffix)
+    {
+        fold(m_nest, body);
+        dropUnused(m_nest, body);
+        joinAccesses(m_nest, body);
+        std::set<int> statics;
+        ir::forEachExpr(body, [&statics](const Expr& expr) {
+            if (expr.op == Op::StaticArray)
+                statics.insert(expr.index);
+        });
+        std::int64_t sharedBytes = 0;
+        for (const int index : statics) {
+            const ir::StaticArray& array = m_nest.module.arrays[index];
+            if (array.space == ir::Space::Shared)
+                sharedBytes += (elementCount(array.shape) * array.element.size() + 15) / 16 * 16;
+        }
+        require(sharedBytes <= kMostSharedBytes, "it would take more shared memory than a block has");
+
+        ir::Function kernel = m_nest.function;
+        kernel.name += suffix;
+        kernel.variables.clear();
+        kernel.maxThreads = static_cast<int>(block.volume());
+        kernel.minBlocks = 0;
+        Call call{m_nest.written.function, grid, block, m_nest.written.sharedBytes};
+        std::map<int, int> numbers;
+        const auto renumber = [&](int& variable) {
+            const auto [found, isNew] = numbers.emplace(variable, static_cast<int>(numbers.size()));
+            if (isNew)
+                kernel.variables.push_back(m_nest.function.variables[variable]);
+            variable = found->second;
+        };
+        std::set<int> buffers;
+        kernel.distinctArrays = true;
+        const ir::Variables used = ir::exposedIn(body);
+        for (Parameter parameter : m_nest.parameters) {
+            if (!used.contains(parameter.variable))
+                continue;
+            renumber(parameter.variable);
+            call.arguments.push_back(parameter.argument);
+            if (parameter.argument.buffer >= 0 && !buffers.insert(parameter.argument.buffer).second)
+                kernel.distinctArrays = false;
+        }
+        kernel.parameterCount = static_cast<int>(call.arguments.size());
+        ir::forEachStmt(body, [&](Stmt& stmt) {
+            if (stmt.kind == Kind::Assign || stmt.kind == Kind::For)
+                renumber(stmt.target);
+        });
+        ir::forEachExpr(body, [&](Expr& expr) {
+            if (expr.op == Op::Variable)
+                renumber(expr.index);
+        });
+        kernel.body = std::move(body);
+        if (!suffix.empty()) {
+            call.function = static_cast<int>(m_nest.module.functions.size());
+            m_nest.module.functions.emplace_back();
+        }
+        m_nest.module.functions[call.function] = std::move(kernel);
+        return call;
+    }
+
+    Nest m_nest;
+    const Schedule& m_schedule;
+    Partials m_partials;
+    bool m_shares;
+    Sharing m_sharing;
+};
+} // namespace
+
+bool mayRepeatPoints(const Nest& nest)
+{
+    // Such a thread reads 0 from the arrays that others write, which must not lead it out of bounds or into a loop.
+    bool readsWritten = false;
+    bool followsData = false;
+    for (const auto& [array, touches] : touchesIn(nest, nest.function.body)) {
+        if (array == kOtherMemory)
+            return false;
+        for (const Touch& touch : touches) {
+            if (touch.kind == Touch::Kind::Atomic && !touch.commuting)
+                return false;
+            readsWritten = readsWritten || (!touch.writes() && anyWrites(touches));
+            followsData = followsData || (!touch.writes() && !touch.address);
+        }
+    }
+    ir::forEachStmt(nest.function.body, [&followsData](const Stmt& stmt) {
+        followsData = followsData || stmt.kind == Kind::While || (stmt.kind == Kind::For && !roundsOf(stmt));
+    });
+    return !readsWritten || !followsData;
+}
+
+Scheduled apply(Nest nest, const Schedule& schedule, int firstScratch)
+{
+    return Applier(std::move(nest), schedule, firstScratch).run();
+}
+} // namespace ks::passes::nest

@@ -1,0 +1,142 @@
+#include "core/passes/nest/team.h"
+
+#include <algorithm>
+
+namespace ks::passes::nest {
+Team::Team(Nest& nest, Placement& place, Emitter& code)
+    : m_nest(nest), m_place(place), m_code(code), m_lanes(std::clamp(kWarp / place.laneStride, 1, place.team.threads)),
+      m_warps(place.team.threads / m_lanes)
+{
+    std::tie(m_warp, m_laneInWarp) = place.divide(place.lane, m_lanes, "warp", "lane_in_warp");
+    Affine above;
+    std::tie(above, m_neighbour) = place.divide(place.thread, place.laneStride, "other_threads", "neighbour");
+    const Affine teams = place.divide(above, place.team.threads, "other_threads", "lane").first;
+    m_firstSlot = teams * (std::int64_t{m_warps} * place.laneStride) + m_neighbour;
+}
+
+Expr Team::slot(const Affine& warp) const
+{
+    return m_nest.symbols.expr(m_firstSlot + warp * m_place.laneStride);
+}
+
+Expr Team::isLane(int number) const
+{
+    const Expr lane = m_nest.symbols.expr(m_laneInWarp);
+    return ir::binary(Op::Equal, lane, ir::integer(number, lane.type.dtype));
+}
+
+void Team::merge(const Partial& partial, const Exprs& other)
+{
+    const Exprs& own = partial.state;
+    if (own.size() == 1)
+        return m_code.set(own[0], partial.total.combine(own[0], other[0]));
+    const Op op = partial.total.op;
+    const bool strict = op == Op::Less || op == Op::Greater;
+    const Op beats = op == Op::Less || op == Op::LessEqual ? Op::Less : Op::Greater;
+    Expr winsTie = array::both(ir::binary(Op::Equal, other[0], own[0]),
+                               ir::binary(strict ? Op::Less : Op::Greater, other[1], own[1]));
+    m_code.when(ir::binary(Op::Or, ir::binary(beats, other[0], own[0]), std::move(winsTie)), [&] {
+        for (std::size_t i = 0; i < own.size(); ++i)
+            m_code.set(own[i], other[i]);
+    });
+}
+
+void Team::reduceInWarp(const std::vector<Partial>& partials, int lanes)
+{
+    for (const Partial& partial : partials) {
+        Exprs other;
+        for (const Expr& part : partial.state)
+            other.push_back(m_code.declare("other", part.type));
+        for (int distance = lanes / 2; distance > 0; distance /= 2) {
+            for (std::size_t i = 0; i < other.size(); ++i)
+                m_code.set(other[i], array::shuffle(ir::ShuffleKind::Xor, array::wholeWarp(), partial.state[i],
+                                                    distance * m_place.laneStride, kWarp));
+            merge(partial, other);
+        }
+    }
+}
+
+void Team::reduce(const std::vector<Partial>& partials)
+{
+    reduceInWarp(partials, m_lanes);
+    if (m_warps == 1 || partials.empty())
+        return;
+    std::vector<Exprs> arrays;
+    m_code.when(isLane(0), [&] {
+        for (const Partial& partial : partials) {
+            arrays.emplace_back();
+            for (const Expr& part : partial.state) {
+                const std::string name = m_nest.function.variables[part.index].name + "_of_warp";
+                arrays.back().push_back(m_nest.addShared(name, part.type.dtype, m_place.threads / m_lanes));
+                m_code.emit(ir::store(arrays.back().back(), {slot(m_warp)}, part));
+            }
+        }
+    });
+    m_code.blockBarrier();
+    const int readers = std::min(m_lanes, m_warps);
+    const Affine reader = m_place.divide(m_laneInWarp, readers, "other_lanes", "reader").second;
+    for (std::size_t k = 0; k < partials.size(); ++k) {
+        for (int first = 0; first < m_warps; first += readers) {
+            Exprs other;
+            for (std::size_t i = 0; i < arrays[k].size(); ++i) {
+                other.push_back(ir::load(arrays[k][i], {slot(reader + first)}));
+                if (first == 0)
+                    m_code.set(partials[k].state[i], other.back());
+            }
+            if (first > 0)
+                merge(partials[k], other);
+        }
+    }
+    reduceInWarp(partials, readers);
+}
+
+Exprs Team::scan(const Accumulator& total, const Exprs& shares, const Expr& carry)
+{
+    const int stride = m_place.laneStride;
+    const Expr lane = m_nest.symbols.expr(m_laneInWarp);
+    const auto fromBelow = [&](const Expr& value, int distance) {
+        return array::shuffle(ir::ShuffleKind::Up, array::wholeWarp(), value, distance * stride, kWarp);
+    };
+    const auto hasBelow = [&lane](int distance) { return array::atMost(ir::integer(distance, DType::I32), lane); };
+    const Expr other = m_code.declare("other", carry.type);
+    for (const Expr& share : shares) {
+        for (int distance = 1; distance < m_lanes; distance *= 2) {
+            m_code.set(other, fromBelow(share, distance));
+            m_code.set(share, ir::select(hasBelow(distance), total.combine(other, share), share));
+        }
+    }
+    Exprs ofWarps;
+    if (m_warps > 1) {
+        m_code.blockBarrier();
+        m_code.when(isLane(m_lanes - 1), [&] {
+            for (const Expr& share : shares) {
+                ofWarps.push_back(m_nest.addShared("share_of_warp", carry.type.dtype, m_place.threads / m_lanes));
+                m_code.emit(ir::store(ofWarps.back(), {slot(m_warp)}, share));
+            }
+        });
+        m_code.blockBarrier();
+    }
+    Exprs starts;
+    for (std::size_t group = 0; group < shares.size(); ++group) {
+        const Expr start = starts.emplace_back(m_code.let("start", carry));
+        for (int warp = 0; warp < m_warps && m_warps > 1; ++warp) {
+            const Expr isOwn = ir::binary(Op::Equal, m_nest.symbols.expr(m_warp), ir::integer(warp, DType::I32));
+            if (warp > 0)
+                m_code.set(start, ir::select(isOwn, carry, start));
+            m_code.set(carry, total.combine(carry, ir::load(ofWarps[group], {slot({.constant = warp})})));
+        }
+        if (m_warps == 1) {
+            Expr ofLast =
+                array::shuffle(ir::ShuffleKind::Index, array::wholeWarp(), shares[group], 0, m_lanes * stride);
+            ofLast.args[2] = m_nest.symbols.expr(m_neighbour + std::int64_t{m_lanes - 1} * stride);
+            m_code.set(other, std::move(ofLast));
+            m_code.set(carry, total.combine(carry, other));
+        }
+        if (m_lanes > 1) {
+            m_code.set(other, fromBelow(shares[group], 1));
+            m_code.set(start, ir::select(hasBelow(1), total.combine(start, other), start));
+        }
+    }
+    return starts;
+}
+} // namespace ks::passes::nest

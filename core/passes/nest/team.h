@@ -1,0 +1,44 @@
+// What the threads of a team work out together: totals and running totals.
+#pragma once
+#include "core/passes/nest/placement.h"
+#include "core/passes/nest/sharing.h"
+
+namespace ks::passes::nest {
+/// One thread's share of a total.
+struct Partial {
+    Accumulator total;
+    /// The variables that hold it: the total itself, and for a record its position and then its companions.
+    Exprs state;
+};
+
+/// All of a block's threads must run what these emit.
+class Team {
+public:
+    Team(Nest& nest, Placement& place, Emitter& code);
+
+    /// Adds another thread's share, given in the order of Partial::state.
+    void merge(const Partial& partial, const Exprs& other);
+    /// Leaves the whole team's result in each thread.
+    void reduce(const std::vector<Partial>& partials);
+
+    /// `shares` has each thread's total over its run of each group, and `carry` the total before all of them. Returns
+    /// the total before each run, and advances `carry` past the last.
+    [[nodiscard]] Exprs scan(const Accumulator& total, const Exprs& shares, const Expr& carry);
+
+private:
+    void reduceInWarp(const std::vector<Partial>& partials, int lanes);
+    /// Where in shared memory a warp of this thread's team leaves its result.
+    [[nodiscard]] Expr slot(const Affine& warp) const;
+    [[nodiscard]] Expr isLane(int number) const;
+
+    Nest& m_nest;
+    Placement& m_place;
+    Emitter& m_code;
+    int m_lanes = 1; ///< Of the team, in one warp.
+    int m_warps = 1;
+    Affine m_laneInWarp;
+    Affine m_warp;      ///< Within the team.
+    Affine m_neighbour; ///< Which of the interleaved teams this is.
+    Affine m_firstSlot;
+};
+} // namespace ks::passes::nest

@@ -1,0 +1,115 @@
+#include "core/plan/reschedule.h"
+
+#include "core/base/codes.h"
+#include "core/passes/demote_floats.h"
+
+#include <algorithm>
+#include <fmt/core.h>
+
+namespace ks::planning {
+namespace nest = passes::nest;
+
+namespace {
+constexpr int kBlockRegisters = 65536;
+
+std::optional<nest::Scheduled> applyFirstThatFits(const ir::Module& module, const nest::Call& call,
+                                                  const std::vector<Schedule>& schedules, Translation& translation,
+                                                  Obstacle& why)
+{
+    for (const Schedule& schedule : schedules) {
+        try {
+            nest::Scheduled scheduled = nest::applySchedule(
+                module, call, schedule, static_cast<int>(translation.plan.buffers.size()), translation.schedule);
+            translation.schedule.applied = schedule;
+            return scheduled;
+        } catch (const nest::Refusal& refusal) {
+            why = refusal.obstacle;
+        }
+    }
+    return std::nullopt;
+}
+} // namespace
+
+std::optional<nest::Scheduled> reschedule(const Request& request, ir::Module module, const nest::Call& call,
+                                          bool chooses, Translation& translation)
+{
+    ScheduleReport& report = translation.schedule;
+    Schedule wanted = request.schedule;
+    wanted.float32 = wanted.float32 && passes::demoteFloats(module);
+    if (request.options.survey) {
+        Schedule base = wanted;
+        base.regroup = base.axes.empty() ? *request.options.survey != TuneLevel::Exact && !request.setup.strictOrder
+                                         : base.regroup;
+        nest::surveySchedules(module, call, base, report);
+    }
+    std::vector<Schedule> schedules{wanted};
+    if (wanted.axes.empty()) {
+        ScheduleReport model;
+        wanted.regroup = !request.setup.strictOrder;
+        if (chooses)
+            nest::surveySchedules(module, call, wanted, model);
+        schedules = std::move(model.candidates);
+    }
+    Obstacle why;
+    std::optional<nest::Scheduled> scheduled = applyFirstThatFits(module, call, schedules, translation, why);
+    if (!scheduled) {
+        if (!wanted.axes.empty())
+            warnOfIgnoredSchedule(request, why, translation);
+        return std::nullopt;
+    }
+    // The compiler ignores a cap on registers where a kernel has launch bounds, so they have to express it.
+    const int cap = request.setup.options.maxRegisters;
+    for (const nest::Call& each : scheduled->calls) {
+        ir::Function& kernel = scheduled->module.functions[each.function];
+        kernel.minBlocks = cap == 0 ? 0
+                                    : std::clamp(kBlockRegisters / (cap * kernel.maxThreads), 1,
+                                                 std::min(1024 / kernel.maxThreads, 16));
+    }
+    return scheduled;
+}
+
+void applyArithmetic(const Request& request, ir::Module& module, Translation& translation)
+{
+    translation.schedule.applied.float32 = request.schedule.float32 && passes::demoteFloats(module);
+}
+
+void addCalls(const Request& request, ir::Module module, std::vector<nest::Call> calls, bool anySize,
+              const CompileOptions& defaults, Translation& translation)
+{
+    passes::Unit unit{std::move(module)};
+    for (const nest::Call& call : calls)
+        unit.launches.push_back({call.function, call.grid, call.block, call.sharedBytes, anySize});
+    Program program = finishProgram(request, unit, defaults);
+    for (std::size_t i = 0; i < calls.size(); ++i) {
+        const passes::LaunchShape& shape = unit.launches[i];
+        const auto entry = std::ranges::find(program.entries, shape.function, &Entry::irFunction);
+        translation.plan.launches.push_back({.entry = static_cast<int>(entry - program.entries.begin()),
+                                             .grid = shape.grid,
+                                             .block = shape.block,
+                                             .sharedBytes = shape.sharedBytes,
+                                             .arguments = std::move(calls[i].arguments)});
+    }
+    translation.plan.programs.push_back(std::move(program));
+    translation.plan.pinnedMemory = request.setup.pinnedMemory;
+}
+
+int addScratchBuffer(LaunchPlan& plan, DType dtype, Shape shape)
+{
+    plan.buffers.push_back({.name = fmt::format("scratch{}", plan.buffers.size()),
+                            .element = {dtype},
+                            .shape = std::move(shape),
+                            .scratch = true});
+    return static_cast<int>(plan.buffers.size()) - 1;
+}
+
+void warnOfIgnoredSchedule(const Request& request, const Obstacle& obstacle, Translation& translation)
+{
+    translation.diagnostics.push_back(
+        {.severity = Severity::Warning,
+         .code = codes::kScheduleIgnored,
+         .file = request.source.path,
+         .span = obstacle.span.file == 0 ? obstacle.span : request.kernel.span,
+         .message = fmt::format("the schedule '{}' is not used: {}", request.setup.schedule, obstacle.text),
+         .help = "tune the kernel again, or remove the schedule"});
+}
+} // namespace ks::planning
