@@ -183,6 +183,7 @@ private:
         record.add_flag("--check", m_line.check, "Serve, and check each launch for races, overruns and more");
         record.add_flag("--serve", m_line.record.serve, "Stand in for numba.cuda even if it has a GPU");
         addList(record, "--device", m_line.devices, "auto|sim|cuda:N", "Serve, on this device");
+        addTuneFlag(record, m_line);
         addWorkerFlags(record, m_line);
         addAmount(record, "--timeout", m_line.launch.timeout,
                   "End a served kernel that runs longer (default: no limit)")

@@ -1,6 +1,7 @@
 // `ksmith record`, and the commands that take a kernel from a recording.
 #include "app/cli/commands.h"
 #include "app/cli/launch.h"
+#include "app/cli/tuning.h"
 #include "core/base/codes.h"
 
 #include <csignal>
@@ -58,13 +59,15 @@ std::optional<std::pair<std::string, std::string>> splitSessionPath(const Comman
 void recordProgram(const CommandLine& line, Outcome& outcome)
 {
     api::RecordOptions options{.command = line.record.command,
-                               .serve = line.record.serve,
+                               .serve = line.record.serve || !line.launch.tune.empty(),
                                .check = line.check,
                                .device = line.devices.empty() ? "" : onlyDevice(line),
                                .via = onlyWorker(line).via,
                                .timeoutSeconds = line.launch.timeout.value_or(0),
                                .keptBytes = line.record.keptMebibytes << 20,
                                .shareInput = true};
+    if (!line.launch.tune.empty())
+        options.chooseSchedule = servedTuner(line);
     if (line.json)
         options.output = [](std::string_view) {}; // The recording collects it.
     std::optional<api::Session> session;

@@ -22,4 +22,21 @@ void tuneIfAsked(const CommandLine& line, const std::shared_ptr<api::Engine>& en
     if (!line.launch.saveSetup.empty())
         store::saveSetupChanges(outcome.source.path, {}, {{setup}, setup.name});
 }
+
+std::function<std::string(const SourceFile&, const Setup&)> servedTuner(const CommandLine& line)
+{
+    return [&line](const SourceFile& source, Setup setup) {
+        Outcome outcome{.source = source};
+        try {
+            // A worker of its own gives back the memory that the candidates took.
+            tuneIfAsked(line, std::make_shared<api::Engine>(onlyWorker(line)), setup, outcome);
+            if (outcome.tuned)
+                fmt::print(stderr, "ksmith: {}: {} The schedule is '{}'.\n", setup.kernel, outcome.tuned->summary,
+                           setup.schedule);
+        } catch (const Error& error) {
+            fmt::print(stderr, "ksmith: {} runs as written: {}\n", setup.kernel, error.diagnostic().message);
+        }
+        return setup.schedule;
+    };
+}
 } // namespace ks::cli

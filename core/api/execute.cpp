@@ -173,6 +173,7 @@ RunResult execute(const Task& task, const RunRequest& request)
     const auto start = std::chrono::steady_clock::now();
     AnalysisRequest wanted = request.analysis;
     wanted.options.checked = request.kind == RunKind::Check && task.onGpu;
+    wanted.options.chooseSchedule = request.kind != RunKind::Check;
     RunResult result{request.kind, analyse(std::move(wanted))};
     if (request.analysis.completion == Completion::Always && result.analysis->kernel() == nullptr &&
         !hasErrors(result.analysis->outline.diagnostics))

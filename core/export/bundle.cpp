@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <cstring>
 
 namespace ks::exporting {
 namespace {
@@ -187,6 +188,13 @@ Shape ranksOf(const Entry& entry)
     for (const ParameterAbi& abi : entry.parameters)
         ranks.push_back(abi.rank);
     return ranks;
+}
+
+std::uint64_t bitsOf(const Bytes& value)
+{
+    std::uint64_t bits = 0;
+    std::memcpy(&bits, value.data(), std::min(value.size(), sizeof bits));
+    return bits;
 }
 
 std::string joinNumbers(const std::vector<std::int64_t>& numbers)

@@ -74,6 +74,8 @@ struct File {
 /// Of each of the entry's parameters.
 [[nodiscard]] std::string layoutLetters(const Entry& entry);
 [[nodiscard]] Shape ranksOf(const Entry& entry);
+/// An integer of up to eight bytes, without its sign extended.
+[[nodiscard]] std::uint64_t bitsOf(const Bytes& value);
 /// "2, 3".
 [[nodiscard]] std::string joinNumbers(const std::vector<std::int64_t>& numbers);
 /// One line that says where the files came from, for a comment.

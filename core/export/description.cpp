@@ -56,9 +56,12 @@ Json describeMeasured(const MeasuredPlan& plan, const CompiledImages& images)
 {
     static constexpr std::array kinds{"number", "operand", "scratch"};
     Json result{{"scratch_bytes", plan.scratchBytes}};
-    for (const MeasuredPlan::Placement& each : plan.operands)
+    for (const MeasuredPlan::Placement& each : plan.operands) {
         result["operands"].push_back(
             {{"shape", each.shape}, {"strides", each.strides}, {"misalignment", each.misalignment}});
+        if (!each.value.empty())
+            result["operands"].back()["bits"] = bitsOf(each.value);
+    }
     for (const MeasuredPlan::Pass& pass : plan.passes) {
         Json slots = Json::array();
         for (const MeasuredPlan::Slot& slot : pass.arguments) {
@@ -124,8 +127,6 @@ Json describeFunction(const Specialisation& each, const CompiledImages& images)
     }
     if (each.portable.fold)
         result["fold"] = describeFold(each.program, *each.portable.fold, images);
-    if (!each.portable.measured.passes.empty())
-        result["measured"] = describeMeasured(each.portable.measured, images);
     return result;
 }
 } // namespace
@@ -143,6 +144,8 @@ File describeImages(const Bundle& bundle, const std::map<std::string, CompiledIm
                       {"options", compilerFlags(each.program)},
                       {"files", own.files}};
             item.update(each.form == Form::Kernel ? describeKernel(each, own) : describeFunction(each, own));
+            if (!each.portable.measured.passes.empty())
+                item["measured"] = describeMeasured(each.portable.measured, own);
             kernels.push_back(std::move(item));
         }
     }

@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
 namespace ks::exporting {
 namespace {
@@ -122,12 +123,39 @@ private:
             refuseIf(concat("!", helper("is_narrow_grid"), "(grid, block)"), "cudaErrorInvalidConfiguration");
     }
 
+    /// The scheduled kernels stand for the set-up's own launch, and have its integers as constants.
+    void trySchedule()
+    {
+        const Launch& launch = m_each.launch;
+        std::string condition = fmt::format(
+            "grid.x == {} && grid.y == {} && grid.z == {} && block.x == {} && block.y == {} && block.z == {}",
+            launch.grid.x, launch.grid.y, launch.grid.z, launch.block.x, launch.block.y, launch.block.z);
+        const std::string outside = std::exchange(m_body, {});
+        std::string operands;
+        for (std::size_t i = 0; i < m_parameters.size(); ++i) {
+            const CParameter& item = m_parameters[i];
+            appendItem(operands,
+                       item.parameter.isArray ? item.local : fmt::format("{{&{0}, sizeof {0}}}", scalar(item)));
+            const Bytes& value = m_each.portable.measured.operands[i].value;
+            if (!value.empty())
+                condition += fmt::format(" &&\n        {} == decltype({})({}ull)", item.name, item.name, bitsOf(value));
+        }
+        line(fmt::format("const std::vector<{}> operands = {{{}}};", helper("Operand"), operands));
+        tryMeasured();
+        std::string inside;
+        for (const char letter : m_body)
+            inside += inside.empty() || inside.back() == '\n' ? std::string("    ") + letter : std::string(1, letter);
+        m_body = fmt::format("{}    if ({}) {{\n{}    }}\n", outside, condition, inside);
+    }
+
     void writeKernel()
     {
         const Entry& entry = m_each.entry();
         checkArrays();
         chooseGeometry();
         m_body += '\n';
+        if (!m_each.portable.measured.passes.empty())
+            trySchedule();
         line(helper("Arguments") + " arguments;");
         for (std::size_t i = 0; i < m_parameters.size(); ++i) {
             const ParameterAbi& abi = entry.parameters[i];

@@ -17,6 +17,9 @@ using codegen::concat;
 constexpr std::string_view kPythonRuntime =
 #include "embedded/runtime.py.in.inc"
     ;
+constexpr std::string_view kPythonPlans =
+#include "embedded/plans.py.in.inc"
+    ;
 constexpr std::string_view kPythonKernels =
 #include "embedded/kernels.py.in.inc"
     ;
@@ -66,10 +69,13 @@ public:
         bool kernels = false;
         bool functions = false;
         bool folds = false;
+        bool plans = false;
         for (const Function& function : m_bundle.functions) {
             const Specialisation& first = function.specialisations.front();
             names.push_back(m_names.takeGlobal(function.name, !first.handWritten));
             (first.form == Form::Kernel ? kernels : functions) = true;
+            for (const Specialisation& each : function.specialisations)
+                plans |= each.form != Form::Kernel || !each.portable.measured.passes.empty();
             folds |= first.form == Form::Fold;
             writeFunction(function, names.back(), fmt::format("_SPECIALISATIONS_{}", names.size()));
         }
@@ -109,7 +115,8 @@ __all__ = [{}]
                            m_torch ? "PyTorch" : "CuPy", provenance(m_bundle), kernels ? "import operator\n" : "",
                            m_torch ? "Callable, " : "", m_torch ? "torch" : "cupy", fmt::join(names, ", "), m_functions,
                            m_sources, kPythonRuntime, m_torch ? kPythonTorch : kPythonCupy, kernels ? "\n\n" : "",
-                           kernels ? kPythonKernels : "", functions ? "\n\n" : "",
+                           concat(kernels ? kPythonKernels : "", plans ? "\n\n" : "", plans ? kPythonPlans : ""),
+                           functions ? "\n\n" : "",
                            concat(functions ? kPythonFunctions : "", folds ? "\n\n" : "", folds ? kPythonFolds : ""),
                            m_tables);
     }
@@ -376,6 +383,14 @@ private:
         option(entry.cooperative, "cooperative=True");
         option(each.distinctArrays, "distinct_arrays=True");
         option(each.narrowGrid, "narrow_grid=True");
+        const MeasuredPlan& measured = each.portable.measured;
+        std::vector<std::string> constants;
+        for (std::size_t i = 0; i < measured.operands.size(); ++i) {
+            if (!measured.operands[i].value.empty())
+                constants.push_back(fmt::format("({}, {})", i, bitsOf(measured.operands[i].value)));
+        }
+        option(!measured.passes.empty(), "measured=" + measuredTable(each.program, measured));
+        option(!constants.empty(), "constants=" + pythonTuple(constants));
         return fmt::format("    _Kernel(\n        {},\n        {},\n        (\n{}        ),\n        grid={},\n"
                            "        block={},\n{}    ),\n",
                            writeProgram(each), pythonString(entry.name), parameters, tupleOfDim3(each.launch.grid),

@@ -41,6 +41,7 @@ std::string foldTable(const Program& program, const std::vector<FoldKernel>& ker
                                    kernel.foldedRank, kernel.lanes, kernel.vector, kernel.threads, kernel.step));
     return tableLines(rows);
 }
+} // namespace
 
 std::string measuredTable(const Program& program, const MeasuredPlan& plan)
 {
@@ -63,7 +64,6 @@ std::string measuredTable(const Program& program, const MeasuredPlan& plan)
     }
     return fmt::format("_Measured({}, {}, {})", pythonTuple(placements), plan.scratchBytes, tableLines(passes));
 }
-} // namespace
 
 std::string pythonKernelTables(const Specialisation& specialisation)
 {

@@ -5,4 +5,6 @@
 namespace ks::exporting {
 /// The keyword arguments of its `_Function` or `_Fold`, one or more lines each.
 [[nodiscard]] std::string pythonKernelTables(const Specialisation& specialisation);
+/// An expression that makes the `_Measured`.
+[[nodiscard]] std::string measuredTable(const Program& program, const MeasuredPlan& plan);
 } // namespace ks::exporting

@@ -59,6 +59,7 @@ struct MeasuredPlan {
         Shape shape;
         Shape strides;
         int misalignment = 0; ///< Its address modulo 16.
+        Bytes value;          ///< Of a scalar that the kernels have as a constant.
     };
 
     std::vector<Placement> operands; ///< Empty ones for scalars.

@@ -20,6 +20,8 @@ struct TranslateOptions {
     bool portable = false;
     /// False keeps the dialect's own widths and wraps. It is slower, with the same results.
     bool narrowIntegers = true;
+    /// False keeps an array function that has no schedule close to its text, so that faults are told in its own terms.
+    bool chooseSchedule = true;
     /// Also list the schedules that are worth trying at that level, in Translation::schedule.
     std::optional<TuneLevel> survey;
 };

@@ -237,32 +237,48 @@ void ArrayPlan::add(array::Lowered lowered)
     m_translation.strategy = std::move(lowered.strategy);
 }
 
-void ArrayPlan::lower(const std::function<std::optional<array::Lowered>(ir::Module&)>& plain, bool suitsOptimiser,
-                      const std::function<array::Lowered()>& usual)
+array::Lowered ArrayPlan::lower(const Lowerings& lowerings, const array::Options& options)
 {
-    const bool chooses = suitsOptimiser && m_threads == 0;
+    const bool chooses = lowerings.suitsOptimiser && m_threads == 0 && m_request.options.chooseSchedule;
     const bool forced = !m_request.schedule.axes.empty();
     std::optional<passes::nest::Scheduled> scheduled;
     if (chooses || forced || m_request.options.survey) {
         ir::Module module = m_module;
-        if (const std::optional<array::Lowered> start = plain(module))
-            scheduled = reschedule(m_request, std::move(module), callOf(start->launches[0]), chooses, m_translation);
+        if (const std::optional<array::Lowered> start = lowerings.plain(module, options))
+            scheduled = reschedule(m_request, std::move(module), callOf(start->launches[0]), chooses,
+                                   options.firstScratch, m_translation);
         else if (forced)
             warnOfIgnoredSchedule(m_request, {"the folded axes are not evenly spaced in memory", m_request.kernel.span},
                                   m_translation);
     }
     if (!scheduled)
-        return add(usual());
+        return lowerings.usual(m_module, options);
     m_module = std::move(scheduled->module);
-    array::Lowered lowered;
-    for (passes::nest::Call& call : scheduled->calls)
-        lowered.launches.push_back(
-            {call.function, call.grid.x, static_cast<int>(call.block.x), std::move(call.arguments)});
-    for (const auto& [dtype, count] : scheduled->scratch)
-        lowered.scratch.push_back({dtype, count});
+    array::Lowered lowered = loweredOf(*scheduled);
     for (const ScheduleStep& step : m_translation.schedule.steps)
         lowered.strategy += (lowered.strategy.empty() ? "" : " ") + step.text;
-    add(std::move(lowered));
+    return lowered;
+}
+
+Lowerings ufuncLowerings(int body, const array::LoopNest& nest)
+{
+    return {[&nest, body](ir::Module& module, const array::Options& options) {
+                return array::plainUfunc(module, body, nest, options);
+            },
+            [&nest, body](ir::Module& module, const array::Options& options) {
+                return array::lowerUfunc(module, body, nest, options);
+            }};
+}
+
+Lowerings foldLowerings(ArrayPlan& plan, const array::Fold& fold, const array::LoopNest& nest, int foldedAxes)
+{
+    return {[&, foldedAxes](ir::Module& module, const array::Options& options) {
+                return array::plainReduction(module, fold, nest, foldedAxes, options);
+            },
+            [&, foldedAxes](ir::Module& module, const array::Options& options) {
+                return array::lowerReduction(module, fold, nest, foldedAxes, options);
+            },
+            array::reductionSuitsOptimiser(plan.module(), fold, nest, foldedAxes, plan.options())};
 }
 
 void ArrayPlan::finish()

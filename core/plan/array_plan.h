@@ -23,6 +23,14 @@ struct NamedShape {
 /// Bool, integer, real or complex, as 0 to 3.
 [[nodiscard]] int kindOf(DType dtype);
 
+/// The ways to write one call's kernels.
+struct Lowerings {
+    /// With a thread for each result, for the optimiser to start from.
+    std::function<std::optional<array::Lowered>(ir::Module&, const array::Options&)> plain;
+    std::function<array::Lowered(ir::Module&, const array::Options&)> usual;
+    bool suitsOptimiser = false;
+};
+
 /// Builds one translation's plan.
 class ArrayPlan {
 public:
@@ -59,17 +67,16 @@ public:
     void setDefaults(const CompileOptions& options) { m_defaults = options; }
     /// Appends launches and their scratch buffers, and adopts the strategy.
     void add(array::Lowered lowered);
-    /// Adds the launches of the set-up's schedule if it has one, else those that the cost model chooses if
-    /// `suitsOptimiser`, and else the `usual` ones. The optimiser starts from `plain`, which gets a copy of the module.
-    void lower(const std::function<std::optional<array::Lowered>(ir::Module&)>& plain, bool suitsOptimiser,
-               const std::function<array::Lowered()>& usual);
+    /// The launches of the set-up's schedule if it has one, else the cost model's if the call suits the optimiser, and
+    /// else the usual ones.
+    [[nodiscard]] array::Lowered lower(const Lowerings& lowerings, const array::Options& options);
     /// Prints the module.
     void finish();
     /// `function`'s entries are indices into the module.
     void finishPortable(PortableFunction function);
-    /// For a portable function: lowers as for the set-up itself. `operands` are the function's, which `lower` must use.
-    [[nodiscard]] MeasuredPlan measure(const std::vector<array::Operand*>& operands,
-                                       const std::function<array::Lowered(const array::Options&)>& lower);
+    /// For a portable function: lowers as for the set-up itself. `operands` are the function's, which `lowerings` must
+    /// use.
+    [[nodiscard]] MeasuredPlan measure(const std::vector<array::Operand*>& operands, const Lowerings& lowerings);
 
 private:
     [[nodiscard]] int chosenBlock();
@@ -83,6 +90,11 @@ private:
     std::vector<array::KernelLaunch> m_launches;
     std::map<int, ArrayLayout> m_views; ///< By buffer: the array as a caller would pass it.
 };
+
+// These two refer to their arguments.
+[[nodiscard]] Lowerings ufuncLowerings(int body, const array::LoopNest& nest);
+[[nodiscard]] Lowerings foldLowerings(ArrayPlan& plan, const array::Fold& fold, const array::LoopNest& nest,
+                                      int foldedAxes);
 
 /// A ufunc's portable form. The operands have the dtypes of `body`.
 void finishPortableUfunc(ArrayPlan& plan, int body, array::LoopNest nest);

@@ -156,8 +156,7 @@ void planUfunc(const Request& request, Translation& translation)
         adoptSignature(nest, plan.module().functions[body]);
         return finishPortableUfunc(plan, body, std::move(nest));
     }
-    plan.lower([&](ir::Module& module) { return array::plainUfunc(module, body, nest, plan.options()); }, false,
-               [&] { return array::lowerUfunc(plan.module(), body, nest, plan.options()); });
+    plan.add(plan.lower(ufuncLowerings(body, nest), plan.options()));
     plan.finish();
 }
 
@@ -195,9 +194,7 @@ void planReduction(const Request& request, Translation& translation)
     }
     const array::Fold fold{
         .combine = combine, .initial = foldStart(plan, nest, folded, dtype), .associative = !regrouping};
-    plan.lower([&](ir::Module& module) { return array::plainReduction(module, fold, nest, folded, plan.options()); },
-               array::reductionSuitsOptimiser(plan.module(), fold, nest, folded, plan.options()),
-               [&] { return array::lowerReduction(plan.module(), fold, nest, folded, plan.options()); });
+    plan.add(plan.lower(foldLowerings(plan, fold, nest, folded), plan.options()));
     plan.finish();
 }
 

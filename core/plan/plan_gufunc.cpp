@@ -107,10 +107,7 @@ public:
         keepOrWarnOfWrittenInputs(body, nest);
         if (portable)
             return finishPortable(body, nest);
-        const array::Options options = m_plan.options();
-        m_plan.lower([&](ir::Module& module) { return array::lowerPerItem(module, body, nest, options); },
-                     array::gufuncSuitsOptimiser(m_plan.module(), body, nest, m_layout.parameters, options),
-                     [&] { return array::lowerGufunc(m_plan.module(), body, nest, m_layout.parameters, options); });
+        m_plan.add(m_plan.lower(lowerings(body, nest), m_plan.options()));
         m_plan.finish();
     }
 
@@ -291,6 +288,18 @@ private:
         return operand;
     }
 
+    [[nodiscard]] Lowerings lowerings(int body, const array::LoopNest& nest)
+    {
+        const auto& symbols = m_layout.parameters;
+        return {[&nest, body](ir::Module& module, const array::Options& options) {
+                    return array::lowerPerItem(module, body, nest, options);
+                },
+                [&, body](ir::Module& module, const array::Options& options) {
+                    return array::lowerGufunc(module, body, nest, symbols, options);
+                },
+                array::gufuncSuitsOptimiser(m_plan.module(), body, nest, symbols, m_plan.options())};
+    }
+
     void finishPortable(int body, array::LoopNest nest)
     {
         const auto& symbols = m_layout.parameters;
@@ -301,13 +310,12 @@ private:
         }
         function.kernels = array::portableGufunc(m_plan.module(), body, nest, symbols, m_plan.options());
         const int tuned = elementCount(nest.shape) > 0 ? specialiseForOwnArrays(nest) : -1;
-        if (tuned >= 0 && array::hasTunedGufunc(nest)) {
+        if (tuned >= 0 && array::hasTunedGufunc(nest) && m_plan.request().schedule.axes.empty() &&
+            !lowerings(tuned, nest).suitsOptimiser) {
             function.kernels.insert(function.kernels.begin(),
                                     array::tunedGufunc(m_plan.module(), tuned, nest, symbols, m_plan.options()));
         } else if (tuned >= 0) {
-            function.measured = m_plan.measure(passedOperands(nest), [&](const array::Options& options) {
-                return array::lowerGufunc(m_plan.module(), tuned, nest, symbols, options);
-            });
+            function.measured = m_plan.measure(passedOperands(nest), lowerings(tuned, nest));
         }
         m_plan.finishPortable(std::move(function));
     }

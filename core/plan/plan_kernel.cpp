@@ -2,6 +2,7 @@
 #include "core/base/codes.h"
 #include "core/data/arguments.h"
 #include "core/plan/launch_advice.h"
+#include "core/plan/measured_plan.h"
 #include "core/plan/reschedule.h"
 
 #include <algorithm>
@@ -149,6 +150,47 @@ void warnAboutUnusedArguments(const Request& request, Translation& translation)
                  .help = "check the spelling, or remove the argument"});
     }
 }
+
+/// The plan launches the kernel as written, which serves any call. Its program also has the scheduled kernels, which
+/// Translation::portable describes together with the calls that they serve.
+void planForExport(const Request& request, ir::Module module, const passes::nest::Call& written,
+                   const CompileOptions& defaults, Translation& translation)
+{
+    const ir::Function kernel = module.functions[written.function];
+    ir::Module extended = module;
+    passes::nest::Call call = written;
+    call.function = static_cast<int>(extended.functions.size());
+    extended.functions.push_back(kernel);
+    extended.functions.back().name += "_tuned";
+    std::vector<std::pair<ArrayLayout, int>> views;
+    for (KernelArgument& argument : call.arguments) {
+        const ir::Type& type = kernel.variables[views.size()].type;
+        views.emplace_back(argument.layout,
+                           argument.buffer < 0 ? 0 : translation.plan.buffers[argument.buffer].element.size());
+        argument.buffer = type.isScalar() && isWhole(type.dtype) ? -1 : static_cast<int>(views.size()) - 1;
+    }
+    std::optional<passes::nest::Scheduled> scheduled;
+    if (kernel.distinctArrays && written.sharedBytes == 0 && module.records.empty())
+        scheduled = reschedule(request, std::move(extended), call, false, static_cast<int>(views.size()), translation);
+    else
+        warnOfIgnoredSchedule(
+            request,
+            {"an export has no guard for records, dynamic shared memory or arguments that overlap", kernel.span},
+            translation);
+    if (!scheduled) {
+        applyArithmetic(request, module, translation);
+        return addCalls(request, std::move(module), {written}, false, defaults, translation);
+    }
+    MeasuredPlan& measured = translation.portable.measured =
+        measuredPlan(scheduled->module, loweredOf(*scheduled), views);
+    for (std::size_t i = 0; i < views.size(); ++i)
+        measured.operands[i].value = call.arguments[i].buffer < 0 ? call.arguments[i].value : Bytes();
+    scheduled->calls.insert(scheduled->calls.begin(), written);
+    addCalls(request, std::move(scheduled->module), std::move(scheduled->calls), false, defaults, translation);
+    for (std::size_t i = 0; i < measured.passes.size(); ++i)
+        measured.passes[i].entry = translation.plan.launches[i + 1].entry;
+    translation.plan.launches.resize(1);
+}
 } // namespace
 
 void planKernel(const Request& request, Translation& translation)
@@ -185,7 +227,14 @@ void planKernel(const Request& request, Translation& translation)
     kernel.distinctArrays = binder.arraysAreDistinct();
     const passes::nest::Call call{typed.function, launch.grid, launch.block, launch.sharedBytes, launch.arguments};
     const bool optimises = !request.schedule.axes.empty() || request.options.survey;
-    if (auto scheduled = optimises ? reschedule(request, module, call, false, translation) : std::nullopt) {
+    if (optimises && request.options.portable) {
+        planForExport(request, std::move(module), call, typed.options, translation);
+        translation.plan.launches[0].cover = std::move(launch.cover);
+        return;
+    }
+    const auto firstScratch = static_cast<int>(translation.plan.buffers.size());
+    if (auto scheduled =
+            optimises ? reschedule(request, module, call, false, firstScratch, translation) : std::nullopt) {
         for (const auto& [dtype, count] : scheduled->scratch)
             addScratchBuffer(translation.plan, dtype, {count});
         return addCalls(request, std::move(scheduled->module), std::move(scheduled->calls), false, typed.options,

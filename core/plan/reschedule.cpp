@@ -13,13 +13,12 @@ namespace {
 constexpr int kBlockRegisters = 65536;
 
 std::optional<nest::Scheduled> applyFirstThatFits(const ir::Module& module, const nest::Call& call,
-                                                  const std::vector<Schedule>& schedules, Translation& translation,
-                                                  Obstacle& why)
+                                                  const std::vector<Schedule>& schedules, int firstScratch,
+                                                  Translation& translation, Obstacle& why)
 {
     for (const Schedule& schedule : schedules) {
         try {
-            nest::Scheduled scheduled = nest::applySchedule(
-                module, call, schedule, static_cast<int>(translation.plan.buffers.size()), translation.schedule);
+            nest::Scheduled scheduled = nest::applySchedule(module, call, schedule, firstScratch, translation.schedule);
             translation.schedule.applied = schedule;
             return scheduled;
         } catch (const nest::Refusal& refusal) {
@@ -31,7 +30,7 @@ std::optional<nest::Scheduled> applyFirstThatFits(const ir::Module& module, cons
 } // namespace
 
 std::optional<nest::Scheduled> reschedule(const Request& request, ir::Module module, const nest::Call& call,
-                                          bool chooses, Translation& translation)
+                                          bool chooses, int firstScratch, Translation& translation)
 {
     ScheduleReport& report = translation.schedule;
     Schedule wanted = request.schedule;
@@ -51,7 +50,8 @@ std::optional<nest::Scheduled> reschedule(const Request& request, ir::Module mod
         schedules = std::move(model.candidates);
     }
     Obstacle why;
-    std::optional<nest::Scheduled> scheduled = applyFirstThatFits(module, call, schedules, translation, why);
+    std::optional<nest::Scheduled> scheduled =
+        applyFirstThatFits(module, call, schedules, firstScratch, translation, why);
     if (!scheduled) {
         if (!wanted.axes.empty())
             warnOfIgnoredSchedule(request, why, translation);
@@ -66,6 +66,16 @@ std::optional<nest::Scheduled> reschedule(const Request& request, ir::Module mod
                                                  std::min(1024 / kernel.maxThreads, 16));
     }
     return scheduled;
+}
+
+passes::array::Lowered loweredOf(const nest::Scheduled& scheduled)
+{
+    passes::array::Lowered lowered;
+    for (const nest::Call& call : scheduled.calls)
+        lowered.launches.push_back({call.function, call.grid.x, static_cast<int>(call.block.x), call.arguments});
+    for (const auto& [dtype, count] : scheduled.scratch)
+        lowered.scratch.push_back({dtype, count});
+    return lowered;
 }
 
 void applyArithmetic(const Request& request, ir::Module& module, Translation& translation)

@@ -1,15 +1,17 @@
 // Where the planners meet the optimiser.
 #pragma once
+#include "core/passes/array/lower.h"
 #include "core/passes/nest/optimise.h"
 #include "core/plan/planner.h"
 
 namespace ks::planning {
 /// Applies the request's schedule to one launch, or with `chooses` the cost model's if the request names no axes.
 /// Nothing if the launch stays as it is. A schedule that does not apply is a warning, since a kept one can outlive
-/// the code that it was made for. The caller adds the scratch buffers.
+/// the code that it was made for. The caller adds the scratch buffers, from `firstScratch` on.
 [[nodiscard]] std::optional<passes::nest::Scheduled> reschedule(const Request& request, ir::Module module,
                                                                 const passes::nest::Call& call, bool chooses,
-                                                                Translation& translation);
+                                                                int firstScratch, Translation& translation);
+[[nodiscard]] passes::array::Lowered loweredOf(const passes::nest::Scheduled& scheduled);
 /// For a module that reschedule left alone: applies what the schedule says of arithmetic.
 void applyArithmetic(const Request& request, ir::Module& module, Translation& translation);
 

@@ -208,7 +208,10 @@ TranslatedCall translateCall(RecordedSpecialisation& kernel, store::RecordedCall
         result.leaves = std::move(described.leaves);
         if (kernel.source.empty())
             throw Error(Fault::Input, codes::kNotTranslatable, kernel.problem);
-        result.translation = planning::translate({"", kernel.source}, described.setup, options);
+        result.source = {"", kernel.source};
+        result.setup = std::move(described.setup);
+        result.options = options;
+        result.translation = planning::translate(result.source, result.setup, options);
     } catch (const Error& error) {
         result.translation = {error.fault(), {error.diagnostic()}};
     }

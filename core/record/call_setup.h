@@ -34,6 +34,10 @@ struct TranslatedCall {
     std::vector<CallLeaf> leaves;
     Translation translation;       ///< Its diagnostics are placed in the user's files.
     std::set<std::string> written; ///< The parameters whose arrays the kernel may write.
+    // What was translated.
+    SourceFile source;
+    Setup setup;
+    TranslateOptions options;
 
     /// Null if there is a plan.
     [[nodiscard]] const Diagnostic* error() const;

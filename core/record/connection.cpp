@@ -274,7 +274,9 @@ TranslatedCall Connection::translate(Kernel& kernel, store::RecordedCall& call)
     RecordedSpecialisation recorded = m_journal.specialisation(kernel.specialisation);
     TranslateOptions options;
     if (recorded.served)
-        options = {.checked = m_options.check, .multiprocessors = served().info().multiprocessors};
+        options = {.checked = m_options.check,
+                   .multiprocessors = served().info().multiprocessors,
+                   .chooseSchedule = !m_options.check};
     TranslatedCall translated = translateCall(recorded, call, options);
     kernel.written = translated.written;
     m_journal.change(kernel.specialisation, [&](RecordedSpecialisation& kept) {

@@ -1,5 +1,6 @@
 // Making recordings and reading them. core/api/recording.h shows how these fit together.
 #pragma once
+#include "core/model/setup.h"
 #include "core/store/session_file.h"
 
 #include <functional>
@@ -95,6 +96,8 @@ struct RecordOptions {
     /// If it is unset, the program writes to this process's own streams.
     std::function<void(std::string_view text)> output;
     bool shareInput = false; ///< The program reads this process's standard input. Otherwise its input is empty.
+    /// If set, it gives the schedule for each served kernel, from the set-up of its first launch. It must not throw.
+    std::function<std::string(const SourceFile&, const Setup&)> chooseSchedule;
 };
 
 /// Runs one command, once.

@@ -37,7 +37,8 @@ std::string deviceToServe(const RecordOptions& options)
 
 ServedDevice::ServedDevice(worker::Client& client, Journal& journal, const RecordOptions& options)
     : m_client(client), m_journal(journal), m_call{deviceToServe(options), options.check, options.timeoutSeconds},
-      m_info(wire::decode<DeviceInfo>(client.call(worker::Message::Device, wire::encode(m_call.device)).payload))
+      m_info(wire::decode<DeviceInfo>(client.call(worker::Message::Device, wire::encode(m_call.device)).payload)),
+      m_chooseSchedule(options.chooseSchedule)
 {
     journal.setDevice(m_info.name, m_info.id == "sim");
 }
@@ -131,6 +132,8 @@ std::vector<Buffer> ServedDevice::addPlan(int number, int specialisation, Transl
 {
     Plan& plan = m_plans[number] = {specialisation, std::make_shared<LaunchPlan>(std::move(call.translation.plan)),
                                     call.translation.kernel.kind == KernelKind::Kernel};
+    if (m_chooseSchedule && plan.isKernel)
+        plan.untuned = {std::move(call.source), std::move(call.setup), call.options};
     int given = 0;
     for (const CallLeaf& leaf : call.leaves) {
         const bool isArray = leaf.memory >= 0;
@@ -155,6 +158,8 @@ void ServedDevice::removePlan(int number)
 {
     m_plans.erase(number);
     queue({Operation::Kind::Unload, number}, {});
+    if (m_plans.erase(tunedNumber(number)) > 0)
+        queue({Operation::Kind::Unload, tunedNumber(number)}, {});
 }
 
 void ServedDevice::readKernelArguments(const Plan& plan, ByteCursor& arguments, Launch& launch, Operation& operation)
@@ -191,9 +196,6 @@ void ServedDevice::launch(int number, Launch geometry, ByteCursor arguments, Rec
 {
     Plan& plan = m_plans.at(number);
     event.specialisation = plan.specialisation;
-    if (!std::exchange(plan.loaded, true))
-        queue({.kind = Operation::Kind::Load, .number = number, .plan = plan.plan},
-              {.specialisation = plan.specialisation});
     Operation operation{Operation::Kind::Launch, number};
     if (plan.isKernel) {
         readKernelArguments(plan, arguments, operation.launch.emplace(std::move(geometry)), operation);
@@ -202,6 +204,8 @@ void ServedDevice::launch(int number, Launch geometry, ByteCursor arguments, Rec
             if (const int buffer = operation.launch->arguments[index].buffer; buffer >= 0 && parameters[index].written)
                 noteWritten(operation.places[buffer].allocation);
         }
+        if (m_chooseSchedule)
+            useTuned(operation);
     } else {
         std::vector<worker::Place> given;
         while (!arguments.empty())
@@ -214,6 +218,9 @@ void ServedDevice::launch(int number, Launch geometry, ByteCursor arguments, Rec
                 noteWritten(operation.places.back().allocation);
         }
     }
+    if (Plan& used = m_plans.at(operation.number); !std::exchange(used.loaded, true))
+        queue({.kind = Operation::Kind::Load, .number = operation.number, .plan = used.plan},
+              {.specialisation = used.specialisation});
     queue(std::move(operation), event);
 }
 

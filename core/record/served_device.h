@@ -56,6 +56,11 @@ public:
     [[nodiscard]] const MemoryStats& inKernels() const { return m_inKernels; }
 
 private:
+    struct Untuned {
+        SourceFile source;
+        Setup setup;
+        TranslateOptions options;
+    };
     struct Plan {
         int specialisation = 0;
         std::shared_ptr<const LaunchPlan> plan;
@@ -63,6 +68,7 @@ private:
         bool loaded = false;
         std::vector<std::pair<int, DType>> leaves; ///< A kernel's: each array's rank, or -1 and a number's type.
         std::vector<int> places; ///< An array function's: for each buffer but scratch, which of the message's it takes.
+        std::optional<Untuned> untuned; ///< Until a kernel that is to be tuned has been.
     };
     struct Block {
         std::int64_t bytes = 0;
@@ -76,6 +82,11 @@ private:
 
     void queue(worker::Operation operation, RecordedEvent event);
     void readKernelArguments(const Plan& plan, ByteCursor& arguments, Launch& launch, worker::Operation& operation);
+    /// The number under which a kernel's tuned plan is kept.
+    [[nodiscard]] static int tunedNumber(int number) { return -1 - number; }
+    /// Turns a kernel's launch into that of its tuned plan, if that fits.
+    void useTuned(worker::Operation& operation);
+    void tune(int number, const std::vector<worker::Place>& places);
     void noteWritten(int allocation);
     void absorb(const worker::OperationResult& result, const RecordedEvent& event);
     void forgetLoadedPlans();
@@ -84,6 +95,7 @@ private:
     Journal& m_journal;
     worker::ServeCall m_call;
     DeviceInfo m_info;
+    decltype(RecordOptions::chooseSchedule) m_chooseSchedule;
     std::string m_written;               ///< The bytes of the queued writes.
     std::vector<RecordedEvent> m_events; ///< One for each queued operation.
     std::unordered_map<int, Plan> m_plans;

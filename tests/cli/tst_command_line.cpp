@@ -86,6 +86,24 @@ private slots:
         KS_VERIFY_CONTAINS(text.output, "not a GPU time");
     }
 
+    void aTunedScheduleIsReportedSavedAndExported()
+    {
+        const Terminal ksmith;
+        std::filesystem::copy_file(test::sourcePath("tests/data/tune/scaled_rows.py"), ksmith.path("rows.py"));
+        const QJsonValue tune =
+            ksmith("run rows.py --arg x=float32[40,3000]:ones --arg out=float32[40] --arg first=3 "
+                   "--arg scale=2.0 --device sim --tune reorder --check --save-setup fast --json")["tune"];
+        QVERIFY(tune["speedup"].isNull() && tune["source"] == "model" && !tune["candidates"].toArray().isEmpty());
+        QVERIFY(tune["schedule"].toString().contains("regroup"));
+        KS_VERIFY_CONTAINS(ksmith("run rows.py --device sim").output, "= 5994, 5994");
+        KS_VERIFY_CONTAINS(ksmith("compile rows.py").output, "__shfl_xor_sync");
+        QCOMPARE(ksmith("compile rows.py --schedule as-written").output.find("__shfl"), std::string::npos);
+        QCOMPARE(ksmith("compile rows.py --schedule faster").status, 2);
+        const Finished exported = ksmith("export rows.py --to cupy -o out");
+        QCOMPARE(exported.status, 0);
+        KS_VERIFY_CONTAINS(ks::data::readFile(ksmith.path("out/scaled_rows.py")), "constants=((1, 3),)");
+    }
+
     void compileGuessesForTheKernelThatCallsTheOthers()
     {
         const Terminal ksmith;

@@ -1,5 +1,6 @@
 // The programs in tests/data/conformance, against what the real Numba and CuPy computed on a GPU.
 #include "core/api/engine.h"
+#include "core/api/tune.h"
 #include "core/data/arguments.h"
 #include "core/data/array_file.h"
 #include "core/data/compare.h"
@@ -86,6 +87,10 @@ private slots:
     }
     void onGpu() { runCase("cuda:0"); }
 
+    void tunedOnSimulator_data() { addCases(false); }
+    void tunedOnSimulator() { runCase("sim", true); }
+    void tunedOnGpu_data() { onGpu_data(); }
+    void tunedOnGpu() { runCase("cuda:0", true); }
     void fusedMultiplyAddExplainsTheResidue()
     {
         Case residue("advice/numba-fma-residual");
@@ -120,10 +125,15 @@ private:
         }
     }
 
-    void runCase(const std::string& device)
+    void runCase(const std::string& device, bool tuned = false)
     {
         QFETCH(const QString, name);
-        const Case given(name);
+        Case given(name);
+        // The cost model's choice, since a timed search would leave most of these small kernels as they are.
+        if (tuned)
+            given.setup.schedule =
+                api::tune({}, {{.source = given.source, .setup = given.setup, .completion = api::Completion::None}})
+                    .schedule;
         const api::Translation translation = api::translate(given.source, given.setup);
         QVERIFY2(translation.fault == Fault::None, listed(translation.diagnostics).c_str());
         const RunReport report = m_engine.run(translation, {.device = device, .timeoutSeconds = 120});

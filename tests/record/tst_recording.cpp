@@ -45,6 +45,28 @@ class TestRecording : public QObject {
 private slots:
     void initTestCase() { KS_REQUIRE_PYTHON("numpy"); }
 
+    void aScheduleServesTheLaunchesThatAreLikeTheFirst()
+    {
+        const Sandbox box;
+        api::RecordOptions options = snippetOptions(box, "x = cuda.to_device(np.arange(128.0))\n"
+                                                         "y = cuda.to_device(np.ones(128))\n"
+                                                         "for _ in range(2): add[2, 32](x[:64], y[:64])\n"
+                                                         "add[2, 32](x[64:], y[64:])\n"
+                                                         "add[2, 32](x[1:65], y[1:65])\n"
+                                                         "add[1, 32](x[:64], y[:64])\n"
+                                                         "print(y.copy_to_host()[[0, 1, 40, 64, 127]])\n");
+        std::vector<double> seen;
+        options.chooseSchedule = [&seen](const SourceFile&, const Setup& setup) {
+            seen.push_back(valuesOf<double>(*setup.arguments.at(0).computed.array).at(5));
+            return "i:8x2x2";
+        };
+        api::Session session;
+        const api::Recording recording = recordAndRead(session, options);
+        KS_VERIFY_WORKED(recording.program);
+        KS_COMPARE_TEXT(recording.output, "[  1.   5. 121. 129. 128.]\n");
+        QCOMPARE(seen, std::vector{5.0});
+    }
+
     void theTimelineHasEachStepWithItsLine()
     {
         const Sandbox box;

@@ -25,6 +25,22 @@ private slots:
         user.photograph("timing");
     }
 
+    void tunesAKernel()
+    {
+        Driver user;
+        user.pick("New", "Tiled matrix product");
+        user.click("Tune");
+        QVERIFY(!user.read("What Tune found").isEmpty());
+        KS_VERIFY_HAS(user.read("Tuned CUDA"), "load_vector");
+        user.photograph("tune");
+        user.click("Keep");
+        KS_VERIFY_HAS(user.read("CUDA code"), "load_vector");
+        user.showPanel("Compare");
+        user.click("Run");
+        user.pick("Reference", "The kernel naive");
+        KS_VERIFY_HAS(user.read("Verdict"), "c matches the kernel naive");
+    }
+
     void turnsAFormulaIntoAUfunc()
     {
         Driver user;

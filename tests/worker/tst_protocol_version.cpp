@@ -12,7 +12,8 @@ namespace {
 const QMap<int, QString>& protocolFingerprints()
 {
     static const QMap<int, QString> fingerprints{{1, "0aba1a459459d687aafda387ec4cc098"},
-                                                 {2, "ed7e51d14c827d4b8e5cd5e9ddccf043"}};
+                                                 {2, "ed7e51d14c827d4b8e5cd5e9ddccf043"},
+                                                 {3, "dcec8cfefa7d82882cf0651d8f1314ef"}};
     return fingerprints;
 }
 

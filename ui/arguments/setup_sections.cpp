@@ -174,7 +174,8 @@ public:
         m_form = form({{"Constants", m_constants},
                        {"Template", m_template},
                        {"Architecture", m_arch},
-                       {"Register cap", m_registers}});
+                       {"Register cap", m_registers},
+                       {"Schedule", m_schedule}});
         for (const auto& [title, option] : {std::pair{"Fast math", &CompileOptions::fastMath},
                                             {"Fused multiply-add", &CompileOptions::fusedMultiplyAdd},
                                             {"Flush to zero", &CompileOptions::flushToZero},
@@ -212,6 +213,8 @@ private:
             if (chosen)
                 changed << combo->accessibleName().toLower() + ' ' + combo->currentText();
         }
+        if (!setup().schedule.empty())
+            changed.prepend("a schedule");
         m_section->setSummary(changed.isEmpty() ? "defaults" : changed.join(", "));
 
         QStringList architectures{"the device's"};
@@ -231,6 +234,7 @@ private:
         m_constants->setPlaceholderText(constants.empty() ? "NAME=VALUE" : assignmentsText(constants));
         showText(m_constants, assignmentsText(setup().defines));
         m_form->setRowVisible(m_template, m_bench.document().isCuda());
+        showText(m_schedule, qs(setup().schedule));
         showText(m_template, qs(setup().kernel).section('<', 1).section('>', 0, -2));
     }
 
@@ -249,6 +253,9 @@ private:
     }
 
     QLineEdit* m_constants = makeField("Constants", {}, writes([this](Setup& setup) { takeConstants(setup); }));
+    QLineEdit* m_schedule =
+        makeField("Schedule", "as written",
+                  writes([this](Setup& setup) { setup.schedule = m_schedule->text().trimmed().toStdString(); }));
     QLineEdit* m_template =
         makeField("Template arguments", "float, 4", writes([this](Setup& setup) { takeTemplate(setup); }));
     QComboBox* m_arch = makeCombo("Architecture", {}, writes([this](Setup& setup) {

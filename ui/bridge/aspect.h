@@ -19,11 +19,12 @@ enum class Aspect : std::uint16_t {
     Session = 1 << 10,
     Sweep = 1 << 11,
     Program = 1 << 12, ///< The recording that is shown.
+    Tune = 1 << 13,
 };
 Q_DECLARE_FLAGS(Aspects, Aspect)
 Q_DECLARE_OPERATORS_FOR_FLAGS(Aspects)
 
 inline constexpr Aspects kProblemAspects = Aspect::Analysis | Aspect::Compile | Aspect::Run;
 inline constexpr Aspects kDocumentAspects =
-    kProblemAspects | Aspect::Text | Aspect::File | Aspect::Setup | Aspect::Trace;
+    kProblemAspects | Aspect::Text | Aspect::File | Aspect::Setup | Aspect::Trace | Aspect::Tune;
 } // namespace ks::ui

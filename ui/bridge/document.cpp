@@ -317,6 +317,12 @@ void Document::setCompiled(std::shared_ptr<const CompileReport> compiled)
     emit changed(Aspect::Compile);
 }
 
+void Document::setTuning(std::shared_ptr<const Tuning> tuning)
+{
+    m_tuning = std::move(tuning);
+    emit changed(Aspect::Tune);
+}
+
 void Document::setRun(SharedRun run)
 {
     const Program* before = m_run ? m_run->analysis->program() : nullptr;

@@ -1,4 +1,5 @@
 #pragma once
+#include "core/api/tune.h"
 #include "core/data/source_file.h"
 #include "core/store/setups.h"
 #include "ui/bridge/aspect.h"
@@ -8,6 +9,11 @@
 #include <set>
 
 namespace ks::ui {
+struct Tuning {
+    api::TuneResult result;
+    SharedAnalysis analysis; ///< With the schedule that was found.
+};
+
 /// A kernel at one set of argument types, and a set-up that gives it those.
 struct Specialisation {
     std::string signature;
@@ -70,6 +76,7 @@ public:
     [[nodiscard]] const std::shared_ptr<const CompileReport>& compiled() const { return m_compiled; }
     [[nodiscard]] std::vector<Specialisation> specialisations() const;
     [[nodiscard]] const SharedRun& run() const { return m_run; }
+    [[nodiscard]] const std::shared_ptr<const Tuning>& tuning() const { return m_tuning; }
     /// There is a run, and it is of the text and the set-up that were last analysed.
     [[nodiscard]] bool isRunCurrent() const;
     /// The latest run whose code differs from translated(), or null.
@@ -84,6 +91,7 @@ public:
     void setAnalysis(SharedAnalysis analysis);
     void setCompiled(std::shared_ptr<const CompileReport> compiled);
     void setRun(SharedRun run);
+    void setTuning(std::shared_ptr<const Tuning> tuning);
     void setReference(Reference reference);
     void setTrace(std::shared_ptr<const ThreadTrace> trace);
 
@@ -113,6 +121,7 @@ private:
     std::shared_ptr<const CompileReport> m_compiled;
     std::vector<Specialisation> m_specialisations;
     SharedRun m_run;
+    std::shared_ptr<const Tuning> m_tuning;
     SharedAnalysis m_earlierRun;
     Reference m_reference;
     std::shared_ptr<const ThreadTrace> m_trace;

@@ -140,6 +140,26 @@ void Runner::rerunUnfused()
     launch(request, last->mismatches());
 }
 
+void Runner::tune()
+{
+    if (isBusy() || !confirmFields())
+        return;
+    emit m_bench.panelWanted(Panel::Tune);
+    forgetArrays(*m_bench.devices().current().engine);
+    const auto search = [request = api::TuneRequest{requestFor(RunKind::Run).analysis, m_tuneLevel}](Task task) {
+        task.onGpu = task.engine->device(task.device).id != "sim";
+        Tuning tuning{api::tune(task, request)};
+        AnalysisRequest tuned = request.analysis;
+        tuned.setup.schedule = tuning.result.schedule;
+        tuning.analysis = api::analyse(std::move(tuned));
+        return tuning;
+    };
+    start("Tuning", search, [document = QPointer(&m_bench.document())](Tuning tuning) {
+        if (document)
+            document->setTuning(std::make_shared<Tuning>(std::move(tuning)));
+    });
+}
+
 void Runner::launch(const RunRequest& request, std::optional<std::int64_t> mismatchesWhenFused)
 {
     if (isBusy())

@@ -47,6 +47,9 @@ public:
     // These act on the current document.
 
     void run(RunKind kind);
+    void tune();
+    [[nodiscard]] TuneLevel tuneLevel() const { return m_tuneLevel; }
+    void setTuneLevel(TuneLevel level) { m_tuneLevel = level; }
     /// Repeats the last run without fused multiply-add and fast math, to see whether those explain a mismatch.
     void rerunUnfused();
     void pinOutputs();
@@ -59,6 +62,7 @@ public:
                      const std::function<void(const api::TimingComparison&)>& done);
 
     [[nodiscard]] ProfileOptions& profileOptions() { return m_profileOptions; }
+    TuneLevel m_tuneLevel = TuneLevel::Reorder;
     /// The engine that still holds a run's arrays, or null. Use it on the device queue.
     [[nodiscard]] std::shared_ptr<api::Engine> engineHolding(const SharedRun& run) const;
     /// Call before making an engine run something else.

@@ -25,6 +25,7 @@ enum class Panel : std::uint8_t {
     Costs,
     Thread,
     Session,
+    Tune,
     Sweep,
     Cache,
     Devices

@@ -13,5 +13,7 @@ class Workbench;
 [[nodiscard]] QWidget* makeMemoryPanel(Workbench& bench);
 /// Every recorded run.
 [[nodiscard]] QWidget* makeSessionPanel(Workbench& bench);
+/// Before and after, the steps between them, and the tuned CUDA.
+[[nodiscard]] QWidget* makeTunePanel(Workbench& bench);
 [[nodiscard]] QWidget* makeSweepPanel(Workbench& bench);
 } // namespace ks::ui

@@ -144,6 +144,8 @@ void MainWindow::addRunMenu(QMenu& menu)
         runs(RunKind::Check));
     add("&Profile", "profile", "F7", "Time the kernel until the figure is steady, and say what limits it",
         runs(RunKind::Profile));
+    add("&Tune", "tune", "F9", "Find a faster way to lay the same work on the GPU",
+        [this] { m_bench.runner().tune(); });
     add("Run pro&gram", "code", "Ctrl+F5", "Run this file in your own Python, and record its kernels",
         [this] { m_bench.programs().run(); });
     add("&Stop", "stop", "Shift+F5", "Stop what is running", [this] { m_bench.runner().stop(); });

@@ -50,6 +50,7 @@ constexpr std::array kPanelTabs{PanelSpec{"Program", InProgram, "Kernels", makeP
                                 PanelSpec{"Profile", InPerformance, "Verdict", makeProfilePanel, Panel::Profile},
                                 PanelSpec{"Timing", InPerformance, "Timeline", makeTimingPanel, Panel::Timing},
                                 PanelSpec{"Costs", InPerformance, "Lines", makeCostsPanel, Panel::Costs},
+                                PanelSpec{"Tune", InPerformance, "Tune", makeTunePanel, Panel::Tune},
                                 PanelSpec{"Sweep", InPerformance, "Sweep", makeSweepPanel, Panel::Sweep},
                                 PanelSpec{"Memory", InMemory, "Memory", makeMemoryPanel, Panel::Memory},
                                 PanelSpec{"Session", InSession, "Runs", makeSessionPanel, Panel::Session},

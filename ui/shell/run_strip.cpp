@@ -70,6 +70,9 @@ private:
             offerPanel("Choose what to compare with", Panel::Compare);
         else if (run.kind != RunKind::Profile)
             offerRun("Find what limits it", RunKind::Profile);
+        else if (run.analysis->setup.schedule.empty() && !m_bench.document().tuning())
+            offer(
+                "Tune it", [this] { m_bench.runner().tune(); }, "tune");
         else
             offer(
                 "Export it…", [this] { showExport(m_bench, window()); }, "export");

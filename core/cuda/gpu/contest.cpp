@@ -17,7 +17,7 @@ constexpr double kLosingRatio = 1.5;
 
 // Doubles that are not negative have the same order as their bits, so atomicMax serves for them.
 constexpr const char* kDifferenceSource = R"(
-__device__ double number(unsigned long long bits, int size, char kind)
+__device__ double number(unsigned long long bits, int size, int kind)
 {
     if (kind == 'u')
         return bits;
@@ -38,7 +38,7 @@ __device__ unsigned long long bits_at(const void* array, long long i, int size)
                        : static_cast<const unsigned long long*>(array)[i];
 }
 
-extern "C" __global__ void difference(const void* got, const void* wanted, long long count, int size, char kind,
+extern "C" __global__ void difference(const void* got, const void* wanted, long long count, int size, int kind,
                                       unsigned long long* found)
 {
     double largest = 0, furthest = 0;
@@ -195,7 +195,7 @@ private:
         for (const Output& output : m_outputs) {
             const DType dtype = m_job.plan.buffers[output.buffer].element.dtype;
             int size = dtype == DType::Record ? 1 : sizeOf(dtype) / (isComplex(dtype) ? 2 : 1);
-            char kind = isFloat(dtype) || isComplex(dtype) ? 'f' : isSigned(dtype) ? 'i' : 'u';
+            int kind = isFloat(dtype) || isComplex(dtype) ? 'f' : isSigned(dtype) ? 'i' : 'u';
             Address got = *m_blocks[output.buffer];
             Address wanted = *output.expected;
             Address result = *m_found;
@@ -228,7 +228,11 @@ private:
 
 Program differenceProgram()
 {
-    return {.sourcePath = "difference.cu", .cuda = kDifferenceSource, .entries = {{.name = "difference"}}};
+    const ParameterAbi pointer{.passBy = PassBy::Pointer, .element = {DType::U64}};
+    const ParameterAbi number{.element = {DType::I32}};
+    return {.cuda = kDifferenceSource,
+            .entries = {{.name = "difference",
+                         .parameters = {pointer, pointer, {.element = {DType::I64}}, number, number, pointer}}}};
 }
 
 void runContest(Card& card, const device::Job& job, RunReport& report)

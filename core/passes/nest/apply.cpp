@@ -14,6 +14,35 @@
 
 namespace ks::passes::nest {
 namespace {
+/// Makes one atomic addition of several in a row to one element.
+void combineAtomics(Block& block, bool regroup)
+{
+    const auto adds = [regroup](const Stmt& stmt) {
+        return stmt.kind == Kind::Evaluate && stmt.args[0].op == Op::Atomic && stmt.args[0].args.size() == 3 &&
+               stmt.args[0].index == static_cast<int>(ir::AtomicOp::Add) &&
+               (regroup || isWhole(stmt.args[0].type.dtype));
+    };
+    const auto readsOnlyShared = [](const Stmt& stmt) {
+        bool only = true;
+        ir::forEachNode(stmt.args[0], [&only](const Expr& expr) {
+            only = only && (expr.op != Op::Load || expr.args[0].op == Op::StaticArray);
+        });
+        return only && stmt.args[0].args[0].op == Op::Variable;
+    };
+    Block result;
+    for (Stmt& stmt : block) {
+        combineAtomics(stmt.body, regroup);
+        combineAtomics(stmt.orElse, regroup);
+        Exprs* last = !result.empty() && adds(result.back()) ? &result.back().args[0].args : nullptr;
+        if (last != nullptr && adds(stmt) && readsOnlyShared(stmt) && ir::sameExpr((*last)[0], stmt.args[0].args[0]) &&
+            ir::sameExpr((*last)[1], stmt.args[0].args[1]))
+            last->back() = ir::binary(Op::Add, std::move(last->back()), std::move(stmt.args[0].args[2]));
+        else
+            result.push_back(std::move(stmt));
+    }
+    block = std::move(result);
+}
+
 class Applier {
 public:
     Applier(Nest nest, const Schedule& schedule, int firstScratch)
@@ -28,17 +57,14 @@ public:
     {
         check();
         std::vector<Call> calls;
-        if (m_nest.blockwise) {
-            calls.push_back(mergeBlocks());
-        } else {
-            const std::vector<Phase> phases = phasesOf(m_nest, m_sharing, m_schedule.split);
-            for (const Phase& phase : phases) {
-                Placement place(m_nest, m_schedule, phase.parts);
-                Block body = m_shares || m_schedule.tile > 0 ? writeTogether(place, phase) : writeAlone(place);
-                append(place.prologue, std::move(body));
-                const std::string suffix = &phase == &phases.back() ? "" : fmt::format("_part{}", calls.size() + 1);
-                calls.push_back(finish(std::move(place.prologue), {place.blocks}, {place.threads}, suffix));
-            }
+        const std::vector<Phase> phases = phasesOf(m_nest, m_sharing, m_schedule.split);
+        for (const Phase& phase : phases) {
+            Placement place(m_nest, m_schedule, phase.parts);
+            Block body = m_shares || m_schedule.tile > 0 ? writeTogether(place, phase) : writeAlone(place);
+            append(place.prologue, std::move(body));
+            const std::string suffix = &phase == &phases.back() ? "" : fmt::format("_part{}", calls.size() + 1);
+            const std::int64_t threads = m_nest.blockwise ? m_nest.written.block.volume() : place.threads;
+            calls.push_back(finish(std::move(place.prologue), {place.blocks}, {threads}, suffix));
         }
         return {std::move(m_nest.module), std::move(calls), std::move(m_partials.buffers)};
     }
@@ -78,22 +104,8 @@ private:
         return ir::cast(m_nest.symbols.expr(value), m_nest.symbols[symbol].dtype);
     }
 
-    Call mergeBlocks()
-    {
-        Placement place(m_nest, m_schedule, 1);
-        std::vector<Copies> axes;
-        for (const PlacedAxis& placed : place.axes) {
-            require(!isRagged(placed.axis.points, placed.share.perBlock()),
-                    "the number of blocks that are merged must divide the grid");
-            Copies& copies = axes.emplace_back();
-            for (int copy = 0; copy < placed.share.perThread(); ++copy)
-                copies.push_back({{placed.axis.variable, valueOf(placed.axis.variable, placed.first + copy)}});
-        }
-        append(place.prologue, jam(m_nest, m_nest.function.body, axes, {}));
-        return finish(std::move(place.prologue), {place.blocks}, m_nest.written.block, "");
-    }
-
-    /// For threads that need nothing of each other. One whose points all lie away from the edges tests nothing more.
+    /// For threads, or blocks, that need nothing of each other. One whose points all lie away from the edges tests
+    /// nothing more.
     Block writeAlone(Placement& place)
     {
         const std::vector<Rounds> interior = interiorOf(m_nest);
@@ -117,6 +129,7 @@ private:
         dropUnused(m_nest, fast);
         unrollLoops(m_nest, place, fast);
         fast = jam(m_nest, fast, axes, {});
+        combineAtomics(fast, m_schedule.regroup);
         if (inside.op == Op::Constant)
             return fast;
         const bool hasEdges = m_schedule.points() > 1 || std::ranges::any_of(place.axes, [&](const PlacedAxis& placed) {
@@ -149,6 +162,9 @@ private:
         }
         Block body = m_nest.function.body;
         ir::substitute(body, point);
+        // The next block's work must not overwrite shared memory that a slower thread still reads.
+        if (m_nest.blockwise && m_schedule.points() > 1)
+            append(body, code.capture([&] { code.blockBarrier(); }));
         code.emit(ir::ifElse(std::move(valid), std::move(body)));
         for (Stmt& loop : loops) {
             loop.body = code.takeBlock();

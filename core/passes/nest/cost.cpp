@@ -66,7 +66,7 @@ public:
             return std::nullopt;
         const double warps =
             std::ceil(static_cast<double>(m_work.blockThreads > 0 ? m_work.blockThreads : m_threads) / kWarp);
-        const double registers = 22 + m_registers;
+        const double registers = 22 + std::max(m_registers, 2 * m_kept);
         if (registers > 230 || registers * warps * kWarp > 65536)
             return std::nullopt;
         const double resident =
@@ -79,14 +79,15 @@ public:
         const double issue = turns * warps * m_instructions * slowed / kIssuePerCycle * (1 + 2.5 / ready);
         const double l1 = turns * warps * m_wavefronts * slowed;
         const double l2 = turns * m_l2Bytes / kL2BytesPerCycle;
-        double memory = 0;
+        double memory = m_rereadBytes / kMemoryBytesPerCycle;
         for (const auto& [array, bytes] : m_memoryBytes)
             memory += bytes / kMemoryBytesPerCycle;
         const double waiting = std::max(turns / resident, 1.0) * (m_waits * slowed * kLoadCycles + 2 * m_instructions);
         double sum = 0;
         for (const double cycles : {issue, l1, l2, memory, waiting, m_atomicCycles})
             sum += cycles * cycles * cycles;
-        return std::cbrt(sum) + m_launches * kLaunchCycles;
+        // Other things being equal, smaller threads leave a shorter tail at the end of the launch.
+        return std::cbrt(sum) * (1 + 0.01 * std::log2(m_points * m_team.perThread())) + m_launches * kLaunchCycles;
     }
 
 private:
@@ -112,8 +113,7 @@ private:
             const Side& side = m_sides.emplace_back(
                 Side{m_schedule.along(axis.name), axis.points.count(), std::max(lanes[axis.name], 1)});
             const bool ragged = isRagged(axis.points, side.share.perBlock());
-            if (side.share.perThread() > side.extent ||
-                (ragged && (m_work.blockThreads > 0 || (together && !m_work.mayRepeatPoints))))
+            if (side.share.perThread() > side.extent || (ragged && together && !m_work.mayRepeatPoints))
                 return false;
             m_blocks *= static_cast<double>(tileCount(axis.points, side.share.perBlock()));
             const std::int64_t slow = side.share.groups > 1                   ? axis.points.high % side.share.perBlock()
@@ -148,6 +148,8 @@ private:
         m_instructions += chunks * (arithmetic + (tiled ? 20.0 / depth : 3));
         m_code += arithmetic * std::min(depth, 32);
         double held = 0;
+        m_passes = stretch.scans > 0 && m_schedule.split > 1 ? 2 : 1;
+        m_keeps = stretch.isLoop && teamed && chunks == 1 && m_schedule.split == 1;
         for (const Stream& stream : stretch.streams)
             held += count(stream, chunks, tiled && (stream.tiled || isTransposed(stream, stretch)) ? depth : 0);
         m_registers = std::max(m_registers, std::min(held, 72.0) + (stretch.isLoop ? 1.2 : 0.3) * m_points);
@@ -172,9 +174,6 @@ private:
             const double reads = static_cast<double>(m_schedule.split) / m_team.threads;
             m_launches += stretch.totals + stretch.scans > 0 ? 1 + reads / 16 : 0;
             m_instructions += stretch.scans > 0 ? reads * 4 : 0;
-            for (const Stream& stream : stretch.streams)
-                m_memoryBytes[{stream.array, static_cast<int>(m_launches) + 2}] =
-                    stream.writes() || (m_launches < 3 && stretch.scans == 0) ? 0 : stream.arrayBytes;
         }
     }
 
@@ -194,9 +193,11 @@ private:
         const double warps = std::ceil(static_cast<double>(m_threads) / kWarp);
         if (stream.irregular || stream.kind == Touch::Kind::Atomic)
             return countScattered(stream, times, warps);
+        const bool again = !stream.writes() && m_sides.back().extent > 1 && !m_walked.insert(stream.array).second;
         std::vector<Spread> ofThread;
         std::vector<Spread> ofWarp;
         std::vector<Spread> ofBlock;
+        std::int64_t steps = 0; // Its lowest bit is the alignment of every piece that a thread has.
         auto values = static_cast<double>(stream.width);
         double separately = stream.accesses;
         double all = static_cast<double>(stream.width) * stream.repeats;
@@ -212,6 +213,8 @@ private:
             separately *= side.share.perThread();
             all *= static_cast<double>(side.extent);
             ofThread.push_back({stride, side.share.run});
+            if (side.extent > side.share.run)
+                steps |= stride * side.share.run;
             ofWarp.push_back({stride * side.share.run, std::min(side.lanes, side.share.threads)});
             ofBlock.push_back(
                 {stride, std::min<std::int64_t>(isLoop && depth > 0 ? depth : side.share.perBlock(), side.extent) +
@@ -220,16 +223,27 @@ private:
         values = std::min(values, separately);
         const std::int64_t contiguous = footprintOf(ofThread, stream.width * stream.bytes, 0).bytes;
         int access = kWidestAccess;
-        const auto misaligns = [&access](const Spread& spread) { return spread.stride * spread.count % access != 0; };
-        while (access > stream.bytes &&
-               (contiguous < access || (depth == 0 && std::ranges::any_of(ofThread, misaligns))))
+        for (const Spread& spread : ofThread)
+            steps |= spread.stride >= contiguous && spread.count > 1 ? spread.stride : 0;
+        while (access > stream.bytes && (contiguous < access || steps % access != 0))
             access /= 2;
         const Footprint block = footprintOf(ofBlock, stream.width * stream.bytes, kSector);
         // Device memory is opened a page at a time, so short pieces waste some of its time.
         const auto piece = static_cast<double>(block.bytes);
-        double& memory = m_memoryBytes[{stream.array, stream.writes() ? 1 : 0}];
         const double bytes = std::min(all * stream.bytes, stream.arrayBytes);
-        memory = std::max(memory, bytes * (1 + (bytes > 30e6 ? std::min(14 / piece, 1.0) : 0)));
+        const double moved =
+            bytes * (1 + (bytes > 30e6 ? std::min(14 / piece, 1.0) : 0)) * (stream.writes() ? 1 : m_passes);
+        if (again && m_keeps) {
+            m_kept = std::max(m_kept, values * stream.bytes / 4);
+            return 0;
+        }
+        // A later loop finds the array in the L2 only if the blocks that run at once have little of it between them.
+        const double atOnce = m_schedule.split > 1
+                                  ? bytes
+                                  : bytes * std::min(kMultiprocessors * std::max(1280 / m_threads, 1) / m_blocks, 1.0);
+        m_rereadBytes += again ? moved * std::clamp((atOnce - 16e6) / 40e6, 0.0, 1.0) : 0;
+        double& memory = m_memoryBytes[{stream.array, stream.writes()}];
+        memory = std::max(memory, moved);
         if (depth > 0)
             return countTiled(stream, times, depth, block);
         const double instructions = std::ceil(values * stream.bytes / access);
@@ -286,7 +300,8 @@ private:
         const double elements = stream.arrayBytes / stream.bytes;
         // Between a team's loops, only its first thread makes an update.
         const double updaters = m_shares && m_sides.back().share.threads == 1 ? m_threads / m_team.threads : m_threads;
-        const double updates = stream.inBlock ? elements : times * own * updaters;
+        const double updates =
+            stream.inBlock ? elements : times * updaters * (m_work.blockThreads > 0 && m_schedule.regroup ? 1 : own);
         if (stream.kind == Touch::Kind::Atomic)
             m_atomicCycles += m_blocks * updates * kAtomicCycles / std::clamp(elements / 12, 1.0, 200.0);
         else if (stream.arrayBytes > 100e3)
@@ -304,18 +319,24 @@ private:
     double m_blocks = 1;
     double m_edges = 0; ///< The share of the points that are taken one by one.
     double m_launches = 1;
-    double m_code = 0; ///< Instructions, as a measure of the time to compile.
+    std::set<int> m_walked; ///< The arrays that a loop has read.
+    // Of the loop that is being counted.
+    int m_passes = 1;
+    bool m_keeps = false; ///< A thread has all of its rounds at once, so it keeps what an earlier loop loaded.
+    double m_code = 0;    ///< Instructions, as a measure of the time to compile.
 
     // For each warp.
     double m_instructions = 25;
     double m_wavefronts = 0;
     double m_waits = 0.4;
     double m_registers = 0;
+    double m_kept = 0; ///< Registers that carry values from one loop to the next.
     // For each block.
     double m_l2Bytes = 0;
     std::int64_t m_sharedBytes = 0;
-    // For the launch. The bytes are by array and by the pass that is made over it.
-    std::map<std::pair<int, int>, double> m_memoryBytes;
+    // For the launch.
+    std::map<std::pair<int, bool>, double> m_memoryBytes; ///< By array, and whether they are written.
+    double m_rereadBytes = 0;
     double m_atomicCycles = 0;
 };
 } // namespace

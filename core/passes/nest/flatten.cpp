@@ -73,13 +73,13 @@ private:
     {
         const ir::Variable parameter = m_function.variables[index];
         if (parameter.type.isScalar()) {
-            // The parameter stays, unused if it is an integer, and the body works on a copy that it may assign.
+            // An integer becomes a constant, unless it stands for an operand of an export, which may have any value.
             const int given = ir::addVariable(m_function, parameter.name, parameter.type);
             m_nest.parameters.push_back({given, argument});
             std::int64_t bits = 0;
             std::memcpy(&bits, argument.value.data(), std::min(argument.value.size(), sizeof bits));
-            Expr value =
-                isWhole(parameter.type.dtype) ? ir::integer(bits, parameter.type.dtype) : m_nest.variable(given);
+            Expr value = isWhole(parameter.type.dtype) && argument.buffer < 0 ? ir::integer(bits, parameter.type.dtype)
+                                                                              : m_nest.variable(given);
             if (m_facts[index].assignments == 1)
                 m_scalars[index] = std::move(value);
             else

@@ -104,7 +104,10 @@ void gatherAtomics(Nest& nest)
     const std::map<int, Touches> all = touchesIn(nest, body);
     const std::optional<std::size_t> chosen = nest.blockwise || nest.solitary ? std::nullopt : axisToGather(nest, all);
     if (!chosen)
-        throw Refusal({"there are no atomic updates that could be combined", nest.function.span});
+        throw Refusal(nest.solitary.value_or(Obstacle{
+            nest.blockwise ? "the threads of a block work together, so their atomic updates are not gathered"
+                           : "the atomic updates cannot be combined, as their results are used or their order matters",
+            nest.function.span}));
     const Axis axis = nest.axes[*chosen];
     nest.axes.erase(nest.axes.begin() + static_cast<std::ptrdiff_t>(*chosen));
     nest.threadLoop = axis.variable;

@@ -51,6 +51,16 @@ Needs needsOf(const ir::Module& module, const Block& body)
     return needs;
 }
 
+/// Along one axis of `block`, for a launch that has the same threads in one dimension, and so the same warps.
+Expr placeInBlock(const Dim3& block, int axis)
+{
+    const std::array<std::int64_t, 4> strides{1, block.x, block.x * block.y, block.volume()};
+    Expr place = ir::cast(ir::special(Special::ThreadX), DType::U32);
+    if (strides[axis + 1] < block.volume())
+        place = ir::binary(Op::Remainder, std::move(place), ir::integer(strides[axis + 1], DType::U32));
+    return ir::cast(ir::binary(Op::Divide, std::move(place), ir::integer(strides[axis], DType::U32)), DType::I32);
+}
+
 /// Replaces the registers by axes and constants. Returns the symbols of a thread's place in its block.
 ir::Variables addAxes(Nest& nest)
 {
@@ -60,6 +70,7 @@ ir::Variables addAxes(Nest& nest)
     constexpr std::array kNames{"thread_x", "thread_y", "thread_z", "block_x", "block_y", "block_z"};
     std::map<int, Expr> registers;
     ir::Variables threads;
+    Block places;
     for (int i = 0; i < std::ssize(extents); ++i) {
         const bool ofThread = i < static_cast<int>(Special::BlockX);
         registers[static_cast<int>(Special::BlockDimX) + i] = ir::integer(extents[i], DType::I32);
@@ -72,20 +83,18 @@ ir::Variables addAxes(Nest& nest)
         if (ofThread)
             threads.insert(symbol);
         if (ofThread && nest.blockwise)
-            nest.function.body.insert(nest.function.body.begin(),
-                                      ir::assign(symbol, ir::special(static_cast<Special>(i))));
+            places.push_back(ir::assign(symbol, placeInBlock(block, i)));
         else
             nest.axes.push_back({symbol, {0, extents[i]}});
     }
-    const auto first = nest.function.body.begin() + (nest.blockwise ? std::ssize(threads) : 0);
-    std::span<Stmt> own(first, nest.function.body.end());
     const std::function<void(Expr&)> replace = [&](Expr& expr) {
         if (expr.op == Op::Special && registers.contains(expr.index))
             expr = registers.at(expr.index);
         else
             std::ranges::for_each(expr.args, replace);
     };
-    ir::forEachStmt(own, [&replace](Stmt& stmt) { std::ranges::for_each(stmt.args, replace); });
+    ir::forEachStmt(nest.function.body, [&replace](Stmt& stmt) { std::ranges::for_each(stmt.args, replace); });
+    nest.function.body.insert(nest.function.body.begin(), places.begin(), places.end());
     return threads;
 }
 

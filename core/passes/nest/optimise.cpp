@@ -4,6 +4,7 @@
 #include "core/passes/nest/search.h"
 
 #include <algorithm>
+#include <cmath>
 
 namespace ks::passes::nest {
 namespace {
@@ -15,6 +16,14 @@ void note(ScheduleReport& report, const Obstacle& obstacle)
     if (std::ranges::none_of(report.obstacles,
                              [&](const Obstacle& other) { return other.span.line == obstacle.span.line; }))
         report.obstacles.push_back(obstacle);
+}
+
+bool hasAtomics(const ir::Module& module)
+{
+    bool found = false;
+    for (const ir::Function& function : module.functions)
+        ir::forEachExpr(function.body, [&found](const Expr& expr) { found = found || expr.op == Op::Atomic; });
+    return found;
 }
 
 std::vector<std::vector<Ranked>> familiesOf(const ir::Module& module, const Call& call, Schedule base,
@@ -33,16 +42,9 @@ std::vector<std::vector<Ranked>> familiesOf(const ir::Module& module, const Call
     const Work work = measureWork(nest, sharing);
     if (!base.axes.empty())
         return {neighboursOf(work, base)};
-    base.regroup = sharing.longestSum > 0 || nest.gathersFloats;
+    base.regroup =
+        sharing.longestSum > 0 || nest.gathersFloats || (base.regroup && nest.blockwise && hasAtomics(module));
     return searchSchedules(work, base);
-}
-
-bool hasAtomics(const ir::Module& module)
-{
-    bool found = false;
-    for (const ir::Function& function : module.functions)
-        ir::forEachExpr(function.body, [&found](const Expr& expr) { found = found || expr.op == Op::Atomic; });
-    return found;
 }
 } // namespace
 
@@ -59,7 +61,7 @@ void surveySchedules(const ir::Module& module, const Call& call, const Schedule&
 {
     std::vector<std::vector<Ranked>> families;
     for (const bool gather : {false, true}) {
-        if (base.axes.empty() ? gather && !hasAtomics(module) : gather != base.gather)
+        if (base.axes.empty() ? gather && (!hasAtomics(module) || families.empty()) : gather != base.gather)
             continue;
         Schedule options = base;
         options.gather = gather;

@@ -4,6 +4,7 @@
 #include "core/passes/nest/placement.h"
 
 #include <algorithm>
+#include <cmath>
 
 namespace ks::passes::nest {
 namespace {
@@ -63,11 +64,15 @@ std::vector<Knob> knobsOf(const Work& work, Schedule& schedule)
 Schedule startingPoint(const Work& work, Schedule schedule, const std::vector<std::string>& order, bool shares)
 {
     for (const std::string& name : order)
-        schedule.axes.push_back({name});
+        schedule.axes.push_back(
+            {name, 1,
+             extentOf(work, name) == 3 || (name == kLoopsAxis && shares && extentOf(work, name) >= 1024)
+                 ? static_cast<int>(std::min<std::int64_t>(extentOf(work, name), 4))
+                 : 1});
     // The first two axes start with a fair share, and any of them may then take the threads that are left.
     for (const int most : {order.size() > 1 && (schedule.tile > 0 || shares) ? 16 : kWarp, kUsualThreads}) {
         for (AxisSchedule& axis : schedule.axes) {
-            if (work.blockThreads > 0 || (axis.name == kLoopsAxis && !shares))
+            if (work.blockThreads > 0 || axis.run == 3 || (axis.name == kLoopsAxis && !shares))
                 continue;
             const int room = std::min(kUsualThreads * axis.threads / schedule.threads(), most);
             axis.threads =
@@ -161,7 +166,7 @@ std::vector<std::vector<Ranked>> searchSchedules(const Work& work, const Schedul
     const auto explore = [&](const std::vector<std::string>& order, int tile, bool shares) {
         Schedule options = base;
         options.tile = tile;
-        options.regroup = base.regroup && shares;
+        options.regroup = base.regroup && (shares || work.blockThreads > 0);
         if (std::vector<Ranked> family = descend(work, startingPoint(work, options, order, shares)); !family.empty())
             families.push_back(std::move(family));
     };

@@ -10,6 +10,8 @@ namespace ks::passes::nest {
 namespace {
 /// The most code that is copied into both sides of a branch.
 constexpr int kMostCopiedCode = 200;
+/// Each of these may double the copies again.
+constexpr int kMostCopiedExits = 3;
 
 bool alwaysExits(const Block& block, Kind exit)
 {
@@ -29,13 +31,14 @@ bool mayExit(const Stmt& stmt, Kind exit)
 /// For a block after which `exit` has nothing left to skip. A returned value goes to the variable `result`.
 void removeExits(Block& block, Kind exit, int result)
 {
-    const auto found = std::ranges::find_if(block, [exit](const Stmt& stmt) { return mayExit(stmt, exit); });
+    const auto exits = [exit](const Stmt& stmt) { return mayExit(stmt, exit); };
+    const auto found = std::ranges::find_if(block, exits);
     if (found == block.end())
         return;
     const Block rest(found + 1, block.end());
     const bool bothGoOn =
         found->kind == Kind::If && !alwaysExits(found->body, exit) && !alwaysExits(found->orElse, exit);
-    if (bothGoOn && sizeOfCode(rest) > kMostCopiedCode)
+    if (bothGoOn && (sizeOfCode(rest) > kMostCopiedCode || std::ranges::count_if(rest, exits) > kMostCopiedExits))
         return;
     block.erase(found + 1, block.end());
     Stmt& last = block.back();
@@ -93,7 +96,8 @@ const Expr* stepOf(const Stmt& stmt, int counter)
 
 void structure(Nest& nest, bool keepExits)
 {
-    for (ir::Function& function : nest.module.functions) {
+    ir::Module module{.functions = nest.module.functions};
+    for (ir::Function& function : module.functions) {
         std::vector<Block*> blocks{&function.body};
         while (!blocks.empty()) {
             Block& block = *blocks.back();
@@ -106,8 +110,8 @@ void structure(Nest& nest, bool keepExits)
             removeExits(function);
         zeroUnsetVariables(function);
     }
-    nest.function = nest.module.functions[nest.written.function];
-    array::inlineCalls(nest.module, nest.function);
+    nest.function = module.functions[nest.written.function];
+    array::inlineCalls(module, nest.function);
 }
 
 void countWhileLoops(Nest& nest)

@@ -1,6 +1,8 @@
 #include "core/passes/nest/work.h"
 
 #include "core/passes/nest/apply.h"
+#include "core/passes/nest/fold.h"
+#include "core/passes/nest/lift.h"
 #include "core/passes/nest/tiles.h"
 
 #include <algorithm>
@@ -125,7 +127,7 @@ private:
 };
 } // namespace
 
-Work measureWork(const Nest& nest, const Sharing& sharing)
+Work measureWork(Nest nest, const Sharing& sharing)
 {
     Work work{.axes = nest.axes,
               .splits = sharing.splits,
@@ -136,7 +138,19 @@ Work measureWork(const Nest& nest, const Sharing& sharing)
     for (const auto& [array, op] : nest.privateArrays)
         work.privateBytes += nest.flat.at(array) * sizeOf(nest.variable(array).type.dtype);
     const Tiling tiling = findTiling(nest, -1);
-    const Block& body = nest.function.body;
+    // Nearly all points lie away from the edges, where clamps and wraps no longer hide the addresses.
+    const std::vector<Rounds> interior = interiorOf(nest);
+    for (std::size_t i = 0; i < interior.size() && !nest.blockwise; ++i)
+        nest.resize(nest.axes[i], interior[i]);
+    Block& body = nest.function.body;
+    for (Stmt& stmt : body) {
+        Block folded{stmt};
+        fold(nest, folded);
+        if (stmt.kind != Kind::For)
+            stmt = ir::ifElse(ir::boolean(true), std::move(folded));
+        else if (folded.size() == 1)
+            stmt = std::move(folded[0]);
+    }
     Stretch between{.tiled = !tiling.loop};
     StretchCounter outside(nest, -1);
     for (std::size_t i = 0; i < body.size(); ++i) {

@@ -47,7 +47,7 @@ struct Work {
     std::int64_t blockThreads = 0; ///< Of a blockwise nest.
 };
 
-[[nodiscard]] Work measureWork(const Nest& nest, const Sharing& sharing);
+[[nodiscard]] Work measureWork(Nest nest, const Sharing& sharing);
 /// The time in cycles on a large card, or nothing for a schedule that is illegal or absurd. It is meant for ranking.
 [[nodiscard]] std::optional<double> estimateCycles(const Work& work, const Schedule& schedule);
 } // namespace ks::passes::nest

@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Show on a GPU that exports give the recorded results, and take the time that they take in Kernelsmith.
 
-Needs CuPy, PyTorch, CMake and nvcc. The parts are cupy, torch, cmake, ptx, cubin, shapes, folds and timing; timing
-runs last and alone.
+Needs CuPy, PyTorch, CMake and nvcc. The parts are cupy, torch, cmake, ptx, cubin, shapes, folds, schedules and
+timing; timing runs last and alone.
 """
 
 import argparse
@@ -21,6 +21,7 @@ import numpy
 from exporting import DATA, WORKLOADS, Case, export, exported_function, pass_self_test, random_view
 from folds import FOLDS, show_fold
 from images import show_cubin, show_ptx
+from schedules import SCHEDULED, show_schedule
 from timing import TIMED, show_timing
 
 # Every kind of kernel and of argument, for the targets that take long to build.
@@ -100,6 +101,7 @@ PARTS: dict[str, tuple[Callable[[str], None], list[str]]] = {
     "torch": (show_torch, SAMPLE),
     "cmake": (show_cmake, SAMPLE),
     "folds": (show_fold, [*FOLDS]),
+    "schedules": (show_schedule, SCHEDULED),
     "shapes": (show_shapes, ["add", "total", "normalize"]),
     "cupy": (show_cupy, CASES),
     "ptx": (show_ptx, CASES),
