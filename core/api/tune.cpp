@@ -84,6 +84,15 @@ private:
 
     [[nodiscard]] bool isArrayFunction() const { return m_original->translation.kernel.kind != KernelKind::Kernel; }
 
+    [[nodiscard]] bool regroupsAlready() const
+    {
+        const Schedule& own = m_original->translation.schedule.applied;
+        TranslateOptions options = m_request.analysis.options;
+        options.survey = TuneLevel::Reorder;
+        return own.axes.empty() ? translate(m_original->source, m_original->setup, options).schedule.longestSum > 0
+                                : own.regroup;
+    }
+
     /// The arithmetic that the level allows and that makes a difference to this kernel, the boldest first.
     [[nodiscard]] std::vector<Schedule> arithmetics() const
     {
@@ -107,6 +116,9 @@ private:
         ScheduleReport report = translateWith(arithmetic, true).schedule;
         m_longestSum = std::max(m_longestSum, report.longestSum);
         m_result.obstacles = std::move(report.obstacles);
+        // An array function's own mapping may regroup its sums, and then no other has the same bits.
+        if (m_request.level == TuneLevel::Exact && isArrayFunction() && regroupsAlready())
+            report.candidates.clear();
         report.candidates.resize(std::min(report.candidates.size(), kFirstCandidates - 1));
         report.candidates.push_back(arithmetic);
         return std::move(report.candidates);

@@ -89,8 +89,8 @@ private:
     void recordKernel()
     {
         const LaunchPlan& plan = m_translation.plan;
-        m_test.arguments = plan.launches.at(0).arguments;
-        for (int index = 0; index < std::ssize(plan.buffers); ++index) {
+        m_test.arguments = m_each.launch.arguments;
+        for (int index = 0; index < std::ssize(plan.buffers) && !plan.buffers[index].scratch; ++index) {
             bool written = false;
             for (std::size_t i = 0; i < m_test.arguments.size(); ++i)
                 written |= m_test.arguments[i].buffer == index && m_each.entry().parameters[i].written;

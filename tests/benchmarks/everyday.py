@@ -110,7 +110,7 @@ def measure(ksmith: str, name: str, levels: list[str]) -> tuple[dict[str, float]
                 failures.append(f"{name}, {level}: wrong by {off:.1e}")
             if is_held and ratios[level] > workload.limit and (name, level) != ("gelu", "none"):
                 failures.append(f"{name}, {level}: {ratios[level]:.2f} x is over {workload.limit} x")
-    print(row, flush=True)
+    print(row, *failures, sep="\n  ", flush=True)
     return ratios, failures
 
 
@@ -135,7 +135,8 @@ def main() -> int:
                 print(f"{torch.cuda.get_device_name()}, {len(found)} {title}, {level}: geometric mean {mean:.2f} x")
                 if level == "relaxed" and len(found) == len(members) and mean > 1:
                     failures.append(f"the {title} mean is over 1")
-    print("\n".join(failures))
+                    print(failures[-1])
+    print(f"{len(failures)} targets missed or results wrong")
     return int(bool(failures))
 
 

@@ -102,6 +102,7 @@ private slots:
         const Finished exported = ksmith("export rows.py --to cupy -o out");
         QCOMPARE(exported.status, 0);
         KS_VERIFY_CONTAINS(ks::data::readFile(ksmith.path("out/scaled_rows.py")), "constants=((1, 3),)");
+        QCOMPARE(ksmith("export rows.py --to cmake --device sim -o project").status, 0);
     }
 
     void compileGuessesForTheKernelThatCallsTheOthers()

@@ -12,16 +12,18 @@ namespace ks::cuda {
 namespace {
 constexpr int kMostContestSamples = 15;
 constexpr double kContestMilliseconds = 25;
+constexpr double kMostRoundMilliseconds = 5000;
 /// A plan that takes this many times as long as the best so far is not timed again.
 constexpr double kLosingRatio = 1.5;
 
 // Doubles that are not negative have the same order as their bits, so atomicMax serves for them.
 constexpr const char* kDifferenceSource = R"(
+// The kinds are unsigned, signed and floating.
 __device__ double number(unsigned long long bits, int size, int kind)
 {
-    if (kind == 'u')
+    if (kind == 0)
         return bits;
-    if (kind == 'i')
+    if (kind == 1)
         return static_cast<long long>(bits << (64 - 8 * size)) >> (64 - 8 * size);
     if (size > 2)
         return size == 4 ? __uint_as_float(bits) : __longlong_as_double(bits);
@@ -81,8 +83,15 @@ public:
         const Module module = loadModule(binaries.back().report.cubin);
         m_difference = findFunction(module, binaries.back().symbols[0]);
         const OutputCapture discarded(stdout);
+        double start = 0;
         for (std::size_t i = 0; i <= plan.rivals.size(); ++i) {
             m_job.supervisor.progress("timing", static_cast<double>(i) / static_cast<double>(plan.rivals.size() + 1));
+            if (i == 1)
+                start = m_job.clock.milliseconds();
+            if (i > 1 && m_job.clock.milliseconds() - start > kMostRoundMilliseconds) {
+                report.contest.push_back({.failure = "there was no time left for it"});
+                continue;
+            }
             report.contest.push_back(enter(i == 0 ? plan : plan.rivals[i - 1], binaries[i], i == 0));
         }
     }
@@ -195,7 +204,7 @@ private:
         for (const Output& output : m_outputs) {
             const DType dtype = m_job.plan.buffers[output.buffer].element.dtype;
             int size = dtype == DType::Record ? 1 : sizeOf(dtype) / (isComplex(dtype) ? 2 : 1);
-            int kind = isFloat(dtype) || isComplex(dtype) ? 'f' : isSigned(dtype) ? 'i' : 'u';
+            int kind = isFloat(dtype) || isComplex(dtype) ? 2 : isSigned(dtype) ? 1 : 0;
             Address got = *m_blocks[output.buffer];
             Address wanted = *output.expected;
             Address result = *m_found;

@@ -62,7 +62,8 @@ public:
 
     void finish(Stretch& stretch, const Tiling& tiling) const
     {
-        for (const auto& [key, found] : m_found) {
+        for (const auto& entry : m_found) {
+            const Found& found = entry.second;
             Stream stream = found.stream;
             stream.accesses = static_cast<int>(found.constants.size());
             stream.tiled = stream.kind == Touch::Kind::Load &&
