@@ -127,6 +127,7 @@ private slots:
                     .contains("tiles of 'a' and 'b'"));
         api::AnalysisRequest running = everyday("arrays.py", "running_sum", {{"x", "float32[4000000]"}});
         QVERIFY(strategy(running).contains("parallel scan for 'total'"));
+        QVERIFY(strategy(everyday("arrays.py", "softmax", {{"x", "float32[4000000,8]"}})).contains("per item"));
         running.setup.strictOrder = true;
         QVERIFY(!strategy(running).contains("scan"));
     }

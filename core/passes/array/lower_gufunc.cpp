@@ -223,7 +223,7 @@ bool gufuncSuitsOptimiser(const ir::Module& module, int body, const LoopNest& ne
                                return entry.second.alongRow && !entry.second.nested;
                            });
     const bool rowsAreDense = input->core.strides == Shape{1} && std::ranges::count(input->strides, 0) == 0;
-    return !walksRows || !rowsAreDense || count < tuning::kLeastTeams || core < tuning::kWarp;
+    return !walksRows || !rowsAreDense || count < tuning::kLeastTeams;
 }
 
 bool hasTunedGufunc(const LoopNest& nest)
