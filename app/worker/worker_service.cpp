@@ -2,7 +2,7 @@
 
 #include "app/worker/sanitizer.h"
 #include "core/base/codes.h"
-#include "core/base/parallel.h"
+#include "core/data/parallel.h"
 #include "core/base/wire.h"
 #include "core/cuda/gpu/contest.h"
 #include "core/data/elements.h"
@@ -15,6 +15,15 @@
 
 namespace ks::app {
 namespace {
+/// Throws its first error.
+void requireCompiled(const device::Binary& binary)
+{
+    for (const Diagnostic& diagnostic : binary.report.diagnostics) {
+        if (diagnostic.severity == Severity::Error)
+            throw Error(binary.report.fault, diagnostic);
+    }
+}
+
 using worker::Answer;
 using worker::Message;
 
@@ -51,12 +60,7 @@ public:
     const std::vector<device::Binary>& binaries()
     {
         m_done.get();
-        for (const device::Binary& binary : m_binaries) {
-            for (const Diagnostic& diagnostic : binary.report.diagnostics) {
-                if (diagnostic.severity == Severity::Error)
-                    throw Error(binary.report.fault, diagnostic);
-            }
-        }
+        std::ranges::for_each(m_binaries, requireCompiled);
         return m_binaries;
     }
 
@@ -111,14 +115,14 @@ WorkerService::WorkerService(WorkerOptions options)
 }
 
 device::Binary WorkerService::compileProgram(const Program& program, cuda::CompileTask task,
-                                             device::Supervisor& supervisor)
+                                             device::Supervisor& supervisor, bool alone)
 {
     const device::TimeLimit limit(supervisor, kCompileSeconds,
                                   {.code = codes::kTimeout,
                                    .file = program.sourcePath,
                                    .message = fmt::format("the compiler was still running after {} s", kCompileSeconds),
                                    .help = "unroll less, or instantiate fewer templates"});
-    task.precompileHeaders = !m_options.oneJob;
+    task.precompileHeaders = alone && !m_options.oneJob;
     task.stop = &supervisor.stopFlag();
     return m_compiler.compile(program, task);
 }
@@ -167,23 +171,16 @@ Answer WorkerService::contest(const worker::RunCall& call, device::Device& devic
     supervisor.progress(device::kCompilingActivity);
     std::vector<device::Binary> binaries(plans.size());
     const std::shared_future<void> compiled = std::async(std::launch::async, [&] {
-        forEachInParallel(plans.size(), [&](std::size_t i) {
-            cuda::CompileTask task{report.device.arch, firstLaunchOf(*plans[i], 0)};
-            task.precompileHeaders = false;
-            task.stop = &supervisor.stopFlag();
+        data::forEachChunk(std::ssize(plans), 1, [&](std::int64_t i, std::int64_t) {
             if (!supervisor.stopFlag())
-                binaries[i] = m_compiler.compile(plans[i]->programs[0], task);
+                binaries[i] = compileProgram(plans[i]->programs[0], {report.device.arch, firstLaunchOf(*plans[i], 0)}, supervisor, false);
         });
     });
     const auto wait = [&]() -> const std::vector<device::Binary>& {
         compiled.get();
         supervisor.throwIfStopped();
-        for (const device::Binary* needed : {&binaries.front(), &binaries.back()}) {
-            for (const Diagnostic& diagnostic : needed->report.diagnostics) {
-                if (diagnostic.severity == Severity::Error)
-                    throw Error(needed->report.fault, diagnostic);
-            }
-        }
+        requireCompiled(binaries.front());
+        requireCompiled(binaries.back());
         return binaries;
     };
     const device::Stopwatch clock;

@@ -20,8 +20,9 @@ public:
     void cleanUp(bool idle) override;
 
 private:
+    /// Only a compile that runs `alone` may precompile headers.
     [[nodiscard]] device::Binary compileProgram(const Program& program, cuda::CompileTask task,
-                                                device::Supervisor& supervisor);
+                                                device::Supervisor& supervisor, bool alone = true);
     [[nodiscard]] CompileReport compile(const worker::CompileCall& call, device::Supervisor& supervisor);
     [[nodiscard]] std::vector<std::uint32_t> missingInputs(const worker::RunCall& call);
     [[nodiscard]] worker::Answer run(const worker::RunCall& call, device::Supervisor& supervisor);

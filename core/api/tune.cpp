@@ -2,7 +2,7 @@
 
 #include "core/base/codes.h"
 #include "core/base/hash.h"
-#include "core/base/parallel.h"
+#include "core/data/parallel.h"
 #include "core/store/kernel_cache.h"
 
 #include <algorithm>
@@ -187,7 +187,7 @@ private:
         };
         progress({}, 0);
         std::vector<Translation> translations(schedules.size());
-        forEachInParallel(schedules.size(), [&](std::size_t i) { translations[i] = translateWith(schedules[i]); });
+        data::forEachChunk(std::ssize(schedules), 1, [&](std::int64_t i, std::int64_t) { translations[i] = translateWith(schedules[i]); });
         Translation original = m_original->translation;
         std::vector<ContestEntry> entries(schedules.size());
         for (std::size_t i = 0; i < schedules.size(); ++i) {

@@ -31,13 +31,6 @@ passes::nest::Call callOf(const array::KernelLaunch& launch)
 {
     return {launch.function, {launch.blocks}, {launch.threads}, 0, launch.arguments};
 }
-
-int entryOf(const Program& program, int function)
-{
-    const auto found = std::find_if(program.entries.begin(), program.entries.end(),
-                                    [&](const Entry& entry) { return entry.irFunction == function; });
-    return static_cast<int>(found - program.entries.begin());
-}
 } // namespace
 
 DType dtypeOf(const BoundArgument& argument)

@@ -87,9 +87,10 @@ void planLaunch(const SourceFile& source, frontend::Frontend& file, const Kernel
         throw Error(Fault::Usage, codes::kBadReduction,
                     fmt::format("'{}' is a kernel, and only a ufunc of two arguments can reduce", kernel.name),
                     "leave out --reduce", source.path);
-    (kernel.kind != KernelKind::Kernel ? planArrayFunction
-     : handWritten                     ? planCudaKernel
-                                       : planKernel)(request, translation);
+    if (kernel.kind != KernelKind::Kernel)
+        planArrayFunction(request, translation);
+    else
+        (handWritten ? planCudaKernel : planKernel)(request, translation);
     ScheduleReport& report = translation.schedule;
     if (handWritten && !schedule.axes.empty())
         warnOfIgnoredSchedule(request, {"CUDA C++ keeps the threads that it was written with", kernel.span},

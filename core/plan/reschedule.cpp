@@ -83,6 +83,13 @@ void applyArithmetic(const Request& request, ir::Module& module, Translation& tr
     translation.schedule.applied.float32 = request.schedule.float32 && passes::demoteFloats(module);
 }
 
+int entryOf(const Program& program, int function)
+{
+    const auto found = std::find_if(program.entries.begin(), program.entries.end(),
+                                    [&](const Entry& entry) { return entry.irFunction == function; });
+    return static_cast<int>(found - program.entries.begin());
+}
+
 void addCalls(const Request& request, ir::Module module, std::vector<nest::Call> calls, bool anySize,
               const CompileOptions& defaults, Translation& translation)
 {
@@ -92,8 +99,7 @@ void addCalls(const Request& request, ir::Module module, std::vector<nest::Call>
     Program program = finishProgram(request, unit, defaults);
     for (std::size_t i = 0; i < calls.size(); ++i) {
         const passes::LaunchShape& shape = unit.launches[i];
-        const auto entry = std::ranges::find(program.entries, shape.function, &Entry::irFunction);
-        translation.plan.launches.push_back({.entry = static_cast<int>(entry - program.entries.begin()),
+        translation.plan.launches.push_back({.entry = entryOf(program, shape.function),
                                              .grid = shape.grid,
                                              .block = shape.block,
                                              .sharedBytes = shape.sharedBytes,

@@ -15,6 +15,8 @@ namespace ks::planning {
 /// For a module that reschedule left alone: applies what the schedule says of arithmetic.
 void applyArithmetic(const Request& request, ir::Module& module, Translation& translation);
 
+/// The index of the entry for one of the module's functions.
+[[nodiscard]] int entryOf(const Program& program, int function);
 /// Compiles the calls as one program, and adds them to the plan.
 void addCalls(const Request& request, ir::Module module, std::vector<passes::nest::Call> calls, bool anySize,
               const CompileOptions& defaults, Translation& translation);

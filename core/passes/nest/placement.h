@@ -1,9 +1,10 @@
 // Where a thread stands under a schedule: in its block, along each axis, and in its team.
 #pragma once
+#include "core/passes/array/tuning.h"
 #include "core/passes/nest/nest.h"
 
 namespace ks::passes::nest {
-inline constexpr int kWarp = 32;
+using array::tuning::kWarp;
 inline constexpr int kWidestAccess = 16;
 
 /// The first block's tile starts here, at or below `low`, so that runs begin at aligned elements.

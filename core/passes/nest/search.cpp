@@ -63,12 +63,12 @@ std::vector<Knob> knobsOf(const Work& work, Schedule& schedule)
 
 Schedule startingPoint(const Work& work, Schedule schedule, const std::vector<std::string>& order, bool shares)
 {
-    for (const std::string& name : order)
-        schedule.axes.push_back(
-            {name, 1,
-             extentOf(work, name) == 3 || (name == kLoopsAxis && shares && extentOf(work, name) >= 1024)
-                 ? static_cast<int>(std::min<std::int64_t>(extentOf(work, name), 4))
-                 : 1});
+    // The descent would not find these runs by itself: three colours or coordinates whole, and wide loads in a long loop.
+    for (const std::string& name : order) {
+        const std::int64_t extent = extentOf(work, name);
+        const bool isLongLoop = name == kLoopsAxis && shares && extent >= 1024;
+        schedule.axes.push_back({.name = name, .run = extent == 3 ? 3 : isLongLoop ? 4 : 1});
+    }
     // The first two axes start with a fair share, and any of them may then take the threads that are left.
     for (const int most : {order.size() > 1 && (schedule.tile > 0 || shares) ? 16 : kWarp, kUsualThreads}) {
         for (AxisSchedule& axis : schedule.axes) {
