@@ -57,13 +57,12 @@ std::optional<nest::Scheduled> reschedule(const Request& request, ir::Module mod
             warnOfIgnoredSchedule(request, why, translation);
         return std::nullopt;
     }
-    // The compiler ignores a cap on registers where a kernel has launch bounds, so they have to express it.
+    // The compiler ignores a cap on registers where a kernel has launch bounds, so the tighter of the two stays.
     const int cap = request.setup.options.maxRegisters;
     for (const nest::Call& each : scheduled->calls) {
         ir::Function& kernel = scheduled->module.functions[each.function];
-        kernel.minBlocks = cap == 0 ? 0
-                                    : std::clamp(kBlockRegisters / (cap * kernel.maxThreads), 1,
-                                                 std::min(1024 / kernel.maxThreads, 16));
+        if (cap > 0 && cap * kernel.maxThreads <= kBlockRegisters)
+            kernel.maxThreads = 0;
     }
     return scheduled;
 }

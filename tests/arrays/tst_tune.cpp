@@ -118,6 +118,16 @@ private slots:
         QCOMPARE(call.translation.plan.launches.at(0).grid.x, 2);
     }
 
+    void aSchedulesRegisterCapHolds()
+    {
+        if (!hasCompiler())
+            QSKIP("there is no NVRTC");
+        const std::string square = "float32[1024,1024]";
+        api::AnalysisRequest request = everyday("kernels.py", "matmul", {{"a", square}, {"b", square}, {"out", square}});
+        request.setup.schedule = "j:16x4 i:16x4 tile=16 registers=40";
+        QCOMPARE(sharedEngine().compile(api::analyse(request)->translation).resources.at(0).registers, 40);
+    }
+
     void largeArrayFunctionsAreScheduledWithNoFlag()
     {
         const auto strategy = [](const api::AnalysisRequest& request) {
