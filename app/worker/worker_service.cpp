@@ -2,11 +2,11 @@
 
 #include "app/worker/sanitizer.h"
 #include "core/base/codes.h"
-#include "core/data/parallel.h"
 #include "core/base/wire.h"
 #include "core/cuda/gpu/contest.h"
 #include "core/data/elements.h"
 #include "core/data/memory.h"
+#include "core/data/parallel.h"
 #include "core/data/summary.h"
 
 #include <algorithm>
@@ -173,7 +173,8 @@ Answer WorkerService::contest(const worker::RunCall& call, device::Device& devic
     const std::shared_future<void> compiled = std::async(std::launch::async, [&] {
         data::forEachChunk(std::ssize(plans), 1, [&](std::int64_t i, std::int64_t) {
             if (!supervisor.stopFlag())
-                binaries[i] = compileProgram(plans[i]->programs[0], {report.device.arch, firstLaunchOf(*plans[i], 0)}, supervisor, false);
+                binaries[i] = compileProgram(plans[i]->programs[0], {report.device.arch, firstLaunchOf(*plans[i], 0)},
+                                             supervisor, false);
         });
     });
     const auto wait = [&]() -> const std::vector<device::Binary>& {

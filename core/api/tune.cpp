@@ -187,7 +187,8 @@ private:
         };
         progress({}, 0);
         std::vector<Translation> translations(schedules.size());
-        data::forEachChunk(std::ssize(schedules), 1, [&](std::int64_t i, std::int64_t) { translations[i] = translateWith(schedules[i]); });
+        data::forEachChunk(std::ssize(schedules), 1,
+                           [&](std::int64_t i, std::int64_t) { translations[i] = translateWith(schedules[i]); });
         Translation original = m_original->translation;
         std::vector<ContestEntry> entries(schedules.size());
         for (std::size_t i = 0; i < schedules.size(); ++i) {

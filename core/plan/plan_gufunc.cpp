@@ -310,12 +310,21 @@ private:
         }
         function.kernels = array::portableGufunc(m_plan.module(), body, nest, symbols, m_plan.options());
         const int tuned = elementCount(nest.shape) > 0 ? specialiseForOwnArrays(nest) : -1;
-        if (tuned >= 0 && array::hasTunedGufunc(nest) && m_plan.request().schedule.axes.empty() &&
-            !lowerings(tuned, nest).suitsOptimiser) {
-            function.kernels.insert(function.kernels.begin(),
-                                    array::tunedGufunc(m_plan.module(), tuned, nest, symbols, m_plan.options()));
-        } else if (tuned >= 0) {
-            function.measured = m_plan.measure(passedOperands(nest), lowerings(tuned, nest));
+        if (tuned >= 0) {
+            const Lowerings own = lowerings(tuned, nest);
+            const bool servesMoreItems = array::hasTunedGufunc(nest);
+            const bool measures = !servesMoreItems || own.suitsOptimiser || !m_plan.request().schedule.axes.empty();
+            if (servesMoreItems) {
+                // Either lowering may rewrite the body, so each has its own.
+                std::vector<ir::Function>& functions = m_plan.module().functions;
+                if (measures)
+                    functions.push_back(functions[tuned]);
+                const int copy = measures ? static_cast<int>(functions.size()) - 1 : tuned;
+                function.kernels.insert(function.kernels.begin(),
+                                        array::tunedGufunc(m_plan.module(), copy, nest, symbols, m_plan.options()));
+            }
+            if (measures)
+                function.measured = m_plan.measure(passedOperands(nest), own);
         }
         m_plan.finishPortable(std::move(function));
     }

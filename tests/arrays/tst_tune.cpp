@@ -123,7 +123,8 @@ private slots:
         if (!hasCompiler())
             QSKIP("there is no NVRTC");
         const std::string square = "float32[1024,1024]";
-        api::AnalysisRequest request = everyday("kernels.py", "matmul", {{"a", square}, {"b", square}, {"out", square}});
+        api::AnalysisRequest request =
+            everyday("kernels.py", "matmul", {{"a", square}, {"b", square}, {"out", square}});
         request.setup.schedule = "j:16x4 i:16x4 tile=16 registers=40";
         QCOMPARE(sharedEngine().compile(api::analyse(request)->translation).resources.at(0).registers, 40);
     }
@@ -140,6 +141,17 @@ private slots:
         QVERIFY(strategy(everyday("arrays.py", "softmax", {{"x", "float32[4000000,8]"}})).contains("per item"));
         running.setup.strictOrder = true;
         QVERIFY(!strategy(running).contains("scan"));
+    }
+
+    void aScheduledGufuncsExportStillServesOtherCounts()
+    {
+        api::AnalysisRequest request = everyday("arrays.py", "softmax", {{"x", "float32[100,1000]"}});
+        request.options.portable = true;
+        const api::Translation translation = api::analyse(request)->translation;
+        QVERIFY(!translation.portable.measured.passes.empty());
+        QVERIFY(!translation.portable.kernels.at(0).tunedFor.empty());
+        if (hasCompiler())
+            QCOMPARE(compileProblems(translation), "");
     }
 
     void aSearchIsFasterRightAndRemembered()

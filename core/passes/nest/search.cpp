@@ -63,7 +63,8 @@ std::vector<Knob> knobsOf(const Work& work, Schedule& schedule)
 
 Schedule startingPoint(const Work& work, Schedule schedule, const std::vector<std::string>& order, bool shares)
 {
-    // The descent would not find these runs by itself: three colours or coordinates whole, and wide loads in a long loop.
+    // The descent would not find these runs by itself: three colours or coordinates whole, and wide loads in a long
+    // loop.
     for (const std::string& name : order) {
         const std::int64_t extent = extentOf(work, name);
         const bool isLongLoop = name == kLoopsAxis && shares && extent >= 1024;
