@@ -22,6 +22,7 @@ struct Options {
     QString setup;
     std::optional<RunKind> run;
     bool runProgram = false;
+    bool tune = false;
     QStringList panels;
     QString screenshot;
     QSize size;
@@ -46,6 +47,7 @@ void describeOptions(QCommandLineParser& parser)
          {"run", "Run the kernel."},
          {"check", "Run it with checks."},
          {"profile", "Profile it."},
+         {"tune", "Tune it."},
          {"run-program", "Run the file in your own Python, and record its kernels."},
          {"panel", "Show a panel; may be repeated. One of: " + PanelArea::names().join(", ") + '.', "NAME"},
          {"screenshot", "Save the window's picture once all is done, and exit. Needs no display.", "OUT.png"},
@@ -63,6 +65,7 @@ Options readOptions(const QCommandLineParser& parser)
     Options options{.file = parser.positionalArguments().value(0),
                     .setup = parser.value("setup"),
                     .runProgram = parser.isSet("run-program"),
+                    .tune = parser.isSet("tune"),
                     .panels = parser.values("panel"),
                     .screenshot = parser.value("screenshot")};
     require(parser.positionalArguments().size() + (parser.isSet("example") ? 1 : 0) <= 1,
@@ -132,6 +135,8 @@ int showWindow(const Options& options)
         bench.document().chooseSetup(setup);
         if (options.runProgram)
             bench.programs().run();
+        else if (options.tune)
+            bench.runner().tune();
         else if (options.run)
             bench.runner().run(*options.run);
     };

@@ -92,7 +92,8 @@ public:
                 report.contest.push_back({.failure = "there was no time left for it"});
                 continue;
             }
-            report.contest.push_back(enter(i == 0 ? plan : plan.rivals[i - 1], binaries[i], i == 0));
+            report.contest.push_back(i == 0 ? enter(plan, binaries[i], true)
+                                            : enterRival(plan.rivals[i - 1], binaries[i]));
         }
     }
 
@@ -131,6 +132,18 @@ private:
                 require(driver().copyOnDevice(*m_outputs.back().before, address, bytes, m_stream), "keep an array");
         }
         synchronize();
+    }
+
+    /// A rival that the driver will not load or launch loses alone, unless it has left the context unusable.
+    ContestEntry enterRival(const LaunchPlan& plan, const device::Binary& binary)
+    {
+        try {
+            return enter(plan, binary, false);
+        } catch (const Error& error) {
+            m_job.supervisor.throwIfStopped();
+            synchronize();
+            return {.failure = error.what()};
+        }
     }
 
     ContestEntry enter(const LaunchPlan& plan, const device::Binary& binary, bool isOriginal)
