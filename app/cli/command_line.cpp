@@ -60,7 +60,8 @@ void addLaunchFlags(CLI::App& app, CommandLine& line)
     app.add_option("--kernel", launch.kernel, "Which kernel, if the file has several")->type_name("NAME");
     addList(app, "--arg", launch.arguments, "NAME=VALUE", "An argument");
     addList(app, "--hint", launch.hints, "NAME=in|out|inout", "Which way an array is copied (default inout)");
-    addList(app, "--define", launch.defines, "NAME=VALUE", "Override a module constant, or set a macro");
+    addList(app, "-D,--define", launch.defines, "NAME=VALUE", "Override a module constant, or set a macro");
+    addList(app, "-I,--include", launch.includeFolders, "FOLDER", "Where CUDA C++ finds its own headers");
     app.add_option("--grid", launch.grid, "Blocks; by default, as many as the guards and indices call for")
         ->type_name("X[,Y[,Z]]");
     app.add_option("--block", launch.block, "Threads in a block")->type_name("X[,Y[,Z]]");

@@ -31,6 +31,7 @@ struct LaunchFlags {
     std::vector<std::string> arguments; ///< "NAME=VALUE", as are the other lists.
     std::vector<std::string> hints;
     std::vector<std::string> defines;
+    std::vector<std::string> includeFolders;
     std::vector<std::string> expectations;
     std::string grid;
     std::string block;

@@ -118,8 +118,13 @@ Setup makeSetup(const SourceFile& source, const LaunchFlags& flags)
     Setup setup = savedSetup(source, flags);
     applyArguments(source, flags, setup);
     for (const std::string& text : flags.defines) {
-        const auto [name, value] = splitAssignment(text, "--define");
+        const bool isFlag = text.find('=') == std::string::npos && !source.path.ends_with(".py");
+        const auto [name, value] = splitAssignment(isFlag ? text + "=1" : text, "--define");
         setup.defines[name] = value;
+    }
+    for (const std::string& folder : flags.includeFolders) {
+        if (const std::string path = pathFromKernel(source, folder); std::ranges::count(setup.includeFolders, path) == 0)
+            setup.includeFolders.push_back(path);
     }
     overrideText(setup.kernel, flags.kernel);
     overrideText(setup.geometry.grid, flags.grid);

@@ -58,7 +58,7 @@ KernelInfo instantiatedKernel(const Analysis& analysis)
         if (std::string value; std::getline(values, value, ','))
             defines.emplace(parameter, value);
     }
-    const Outline instantiated = outline(analysis.source, defines);
+    const Outline instantiated = outline(analysis.source, defines, analysis.setup.includeFolders);
     const KernelInfo* found = frontend::lookUpKernel(instantiated, kernel.name);
     return found != nullptr ? *found : kernel;
 }
@@ -126,7 +126,7 @@ SharedAnalysis analyse(AnalysisRequest request)
     auto analysis = std::make_shared<Analysis>(Analysis{std::move(request.source), std::move(request.setup)});
     const bool editing = request.completion == Completion::Always;
     if (editing || (request.completion == Completion::IfEmpty && analysis->setup.arguments.empty())) {
-        analysis->outline = outline(analysis->source, analysis->setup.defines);
+        analysis->outline = outline(analysis->source, analysis->setup.defines, analysis->setup.includeFolders);
         if (const KernelInfo* main = frontend::mainKernel(analysis->outline);
             main != nullptr && analysis->setup.kernel.empty())
             analysis->setup.kernel = main->name;

@@ -37,7 +37,7 @@ RunReport runOrThrow(const Task& task, const Translation& translation, const Run
 NamedArrays runReferenceKernel(const Task& task, const Analysis& ours, const RunRequest& request)
 {
     const std::string subject = "the reference kernel '" + request.reference.kernel + "' did not run";
-    const Outline kernels = outline(ours.source, ours.setup.defines);
+    const Outline kernels = outline(ours.source, ours.setup.defines, ours.setup.includeFolders);
     const KernelInfo* kernel = frontend::lookUpKernel(kernels, request.reference.kernel);
     if (kernel == nullptr)
         throw Error(Fault::Usage, codes::kUnknownKernel, subject + ": the file has no kernel of that name",

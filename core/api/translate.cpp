@@ -7,10 +7,10 @@
 #include "core/record/expressions.h"
 
 namespace ks::api {
-Outline outline(const SourceFile& source, const std::map<std::string, std::string>& defines)
+Outline outline(const SourceFile& source, const std::map<std::string, std::string>& defines, const std::vector<std::string>& includeFolders)
 {
     try {
-        return frontend::open(source, defines)->outline();
+        return frontend::open(source, defines, includeFolders)->outline();
     } catch (const Error& error) {
         return {.diagnostics = {error.diagnostic()}};
     }

@@ -163,9 +163,8 @@ private:
         double roundoff = 0x1p-53;
         for (const Buffer& buffer : m_original->translation.plan.buffers) {
             const DType dtype = buffer.element.dtype;
-            roundoff = std::max(roundoff, dtype == DType::F16                          ? 0x1p-11
-                                          : dtype == DType::F32 || dtype == DType::C64 ? 0x1p-24
-                                                                                       : 0);
+            if (isFloat(partType(dtype)))
+                roundoff = std::max(roundoff, std::ldexp(0.5, -traitsOf(partType(dtype)).fractionBits));
         }
         // Most of the difference after regrouping is the error of the original's own long sum.
         const bool regroups = m_request.level != TuneLevel::Exact;

@@ -26,6 +26,11 @@ struct Code {
 [[nodiscard]] Code postfix(const Code& a, std::string_view suffix, DType dtype = DType::Record);
 [[nodiscard]] Code call(std::string_view function, std::string_view arguments, DType dtype = DType::Record);
 
+/// The toolkit's header for a dtype that isNarrowFloat.
+[[nodiscard]] constexpr std::string_view headerOf(DType dtype)
+{
+    return dtype == DType::F16 ? "cuda_fp16.h" : dtype == DType::BF16 ? "cuda_bf16.h" : "cuda_fp8.h";
+}
 /// "int", "unsigned long long", "__half", "ks::complex<float>".
 [[nodiscard]] std::string_view scalarTypeName(DType dtype);
 /// The type after C's integer promotion.

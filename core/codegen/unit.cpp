@@ -202,8 +202,8 @@ Listing Unit::preamble()
     helpers += helpers.empty() && !m_definitions.empty() ? m_definitions.substr(1) : m_definitions;
 
     Listing listing;
-    if (m_usesHalf)
-        listing.addParagraph("#include <cuda_fp16.h>\n");
+    for (const std::string_view header : m_headers)
+        listing.addParagraph(concat("#include <", header, ">\n"));
     if (!helpers.empty())
         listing.addParagraph(concat("namespace ks {\n", helpers, "} // namespace ks\n"));
     listing.addParagraph(m_constantDefinitions);

@@ -129,7 +129,7 @@ private:
     std::map<ConstantKey, NamedConstant> m_constants;
     std::set<std::string> m_helpers;
     std::set<std::string> m_wrappedFunctions;
-    bool m_usesHalf = false;
+    std::set<std::string_view> m_headers;
     std::string m_definitions; ///< Structs and wrappers for `namespace ks`, each after those that it needs.
     std::string m_constantDefinitions;
     Diagnostics m_sites;

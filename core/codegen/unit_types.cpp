@@ -14,7 +14,8 @@ bool fieldIsMisplaced(const ElementType& record, const RecordField& field)
 
 std::string_view Unit::scalarType(DType dtype)
 {
-    m_usesHalf |= dtype == DType::F16;
+    if (isNarrowFloat(dtype))
+        m_headers.insert(headerOf(dtype));
     if (isComplex(dtype))
         m_helpers.emplace("complex");
     return scalarTypeName(dtype);

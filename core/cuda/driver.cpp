@@ -58,6 +58,13 @@ struct BoundDriver {
         library.bind(api.eventDestroy, "cuEventDestroy_v2");
         library.bind(api.eventRecord, "cuEventRecord");
         library.bind(api.eventElapsed, "cuEventElapsedTime");
+        library.bindOptional(api.arrayCreate, "cuArray3DCreate_v2");
+        library.bindOptional(api.arrayDestroy, "cuArrayDestroy");
+        library.bindOptional(api.copyTexels, "cuMemcpy3DAsync_v2");
+        library.bindOptional(api.textureCreate, "cuTexObjectCreate");
+        library.bindOptional(api.textureDestroy, "cuTexObjectDestroy");
+        library.bindOptional(api.surfaceCreate, "cuSurfObjectCreate");
+        library.bindOptional(api.surfaceDestroy, "cuSurfObjectDestroy");
     }
 };
 

@@ -2,6 +2,8 @@
 #pragma once
 #include "core/base/diagnostic.h"
 
+#include <array>
+
 namespace ks::cuda {
 using Result = int;
 using Address = std::uint64_t;
@@ -14,6 +16,7 @@ using EventHandle = struct CUevent_st*;
 inline constexpr Result kSuccess = 0;
 inline constexpr Result kOutOfMemory = 2;
 inline constexpr Result kAssertFailed = 710;
+inline constexpr Result kNotSupported = 801;
 
 enum class DeviceAttribute : int { // NOLINT(performance-enum-size): the driver's ABI
     Multiprocessors = 16,
@@ -30,6 +33,41 @@ enum class FunctionAttribute : int { // NOLINT(performance-enum-size)
     MaxDynamicSharedBytes = 8,
 };
 enum class Limit : int { PrintfBytes = 1, HeapBytes = 2 }; // NOLINT(performance-enum-size)
+
+// These have the layouts of CUDA_ARRAY3D_DESCRIPTOR, CUDA_MEMCPY3D, CUDA_RESOURCE_DESC and CUDA_TEXTURE_DESC.
+struct CUarray_st;
+struct TexelArrayShape {
+    std::size_t width, height, depth;
+    int format;
+    unsigned channels, flags;
+};
+struct TexelCopy {
+    struct Side {
+        std::array<std::size_t, 4> origin;
+        int kind;
+        const void* host;
+        Address device;
+        CUarray_st* array;
+        void* reserved;
+        std::size_t pitch, height;
+    } from, to;
+    std::size_t rowBytes, height, depth;
+};
+struct TextureSource {
+    int kind;
+    Address memory; ///< Or an array's handle.
+    int format;
+    unsigned channels;
+    std::size_t bytes;
+    std::array<int, 28> reserved;
+};
+struct TextureSampling {
+    std::array<int, 3> edges;
+    int filter;
+    unsigned flags;
+    std::array<int, 21> reserved;
+};
+static_assert(sizeof(TexelCopy) == 200 && sizeof(TextureSource) == 144 && sizeof(TextureSampling) == 104);
 
 struct Driver {
     Result (*init)(unsigned);
@@ -73,6 +111,14 @@ struct Driver {
     Result (*eventDestroy)(EventHandle);
     Result (*eventRecord)(EventHandle, StreamHandle);
     Result (*eventElapsed)(float*, EventHandle, EventHandle);
+    // Only textures need these, so a driver may lack them.
+    Result (*arrayCreate)(CUarray_st**, const TexelArrayShape*);
+    Result (*arrayDestroy)(CUarray_st*);
+    Result (*copyTexels)(const TexelCopy*, StreamHandle);
+    Result (*textureCreate)(Address*, const TextureSource*, const TextureSampling*, const void*);
+    Result (*textureDestroy)(Address);
+    Result (*surfaceCreate)(Address*, const TextureSource*);
+    Result (*surfaceDestroy)(Address);
 };
 
 /// 1000 × major + 10 × minor, or 0 with no working driver. It does not initialise the driver.

@@ -8,18 +8,17 @@
 
 #include <algorithm>
 #include <array>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace ks::data {
 namespace {
-constexpr std::array<std::string_view, 7> kContentsNames = {"zeros",  "ones",   "arange", "uniform",
-                                                            "normal", "states", "file"};
+constexpr std::array<std::string_view, 9> kContentsNames = {"zeros", "ones", "arange", "uniform", "normal", "states", "file", "full", "list"};
 
 [[noreturn]] void rejectValue(const std::string& name, std::string_view cause)
 {
     throw Error(Fault::Usage, codes::kBadArgument, fmt::format("argument '{}': {}", name, cause),
-                "write data.npy, data.npz:key, data.csv, 2.5, float32:2.5 or float32[1024,1024]:zeros "
-                "(or ones, arange, uniform, normal)");
+                "write data.npy, data.npz:key, data.csv, 2.5, float32:2.5, int32:[1,2,3] or float32[1024,1024]:zeros "
+                "(or ones, full(2.5), arange, arange(start,step), uniform, uniform(low,high), normal)");
 }
 
 bool isScalarText(std::string_view text)
@@ -51,12 +50,21 @@ std::optional<std::string_view> takeOption(std::string_view& text, std::string_v
 void parseShape(std::string_view text, Argument& argument)
 {
     std::vector<std::string_view> extents = splitAtCommas(text);
-    if (!extents.empty() && (toLower(extents.back()) == "f" || toLower(extents.back()) == "c")) {
+    // In "N,C" both name constants, as they often do in a network's code.
+    const bool ordered = !extents.empty() && (toLower(extents.back()) == "f" || toLower(extents.back()) == "c");
+    if (ordered && (extents.size() == 1 || extents.back() != "C" || parseInteger(extents[extents.size() - 2]))) {
         argument.order = toLower(extents.back()) == "f" ? Order::F : Order::C;
         extents.pop_back();
     }
     if (extents.size() > kMaxRank)
         rejectValue(argument.name, fmt::format("an array may have at most {} axes", kMaxRank));
+    const auto namesConstant = [](std::string_view extent) {
+        return !parseNumber(extent) && std::ranges::any_of(extent, [](unsigned char c) { return std::isalpha(c) != 0; });
+    };
+    if (std::ranges::any_of(extents, namesConstant)) {
+        argument.namedShape = fmt::format("{}", fmt::join(extents, ","));
+        return;
+    }
     for (const std::string_view extent : extents) {
         argument.shape.push_back(parseInteger(extent).value_or(-1));
         if (argument.shape.back() < 0)
@@ -79,8 +87,11 @@ void parseGenerated(std::string_view type, std::string_view text, Argument& argu
     parseShape(text.substr(1, close - 1), argument);
     if (close + 1 < text.size()) {
         const std::string_view word = trim(text.substr(close + 2));
-        argument.contents = parseContents(word).value_or(Contents::File);
-        if (argument.contents == Contents::File)
+        const std::size_t open = word.ends_with(')') ? word.find('(') : std::string_view::npos;
+        argument.contents = parseContents(word.substr(0, open)).value_or(Contents::File);
+        if (open != std::string_view::npos)
+            argument.fill = trim(word.substr(open + 1, word.size() - open - 2));
+        if (argument.contents == Contents::File || argument.contents == Contents::List)
             rejectValue(argument.name, fmt::format("'{}' is not a way to fill an array", excerpt(word)));
     }
     const bool states = argument.contents == Contents::RandomStates;
@@ -94,6 +105,8 @@ void parseGenerated(std::string_view type, std::string_view text, Argument& argu
 std::size_t typeLength(std::string_view text)
 {
     const std::size_t brace = text.starts_with('{') ? text.find('}') : std::string_view::npos;
+    if (const std::size_t unit = text.find(']'); unit != std::string_view::npos && parseMeaning(text.substr(0, unit + 1)))
+        return unit + 1;
     return brace != std::string_view::npos ? brace + 1 : std::min(text.find_first_of("[:"), text.size());
 }
 } // namespace
@@ -132,11 +145,19 @@ Argument parseArgument(const std::string& name, std::string_view value)
         }
     }
     if (!isScalarText(text)) {
+        argument.sampler = takeOption(text, ":sampler=").value_or("");
         argument.shares = takeOption(text, ":shares=").value_or("");
         argument.view = takeOption(text, ":view=").value_or("");
     }
     const std::string_view type = isScalarText(text) ? std::string_view() : text.substr(0, typeLength(text));
     const std::string_view rest = text.substr(type.size());
+    // "[4]" alone is refused below, since it could be a shape as well as a list.
+    if (rest.starts_with(":[") && rest.ends_with(']')) {
+        argument.element = parseElementType(type);
+        argument.contents = Contents::List;
+        argument.fill = rest.substr(1);
+        return argument;
+    }
     if (rest.starts_with('[') && !isFileText(text)) {
         parseGenerated(type, rest, argument);
         return argument;
@@ -168,7 +189,10 @@ std::string formatArgument(const Argument& argument)
     if (!argument.isArray)
         return prefix + argument.value;
     const std::string view = (argument.view.empty() ? "" : ":view=" + argument.view) +
-                             (argument.shares.empty() ? "" : ":shares=" + argument.shares);
+                             (argument.shares.empty() ? "" : ":shares=" + argument.shares) +
+                             (argument.sampler.empty() ? "" : ":sampler=" + argument.sampler);
+    if (argument.contents == Contents::List)
+        return (type.empty() ? "float32:" : prefix) + argument.fill + view;
     if (argument.contents == Contents::File) {
         const std::string file = argument.path + (argument.key.empty() ? "" : ":" + argument.key);
         return prefix + (isFileText(file) || file.empty() ? "" : "./") + file + view;
@@ -176,13 +200,15 @@ std::string formatArgument(const Argument& argument)
     std::string shape;
     for (const std::int64_t extent : argument.shape)
         shape += (shape.empty() ? "" : ",") + std::to_string(extent);
+    if (!argument.namedShape.empty())
+        shape = argument.namedShape;
     if (argument.order == Order::F)
         shape += shape.empty() ? "F" : ",F";
-    return fmt::format("{}[{}]:{}{}{}",
+    return fmt::format("{}[{}]:{}{}{}{}",
                        argument.contents == Contents::RandomStates ? ""
                        : type.empty()                              ? "float32"
                                                                    : type,
-                       shape, contentsName(argument.contents),
+                       shape, contentsName(argument.contents), argument.fill.empty() ? "" : "(" + argument.fill + ")",
                        argument.seed == 0 ? "" : fmt::format(":seed={}", argument.seed), view);
 }
 } // namespace ks::data

@@ -4,13 +4,14 @@
 
 namespace ks::data {
 /// Reads the command line's VALUE: "data.npy", "data.npz:key", "float32:2.5", "2.5", "float32[8,8,F]:uniform",
-/// "[256]:states:seed=1", "(3, 4.0)", "float32:data.csv" (converted on loading), "data.npy:view=[::2].T".
+/// "[256]:states:seed=1", "(3, 4.0)", "float32:data.csv" (converted on loading), "data.npy:view=[::2].T",
+/// "int32[M,K]:uniform(0,8)", "int32:[1,2,3]".
 [[nodiscard]] Argument parseArgument(const std::string& name, std::string_view value);
 /// What follows "numpy:", if the text starts with that. parseArgument takes it too, with or without a dtype before it.
 [[nodiscard]] std::optional<std::string> numpyExpression(std::string_view text);
 /// The inverse of parseArgument.
 [[nodiscard]] std::string formatArgument(const Argument& argument);
-/// "zeros", "ones", "arange", "uniform", "normal", "states" or "file".
+/// "zeros", "ones", "arange", "uniform", "normal", "states", "file", "full" or "list".
 [[nodiscard]] std::string_view contentsName(Contents contents);
 [[nodiscard]] std::optional<Contents> parseContents(std::string_view name);
 

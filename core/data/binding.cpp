@@ -1,4 +1,5 @@
 #include "core/base/codes.h"
+#include "core/base/hash.h"
 #include "core/data/arguments.h"
 #include "core/data/elements.h"
 #include "core/data/file_cache.h"
@@ -7,6 +8,7 @@
 #include "core/data/text.h"
 
 #include <algorithm>
+#include <cmath>
 #include <fmt/core.h>
 
 namespace ks::data {
@@ -87,6 +89,69 @@ Buffer fileBuffer(const Argument& argument, const std::string& folder, Diagnosti
             .dataHash = loaded.hash};
 }
 
+std::vector<double> fillNumbers(const Argument& argument, const ElementType& element)
+{
+    const Contents contents = argument.contents;
+    if (argument.fill.empty() && contents != Contents::Full)
+        return {};
+    const std::vector<std::string_view> texts = splitAtCommas(argument.fill);
+    if (contents == Contents::Full && texts.size() == 1) {
+        const Number number = requireNumber(argument, texts[0]);
+        // The value travels as a double, from which the largest integers come back by saturating.
+        const auto survives = [&number](const RecordField& field) {
+            std::array<std::array<std::byte, 16>, 2> bytes{};
+            storeNumber(bytes[0].data(), field.dtype, number);
+            storeNumber(bytes[1].data(), field.dtype, {.real = number.real, .imag = number.imag});
+            return fitsIn(number, field.dtype) && (!isInteger(field.dtype) || bytes[0] == bytes[1]);
+        };
+        if (element.dtype == DType::Record ? !std::ranges::all_of(element.fields, survives) : !survives({.dtype = element.dtype}))
+            rejectBinding(argument, fmt::format("{} cannot fill an array of {}", excerpt(texts[0]), formatElementType(element)),
+                          "choose another value or dtype, or compute the array with numpy:");
+        return {number.real, number.imag};
+    }
+    const bool takesTwo = contents == Contents::Arange || contents == Contents::Uniform || contents == Contents::Normal;
+    if (!takesTwo || (texts.size() != 2 && (contents != Contents::Arange || texts.size() != 1)))
+        rejectBinding(argument, fmt::format("'{}({})' is not a way to fill an array", contentsName(contents), excerpt(argument.fill)),
+                      "write full(value), arange(start, step), uniform(low, high) or normal(mean, deviation)");
+    std::vector<double> numbers{requireNumber(argument, texts[0]).real,
+                                texts.size() == 2 ? requireNumber(argument, texts[1]).real : 1};
+    if (!std::isfinite(numbers[1] - numbers[0]) || (contents == Contents::Uniform && numbers[0] >= numbers[1]))
+        rejectBinding(argument, fmt::format("({}) is not a range", excerpt(argument.fill)),
+                      "give two finite numbers; those of uniform go from low up to, but not including, high");
+    return numbers;
+}
+
+/// Walks "[[1, 2], [3, 4]]". The first row at each depth sets the extent that the others must have.
+void readList(const Argument& argument, std::string_view text, std::size_t depth, Shape& shape,
+              std::vector<std::string_view>& values)
+{
+    const bool isList = text.starts_with('[') && text.ends_with(']') && depth < kMaxRank;
+    const std::vector<std::string_view> items = isList ? splitAtCommas(text.substr(1, text.size() - 2)) : decltype(items)();
+    if (isList && depth == shape.size() && values.empty())
+        shape.push_back(std::ssize(items));
+    if (isList ? depth >= shape.size() || shape[depth] != std::ssize(items) : depth != shape.size())
+        rejectBinding(argument, "the rows of its list differ in length", "write it like [[1, 2], [3, 4]]");
+    if (!isList)
+        values.push_back(text);
+    for (const std::string_view item : items)
+        readList(argument, item, depth + 1, shape, values);
+}
+
+Buffer listedBuffer(const Argument& argument)
+{
+    Shape shape;
+    std::vector<std::string_view> values;
+    readList(argument, trim(argument.fill), 0, shape, values);
+    auto array = std::make_shared<HostArray>(allocateArray(argument.element.value_or(ElementType()), shape));
+    for (std::size_t i = 0; i < values.size(); ++i)
+        storeChecked(argument, values[i], array->element.dtype, array->data.data() + i * array->element.size());
+    return {.element = array->element,
+            .shape = shape,
+            .contents = Contents::File,
+            .data = array,
+            .dataHash = contentHash({reinterpret_cast<const char*>(array->data.data()), array->data.size()})};
+}
+
 Buffer generatedBuffer(const Argument& argument)
 {
     const bool states = argument.contents == Contents::RandomStates;
@@ -102,7 +167,8 @@ Buffer generatedBuffer(const Argument& argument)
             .contents = argument.contents,
             .seed = random   ? mixName(argument.seed, argument.name)
                     : states ? argument.seed
-                             : 0};
+                             : 0,
+            .fill = fillNumbers(argument, element)};
 }
 
 BoundArgument bindNested(const Argument& argument, const std::string& folder, Diagnostics* warnings, int depth)
@@ -112,7 +178,7 @@ BoundArgument bindNested(const Argument& argument, const std::string& folder, Di
     if (argument.isArray) {
         bound.kind = BoundArgument::Kind::Array;
         bound.buffer =
-            argument.contents == Contents::File ? fileBuffer(argument, folder, warnings) : generatedBuffer(argument);
+            argument.contents == Contents::File ? fileBuffer(argument, folder, warnings) : argument.contents == Contents::List ? listedBuffer(argument) : generatedBuffer(argument);
         bound.buffer.name = argument.shares.empty() ? argument.name : argument.shares;
         bound.buffer.intent = argument.intent;
         bound.layout = applyView(denseLayout(bound.buffer.shape, bound.buffer.order), argument.view);

@@ -20,7 +20,8 @@ DType requireDType(std::string_view name)
     if (const std::optional<DType> dtype = parseDType(trim(name)))
         return *dtype;
     throw Error(Fault::Usage, codes::kBadDtype, fmt::format("'{}' is not a dtype", excerpt(name)),
-                "use bool, int8 to int64, uint8 to uint64, float16, float32, float64, complex64 or complex128");
+                "use bool, int8 to int64, uint8 to uint64, float16 to float64, bfloat16, float8_e4m3fn, float8_e5m2, "
+"complex64, complex128, S8 or U8 for strings, or datetime64[s] or timedelta64[s]");
 }
 
 /// Takes "MARK number" off the end of `text`, if it is there.
@@ -45,11 +46,16 @@ RecordField parseField(std::string_view text, int nextOffset)
     RecordField field{.name = std::string(trim(text.substr(0, colon)))};
     field.offset = takeTrailingNumber(type, '@').value_or(nextOffset);
     type = trim(type);
-    const std::size_t bracket = type.ends_with(']') ? type.find('[') : std::string_view::npos;
-    field.dtype = requireDType(type.substr(0, bracket));
+    const std::size_t bracket = type.ends_with(']') && !parseMeaning(type) ? type.rfind('[') : std::string_view::npos;
     if (bracket != std::string_view::npos) {
         for (const std::string_view extent : splitAtCommas(type.substr(bracket + 1, type.size() - bracket - 2)))
             field.shape.push_back(parseInteger(extent).value_or(-1));
+    }
+    const std::optional<RecordField> meant = parseMeaning(type.substr(0, bracket));
+    field.dtype = meant ? meant->dtype : requireDType(type.substr(0, bracket));
+    if (meant) {
+        field.meaning = meant->meaning;
+        field.shape.insert(field.shape.end(), meant->shape.begin(), meant->shape.end());
     }
     return field;
 }
@@ -70,6 +76,10 @@ std::string recordProblem(const ElementType& record)
         if (field.name.empty() || field.dtype == DType::Record || field.shape.size() > kMaxRank ||
             std::any_of(field.shape.begin(), field.shape.end(), badExtent))
             return fmt::format("the field '{}' needs a name, a plain dtype and positive extents", excerpt(field.name));
+        const std::optional<RecordField> meant = parseMeaning(field.meaning);
+        if (!field.meaning.empty() && (!meant || meant->dtype != field.dtype ||
+                                       (!meant->shape.empty() && (field.shape.empty() || field.shape.back() != meant->shape[0]))))
+            return fmt::format("the field '{}' cannot hold {}", excerpt(field.name), excerpt(field.meaning));
         if (field.offset < end)
             return fmt::format("the field '{}' overlaps the one before it", excerpt(field.name));
         end = fieldEnd(field);
@@ -83,16 +93,30 @@ std::string recordProblem(const ElementType& record)
     return names.empty() ? "it has no fields" : end > record.recordSize ? "its fields do not fit in its size" : "";
 }
 
+bool isString(const RecordField& field)
+{
+    return field.meaning.starts_with('S') || field.meaning.starts_with('U');
+}
+
+Shape numpyShapeOf(const RecordField& field)
+{
+    return {field.shape.begin(), field.shape.end() - (isString(field) ? 1 : 0)};
+}
+
 std::string formatElementType(const ElementType& element)
 {
     if (element.dtype != DType::Record)
         return std::string(dtypeName(element.dtype));
+    if (const RecordField* field = element.wrapped())
+        return field->meaning;
     std::string text;
     for (const RecordField& field : element.fields) {
-        text += fmt::format("{}{}:{}", text.empty() ? "" : ",", field.name, dtypeName(field.dtype));
-        for (std::size_t axis = 0; axis < field.shape.size(); ++axis)
-            text += fmt::format("{}{}", axis == 0 ? '[' : ',', field.shape[axis]);
-        text += fmt::format("{}@{}", field.shape.empty() ? "" : "]", field.offset);
+        const Shape shape = numpyShapeOf(field);
+        text += fmt::format("{}{}:{}", text.empty() ? "" : ",", field.name,
+                            field.meaning.empty() ? dtypeName(field.dtype) : field.meaning);
+        for (std::size_t axis = 0; axis < shape.size(); ++axis)
+            text += fmt::format("{}{}", axis == 0 ? '[' : ',', shape[axis]);
+        text += fmt::format("{}@{}", shape.empty() ? "" : "]", field.offset);
     }
     return fmt::format("{{{};{}}}", text, element.recordSize);
 }
@@ -100,6 +124,8 @@ std::string formatElementType(const ElementType& element)
 ElementType parseElementType(std::string_view text)
 {
     text = trim(text);
+    if (const std::optional<RecordField> meant = parseMeaning(text))
+        return wrap(*meant);
     if (!text.starts_with('{') || !text.ends_with('}'))
         return {requireDType(text)};
     std::string_view fields = text.substr(1, text.size() - 2);

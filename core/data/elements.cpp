@@ -5,10 +5,13 @@
 #include "core/data/number.h"
 #include "core/data/odometer.h"
 #include "core/data/parallel.h"
+#include "core/data/python_literal.h"
+#include "core/data/text.h"
 
 #include <cmath>
 #include <cstring>
-#include <fmt/core.h>
+#include <fmt/chrono.h>
+#include <utility>
 
 namespace ks::data {
 namespace {
@@ -32,8 +35,35 @@ const std::byte* elementAt(const HostArray& array, std::int64_t offset)
     return array.data.data() + offset * array.element.size();
 }
 
+std::string stringText(const std::byte* at, const RecordField& field)
+{
+    const std::string_view bytes(reinterpret_cast<const char*>(at), field.shape.back() * sizeOf(field.dtype));
+    std::string text =
+        transcode(bytes, field.dtype == DType::U8 ? "ISO-8859-1" : "UTF-32LE", "UTF-8").value_or(Transcoded()).text;
+    return pythonString(text.erase(text.find_last_not_of('\0') + 1));
+}
+
+/// A date in days or seconds is shown in ISO 8601; anything else as a count of its unit.
+std::string timeText(const std::byte* at, const std::string& meaning)
+{
+    constexpr std::int64_t kLatestSecond = 253'402'300'799; // The end of the year 9999.
+    std::int64_t count = 0;
+    std::memcpy(&count, at, sizeof count);
+    const std::int64_t step = meaning == "M8[D]" ? 86'400 : meaning == "M8[s]" ? 1 : 0;
+    if (count == INT64_MIN)
+        return "NaT";
+    if (step == 0 || std::abs(count) > kLatestSecond / step)
+        return fmt::format("{} {}", count, meaning.substr(3, meaning.size() - 4));
+    const std::tm time = fmt::gmtime(count * step);
+    return step == 1 ? fmt::format("{:%Y-%m-%dT%H:%M:%S}", time) : fmt::format("{:%Y-%m-%d}", time);
+}
+
 std::string fieldText(const std::byte*& at, const RecordField& field, std::size_t axis)
 {
+    if (!field.meaning.empty() && axis == numpyShapeOf(field).size()) {
+        const std::byte* start = std::exchange(at, at + sizeOf(field.dtype) * (isString(field) ? field.shape.back() : 1));
+        return isString(field) ? stringText(start, field) : timeText(start, field.meaning);
+    }
     if (axis == field.shape.size()) {
         at += sizeOf(field.dtype);
         return numberText(at - sizeOf(field.dtype), field.dtype);
@@ -83,7 +113,7 @@ std::string elementText(const HostArray& array, std::int64_t offset)
         const std::byte* at = element + field.offset;
         text += (text.empty() ? "" : ", ") + fieldText(at, field, 0);
     }
-    return "(" + text + ")";
+    return array.element.wrapped() != nullptr ? text : "(" + text + ")";
 }
 
 std::int64_t elementOffset(const HostArray& array, const Shape& index)

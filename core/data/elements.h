@@ -16,6 +16,10 @@ inline constexpr int kMaxRecordBytes = 1 << 20;
 /// Exact for integers; the fewest digits that read back for floats: "7", "0.1", "True", "1+2j", "(1.5, [2, 3])".
 [[nodiscard]] std::string elementText(const HostArray& array, std::int64_t offset);
 
+[[nodiscard]] bool isString(const RecordField& field);
+/// The field's shape without a string's characters.
+[[nodiscard]] Shape numpyShapeOf(const RecordField& field);
+
 /// Where the element at `index` is stored.
 [[nodiscard]] std::int64_t elementOffset(const HostArray& array, const Shape& index);
 /// The index of the element that comes at `position` in row-major order.

@@ -95,6 +95,24 @@ Number randomNumber(Contents contents, DType dtype, std::uint64_t seed, std::uin
     return {.real = draw(random), .imag = isComplex(dtype) ? draw(splitMix(~seed, position)) : 0};
 }
 
+/// An element of contents that have numbers of their own.
+Number filledNumber(const Buffer& buffer, DType dtype, std::uint64_t seed, std::uint64_t position)
+{
+    const double first = buffer.fill[0];
+    const double second = buffer.fill[1];
+    if (buffer.contents == Contents::Full)
+        return {.real = first, .imag = second};
+    if (buffer.contents == Contents::Arange)
+        return {.real = first + second * static_cast<double>(position)};
+    const auto draw = [&](std::uint64_t bits) {
+        const bool uniform = buffer.contents == Contents::Uniform;
+        const double value =
+            first + (uniform ? (second - first) * unitInterval(bits, partType(dtype)) : second * standardNormal(bits));
+        return !isWhole(dtype) ? value : uniform ? std::floor(value) : std::round(value);
+    };
+    return {.real = draw(splitMix(seed, position)), .imag = isComplex(dtype) ? draw(splitMix(~seed, position)) : 0};
+}
+
 /// The commonest large inputs skip the general path, and give the same values.
 template <class Float>
 void fillFloats(std::byte* data, const Buffer& buffer, std::uint64_t seed, std::int64_t begin, std::int64_t end)
@@ -116,7 +134,7 @@ void fillField(HostArray& array, const Buffer& buffer, const RecordField& field,
     if (array.order == Order::F)
         positions = applyView(positions, ".T");
     const bool random = buffer.contents == Contents::Uniform || buffer.contents == Contents::Normal;
-    const bool inOrder = isDense(positions, Order::C);
+    const bool inOrder = buffer.fill.empty() && isDense(positions, Order::C);
     const std::int64_t values = elementCount(field.shape);
     const std::int64_t pitch = array.element.size();
     std::byte* data = array.data.data();
@@ -130,7 +148,7 @@ void fillField(HostArray& array, const Buffer& buffer, const RecordField& field,
             for (std::int64_t k = 0; k < values; ++k) {
                 const std::int64_t position = element.offset() * values + k;
                 storeNumber(data + i * pitch + field.offset + k * sizeOf(field.dtype), field.dtype,
-                            random
+                            !buffer.fill.empty() ? filledNumber(buffer, field.dtype, seed, static_cast<std::uint64_t>(position)) : random
                                 ? randomNumber(buffer.contents, field.dtype, seed, static_cast<std::uint64_t>(position))
                                 : Number::ofInteger(buffer.contents == Contents::Ones ? 1 : position));
             }

@@ -108,31 +108,30 @@ private:
         return shape;
     }
 
-    /// Notes the type's bytes at `offset` for swapping if they are big-endian.
-    DType plainType(const PythonLiteral& descr, int offset, const Shape& shape)
+    /// Gives the field its type, and notes its bytes for swapping if they are big-endian.
+    void readType(const PythonLiteral& descr, RecordField& field)
     {
-        if (descr.kind == Kind::List)
-            refuse("records inside records are not supported", "flatten the fields, or save each as its own array");
         std::string_view code = descr.text;
         const bool bigEndian = code.starts_with('>');
         code.remove_prefix(std::min(code.find_first_not_of("<>|="), code.size()));
         if (code.starts_with('O'))
             refuse("the array holds pickled Python objects, which are never loaded because they can run code",
                    "save numbers instead: numpy.save(file, numpy.asarray(data, dtype=float))");
-        const std::optional<DType> dtype = parseDType(code);
-        if (!dtype) {
-            const char letter = code.empty() ? '?' : code[0];
-            const char* what = letter == 'U' || letter == 'S'   ? "strings"
-                               : letter == 'M' || letter == 'm' ? "dates or durations"
-                               : letter == 'f' || letter == 'c' ? "extended-precision numbers"
-                                                                : "values";
-            refuse(
-                fmt::format("the array holds {} of dtype '{}', which kernels cannot take", what, excerpt(descr.text)),
-                "convert it with astype to a boolean, integer, float or complex dtype");
+        const std::optional<RecordField> meant = parseMeaning(code);
+        // NumPy writes its own raw bytes as "|V2", and ml_dtypes its bfloat16 as "<V2".
+        const std::optional<DType> dtype = meant ? meant->dtype : descr.text.starts_with("|V") ? std::nullopt : parseDType(code);
+        if (!dtype)
+            refuse(fmt::format("the array holds {} of dtype '{}', which kernels cannot take",
+                               code.starts_with('f') || code.starts_with('c') ? "extended-precision numbers" : "values",
+                               excerpt(descr.text)),
+                   "convert it with astype to a boolean, integer, float or complex dtype");
+        field.dtype = *dtype;
+        if (meant) {
+            field.meaning = meant->meaning;
+            field.shape.insert(field.shape.end(), meant->shape.begin(), meant->shape.end());
         }
         if (bigEndian)
-            m_bigEndian.push_back({{}, *dtype, offset, shape});
-        return *dtype;
+            m_bigEndian.push_back(field);
     }
 
     /// The size of an unnamed "|V5" entry, by which NumPy writes padding.
@@ -146,26 +145,40 @@ private:
         return size;
     }
 
-    ElementType elementType(const PythonLiteral& descr)
+    void addFields(const PythonLiteral& list, const std::string& path, ElementType& record)
     {
-        if (descr.kind != Kind::List)
-            return {plainType(descr, 0, {})};
-        ElementType record{DType::Record};
-        for (const PythonLiteral& item : descr.items) {
+        for (const PythonLiteral& item : list.items) {
             if (item.items.size() != 2 && item.items.size() != 3)
                 damaged("a field of its record type cannot be read");
+            const PythonLiteral& title = item.items[0]; // A name, or a pair of title and name.
+            const std::string name = path + (title.items.empty() ? title.text : title.items.back().text);
+            if (item.items[1].kind == Kind::List) {
+                if (item.items.size() == 3)
+                    refuse(fmt::format("the field '{}' is an array of records, which is not supported", excerpt(name)),
+                           "give each of its own fields that shape instead");
+                addFields(item.items[1], name + ".", record);
+                continue;
+            }
             std::int64_t size = paddingSize(item).value_or(-1);
             if (size < 0) {
-                const PythonLiteral& name = item.items[0]; // Or a pair of title and name.
-                RecordField& field = record.fields.emplace_back();
-                field.name = name.items.empty() ? name.text : name.items.back().text;
-                field.offset = record.recordSize;
+                RecordField& field = record.fields.emplace_back(RecordField{.name = name, .offset = record.recordSize});
                 field.shape = item.items.size() == 3 ? shapeOf(item.items[2]) : Shape();
-                field.dtype = plainType(item.items[1], field.offset, field.shape);
+                readType(item.items[1], field);
                 size = elementCount(field.shape) * sizeOf(field.dtype);
             }
             record.recordSize = static_cast<int>(std::min<std::int64_t>(record.recordSize + size, kMaxRecordBytes + 1));
         }
+    }
+
+    ElementType elementType(const PythonLiteral& descr)
+    {
+        if (descr.kind != Kind::List) {
+            RecordField only{"_"};
+            readType(descr, only);
+            return only.meaning.empty() ? ElementType{only.dtype} : wrap(only);
+        }
+        ElementType record{DType::Record};
+        addFields(descr, "", record);
         if (const std::string problem = recordProblem(record); !problem.empty())
             refuse("the array's record type cannot be used: " + problem, "save each field as its own array");
         return record;

@@ -1,39 +1,57 @@
 #include "core/data/array_file.h"
+#include "core/data/elements.h"
 #include "core/data/npy.h"
 #include "core/data/python_literal.h"
 #include "core/data/text.h"
 
 #include <fmt/core.h>
+#include <span>
 
 namespace ks::data {
 namespace {
-std::string plainDescr(DType dtype)
+std::string plainDescr(const RecordField& field)
 {
-    const char letter = dtype == DType::Bool ? 'b'
-                        : isSigned(dtype)    ? 'i'
-                        : isUnsigned(dtype)  ? 'u'
-                        : isFloat(dtype)     ? 'f'
-                                             : 'c';
-    return fmt::format("'{}{}{}'", sizeOf(dtype) == 1 ? '|' : '<', letter, sizeOf(dtype));
+    const std::string_view code = field.meaning.empty() ? traitsOf(field.dtype).code : field.meaning;
+    return fmt::format("'{}{}'", sizeOf(field.dtype) == 1 && !isFloat(field.dtype) ? '|' : '<', code);
+}
+
+/// The fields whose names share their first `depth` characters. They start at the byte `end`, which moves past them.
+std::string fieldEntries(std::span<const RecordField> fields, std::size_t depth, std::int64_t& end)
+{
+    std::string entries;
+    while (!fields.empty()) {
+        const RecordField& field = fields[0];
+        if (field.offset > end)
+            entries += fmt::format(", ('', '|V{}')", field.offset - end);
+        end = field.offset;
+        const std::size_t dot = field.name.find('.', depth);
+        std::size_t count = 1;
+        while (dot != std::string::npos && count < fields.size() &&
+               fields[count].name.starts_with(field.name.substr(0, dot + 1)))
+            ++count;
+        const std::string name = pythonString(field.name.substr(depth, dot - depth));
+        if (dot != std::string::npos) {
+            entries += fmt::format(", ({}, [{}])", name, fieldEntries(fields.first(count), dot + 1, end).substr(2));
+        } else {
+            const Shape shape = numpyShapeOf(field);
+            entries += fmt::format(", ({}, {}{})", name, plainDescr(field), shape.empty() ? "" : ", " + formatShape(shape));
+            end += elementCount(field.shape) * sizeOf(field.dtype);
+        }
+        fields = fields.subspan(count);
+    }
+    return entries;
 }
 
 std::string descrOf(const ElementType& element)
 {
     if (element.dtype != DType::Record)
-        return plainDescr(element.dtype);
-    std::string entries;
+        return plainDescr({.dtype = element.dtype});
+    if (const RecordField* field = element.wrapped())
+        return plainDescr(*field);
     std::int64_t end = 0;
-    const auto padTo = [&](int offset) {
-        if (offset > end)
-            entries += fmt::format(", ('', '|V{}')", offset - end);
-    };
-    for (const RecordField& field : element.fields) {
-        padTo(field.offset);
-        entries += fmt::format(", ({}, {}{})", pythonString(field.name), plainDescr(field.dtype),
-                               field.shape.empty() ? "" : ", " + formatShape(field.shape));
-        end = field.offset + elementCount(field.shape) * sizeOf(field.dtype);
-    }
-    padTo(element.recordSize);
+    std::string entries = fieldEntries(element.fields, 0, end);
+    if (element.recordSize > end)
+        entries += fmt::format(", ('', '|V{}')", element.recordSize - end);
     return "[" + entries.erase(0, 2) + "]";
 }
 } // namespace

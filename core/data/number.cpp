@@ -210,7 +210,8 @@ bool fitsIn(const Number& number, DType dtype)
     }
     // Halfway from the largest finite value to the next power of two, from where rounding gives infinity.
     const DTypeTraits& part = traitsOf(partType(dtype));
-    const double limit = std::ldexp(2 - std::ldexp(1.0, -part.fractionBits - 1), part.maxExponent());
+    const double largest = largestFinite(part.dtype);
+    const double limit = largest + std::ldexp(1.0, std::ilogb(largest) - part.fractionBits - 1);
     const auto overflows = [limit](double value) { return std::isfinite(value) && std::fabs(value) >= limit; };
     return !overflows(number.real) && !overflows(number.imag);
 }

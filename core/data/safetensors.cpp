@@ -56,21 +56,14 @@ TensorIndex readTensorIndex(InputFile& file, const std::string& path)
 /// The format's names are a letter for the kind and the number of bits: "F32", "U8", "C64".
 std::optional<DType> tensorDType(const std::string& name)
 {
+    if (name == "BF16" || name.starts_with("F8_"))
+        return parseDType(name == "BF16" ? "bfloat16" : "fp" + toLower(name.substr(1)));
     for (const DTypeTraits& type : kDTypes) {
         if (type.size > 0 &&
             toLower(name) == (type.dtype == DType::Bool ? "bool" : fmt::format("{}{}", type.code[0], 8 * type.size)))
             return type.dtype;
     }
     return std::nullopt;
-}
-
-/// A bfloat16 is the upper half of the float32 of the same value.
-HostArray widenBrainFloats(const HostArray& halves)
-{
-    HostArray floats = allocateArray({DType::F32}, halves.shape);
-    for (std::size_t at = 0; at < halves.data.size(); at += 2)
-        std::memcpy(&floats.data[2 * at + 2], &halves.data[at], 2);
-    return floats;
 }
 } // namespace
 
@@ -102,8 +95,7 @@ HostArray loadSafetensors(const ArrayRequest& request)
     } catch (const nlohmann::json::exception&) {
         rejectTensors(path, fmt::format("its header does not describe '{}'", excerpt(name)));
     }
-    const bool widens = type == "BF16";
-    const std::optional<DType> dtype = widens ? DType::U16 : tensorDType(type);
+    const std::optional<DType> dtype = tensorDType(type);
     if (!dtype)
         rejectTensors(path, fmt::format("'{}' has the dtype {}, which is not supported", excerpt(name), excerpt(type)),
                       "convert the tensor to float32 before saving it");
@@ -120,15 +112,6 @@ HostArray loadSafetensors(const ArrayRequest& request)
     file.seek(index.dataStart + offsets[0]);
     if (file.read(array.data.data(), array.data.size()) != array.data.size())
         rejectTensors(path, "it is cut short");
-    if (!widens)
-        return array;
-    if (request.warnings && !request.textType)
-        request.warnings->push_back(
-            {.severity = Severity::Note,
-             .code = codes::kSafeCast,
-             .file = path,
-             .message = fmt::format("'{}' is bfloat16, and is read as float32 with the same values", excerpt(name)),
-             .help = "put float32: before the file's name to say so yourself"});
-    return widenBrainFloats(array);
+    return array;
 }
 } // namespace ks::data

@@ -29,7 +29,7 @@ bool isValidElement(const ElementType& element)
 
 void validateArgument(const LaunchPlan& plan, const ParameterAbi& parameter, const KernelArgument& argument)
 {
-    requireOfPlan(isValidElement(parameter.element) && parameter.passBy <= PassBy::Array, "an unknown type");
+    requireOfPlan(isValidElement(parameter.element) && parameter.passBy <= PassBy::Symbol, "an unknown type");
     if (parameter.passBy == PassBy::Value) {
         requireOfPlan(argument.buffer < 0 && std::ssize(argument.value) == parameter.element.size(),
                       "a scalar of the wrong size");
@@ -38,7 +38,7 @@ void validateArgument(const LaunchPlan& plan, const ParameterAbi& parameter, con
     const ArrayLayout& layout = argument.layout;
     requireOfPlan(isIndexOf(argument.buffer, plan.buffers), "an argument that has no buffer");
     requireOfPlan(layout.shape.size() == layout.strides.size() &&
-                      (parameter.passBy == PassBy::Pointer || std::ssize(layout.shape) == parameter.rank),
+                      (parameter.passBy != PassBy::Array || std::ssize(layout.shape) == parameter.rank),
                   "a view of the wrong rank");
     requireOfPlan(
         data::staysWithin(layout, byteSize(plan.buffers[argument.buffer]) / std::max(parameter.element.size(), 1)),
@@ -143,7 +143,7 @@ std::vector<Transfer> plannedTransfers(const LaunchPlan& plan)
 void validatePlan(const LaunchPlan& plan)
 {
     for (const Buffer& buffer : plan.buffers) {
-        requireOfPlan(isValidElement(buffer.element) && buffer.contents <= Contents::File, "an unknown type");
+        requireOfPlan(isValidElement(buffer.element) && buffer.contents <= Contents::Full && (buffer.fill.empty() || buffer.fill.size() == 2), "an unknown type");
         (void)byteSize(buffer);
     }
     for (const Launch& launch : plan.launches)

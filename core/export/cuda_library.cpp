@@ -101,11 +101,14 @@ std::string handWrittenText(const Program& program, std::vector<File>& headers)
     return concat(defined, redirected(program.cuda, "include/"), program.cuda.ends_with('\n') ? "" : "\n", undefined);
 }
 
+constexpr std::array kFloatHeaders{"cuda_bf16.h", "cuda_fp16.h", "cuda_fp8.h"};
+
 /// Generated code in a namespace of its own, without the C linkage that would make its names clash.
 std::string scopedText(std::string cuda, const std::string& scope)
 {
     cuda.insert(0, "\n");
-    replaceEverywhere(cuda, "\n#include <cuda_fp16.h>\n\n", "\n");
+    for (const char* header : kFloatHeaders)
+        replaceEverywhere(cuda, concat("\n#include <", header, ">\n\n"), "\n");
     replaceEverywhere(cuda, "\nextern \"C\" __global__ ", "\n__global__ ");
     replaceEverywhere(cuda, "\nextern \"C\" {\n__device__ Status ks_status;\n}", "\n__device__ Status ks_status;");
     return concat("namespace ", scope, " {", cuda, "} // namespace ", scope, "\n");
@@ -117,13 +120,16 @@ std::string unitText(const Bundle& bundle, const TranslationUnit& unit, const st
     std::string kernels = unit.handWritten ? handWrittenText(*unit.handWritten, headers) : "";
     std::string launchers;
     std::set<std::string> helpers;
-    bool usesHalf = false;
+    std::set<std::string> includes;
     for (const Specialisation* each : unit.members) {
         const std::string scope =
             unit.handWritten ? "" : each->launcher.substr(each->launcher.find('_') + 1) + "_device";
         if (!unit.handWritten)
             kernels += concat(kernels.empty() ? "" : "\n", scopedText(each->program.cuda, scope));
-        usesHalf |= each->program.cuda.starts_with("#include <cuda_fp16.h>");
+        for (const char* header : kFloatHeaders) {
+            if (each->program.cuda.find(concat("#include <", header, ">")) != std::string::npos)
+                includes.insert(concat("#include <", header, ">\n"));
+        }
         launchers += concat("\n", launcherPrototype(bundle, *each), "\n{\n    namespace host = ", stem, "_host;\n",
                             launcherBody(*each, scope, helpers), "}\n");
     }
@@ -145,7 +151,7 @@ std::string unitText(const Bundle& bundle, const TranslationUnit& unit, const st
 {4}
 {5})",
                        provenance(bundle), fmt::join(flags, " "), stem, bundle.name,
-                       usesHalf ? "#include <cuda_fp16.h>\n" : "", code + launchers);
+                       fmt::join(includes, ""), code + launchers);
 }
 } // namespace
 

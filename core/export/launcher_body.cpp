@@ -52,9 +52,10 @@ private:
     /// An lvalue with the scalar as the kernel takes it.
     std::string scalar(const CParameter& item)
     {
-        if (item.parameter.element.dtype != DType::F16)
+        const DType dtype = item.parameter.element.dtype;
+        if (!isNarrowFloat(dtype))
             return item.name;
-        line(fmt::format("const __half {} = __float2half({});", item.local, item.name));
+        line(fmt::format("const {} {}({});", traitsOf(dtype).cuda, item.local, item.name));
         return item.local;
     }
 
@@ -160,7 +161,11 @@ private:
         for (std::size_t i = 0; i < m_parameters.size(); ++i) {
             const ParameterAbi& abi = entry.parameters[i];
             const CParameter& item = m_parameters[i];
-            if (abi.passBy == PassBy::Array)
+            if (abi.passBy == PassBy::Symbol)
+                m_body += fmt::format("    if (const cudaError_t status = cudaMemcpyToSymbolAsync(::{}, {}, {}, 0,\n"
+                                      "            cudaMemcpyDeviceToDevice, stream))\n        return status;\n",
+                                      abi.symbol, item.name, elementCount(m_each.launch.arguments[i].layout.shape) * abi.element.size());
+            else if (abi.passBy == PassBy::Array)
                 line(fmt::format("arguments.array({}, '{}', {});", item.local, layoutLetter(abi.layout), abi.wide));
             else if (abi.passBy == PassBy::Value && abi.element.dtype == DType::Record)
                 line(fmt::format("arguments.value({}, {});", item.name, abi.element.size()));

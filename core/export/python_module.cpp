@@ -365,9 +365,10 @@ private:
                                       dtypeName(abi.element.dtype), abi.element.size());
             if (abi.passBy != PassBy::Value) {
                 parameters +=
-                    fmt::format(", \"{}\", {}{}{}", abi.passBy == PassBy::Pointer ? 'P' : layoutLetter(abi.layout),
+                    fmt::format(", \"{}\", {}{}{}{}", abi.passBy != PassBy::Array ? 'P' : layoutLetter(abi.layout),
                                 formatShape(each.launch.arguments[i].layout.shape), abi.wide ? ", wide=True" : "",
-                                abi.written ? ", written=True" : "");
+                                abi.written ? ", written=True" : "",
+ abi.symbol.empty() ? "" : ", symbol=" + pythonString(mangledVariable(abi.symbol)));
             }
             parameters += "),\n";
         }

@@ -32,12 +32,27 @@ Layout classifyLayout(const ArrayLayout& layout)
     return isDense(layout, Order::C) ? Layout::C : isDense(layout, Order::F) ? Layout::F : Layout::Any;
 }
 
+std::string mangledVariable(std::string_view name)
+{
+    if (name.find("::") == std::string_view::npos)
+        return std::string(name);
+    std::string mangled = "_ZN";
+    while (!name.empty()) {
+        const std::string_view part = name.substr(0, name.find("::"));
+        mangled.append(std::to_string(part.size())).append(part);
+        name.remove_prefix(std::min(part.size() + 2, name.size()));
+    }
+    return mangled + "E";
+}
+
 std::vector<AbiSlot> abiSlots(const ParameterAbi& parameter)
 {
     if (parameter.passBy == PassBy::Value)
         return {{AbiSlot::Kind::Value, 0, parameter.element.size()}};
+    if (parameter.passBy == PassBy::Symbol)
+        return {};
     std::vector<AbiSlot> result{{AbiSlot::Kind::Pointer, 0, 8}};
-    if (parameter.passBy == PassBy::Pointer)
+    if (parameter.passBy != PassBy::Array)
         return result;
     const int size = parameter.wide ? 8 : 4;
     for (int axis = 0; axis < parameter.rank; ++axis)

@@ -14,6 +14,24 @@ enum class PassBy : std::uint8_t {
     Value,   ///< A scalar, or a C++ struct's bytes.
     Pointer, ///< The data pointer alone, as in hand-written CUDA C++.
     Array,   ///< The data pointer, then each extent, then each stride if the layout is Any.
+    // The rest are for CUDA C++, and the device makes what they need just before the launch.
+    Rows,    ///< A table with the address of each row, for a pointer to pointers.
+    Texture, ///< A texture object that reads the array.
+    Surface, ///< A surface object over a copy of the array, which is copied back.
+    Symbol,  ///< No parameter at all: the array is copied into a __constant__ variable.
+};
+
+/// How a texture object reads its array.
+struct Sampler {
+    enum class Edge : std::uint8_t { Wrap, Clamp, Mirror, Border }; ///< In the order of the driver's own values.
+    bool fetched = false; ///< By tex1Dfetch, from the array's own memory.
+    bool interpolates = false;
+    bool unitCoordinates = false;
+    bool unitValues = false; ///< Integers are read as floats from 0 to 1.
+    Edge edge = Edge::Clamp;
+    int channels = 1;
+    KS_FIELDS(fetched, interpolates, unitCoordinates, unitValues, edge, channels)
+    bool operator==(const Sampler&) const = default;
 };
 
 struct ParameterAbi {
@@ -25,9 +43,14 @@ struct ParameterAbi {
     bool wide = false; ///< Extents and strides are int64 rather than int32.
     bool read = true;
     bool written = true;
-    KS_FIELDS(name, passBy, element, rank, layout, wide, read, written)
+    Sampler sampler;    ///< For a Texture, and its channels for a Surface.
+    std::string symbol; ///< For a Symbol: the variable, as "scope::name".
+    KS_FIELDS(name, passBy, element, rank, layout, wide, read, written, sampler, symbol)
     bool operator==(const ParameterAbi&) const = default;
 };
+
+/// The name that a module has for the variable "scope::name".
+[[nodiscard]] std::string mangledVariable(std::string_view name);
 
 /// An array is narrow (not `wide`) when no extent, size or element offset passes this. One bit is left spare, so
 /// that the sum of an index and an extent still fits in 32 bits.

@@ -1,6 +1,7 @@
 #include "core/model/dtype.h"
 
 #include <algorithm>
+#include <charconv>
 #include <utility>
 
 namespace ks {
@@ -15,7 +16,8 @@ constexpr std::pair<std::string_view, DType> kDTypeAliases[] = {
     {"long", DType::I64},    {"longlong", DType::I64},  {"uint", DType::U64},     {"uintp", DType::U64},
     {"ulong", DType::U64},   {"ulonglong", DType::U64}, {"half", DType::F16},     {"single", DType::F32},
     {"double", DType::F64},  {"float", DType::F64},     {"csingle", DType::C64},  {"cdouble", DType::C128},
-    {"complex", DType::C128}};
+    {"complex", DType::C128}, {"fp8_e4m3", DType::F8E4M3}, {"float8_e4m3", DType::F8E4M3},
+    {"fp8_e5m2", DType::F8E5M2}};
 } // namespace
 
 const std::vector<DType>& numberTypes()
@@ -83,6 +85,37 @@ DType promoteTypes(DType a, DType b)
             return candidate;
     }
     return DType::C128;
+}
+
+const RecordField* ElementType::wrapped() const
+{
+    return fields.size() == 1 && fields[0].name == "_" && !fields[0].meaning.empty() ? fields.data() : nullptr;
+}
+
+std::optional<RecordField> parseMeaning(std::string_view code)
+{
+    constexpr std::int64_t kLongestString = 1 << 16;
+    const std::string_view unit = code.substr(std::min(code.find('['), code.size()));
+    const std::string_view kind = code.substr(0, code.size() - unit.size());
+    const bool isDate = kind == "M8" || kind == "datetime64";
+    if (isDate || kind == "m8" || kind == "timedelta64") {
+        for (const char* known : {"[Y]", "[M]", "[W]", "[D]", "[h]", "[m]", "[s]", "[ms]", "[us]", "[ns]", "[ps]"}) {
+            if (unit == known)
+                return RecordField{"_", DType::I64, 0, {}, (isDate ? "M8" : "m8") + std::string(unit)};
+        }
+        return std::nullopt;
+    }
+    std::int64_t length = 0;
+    const char* end = code.data() + code.size();
+    if ((!code.starts_with('S') && !code.starts_with('U')) || std::from_chars(code.data() + 1, end, length).ptr != end ||
+        length < 1 || length > kLongestString)
+        return std::nullopt;
+    return RecordField{"_", code[0] == 'S' ? DType::U8 : DType::U32, 0, {length}, code[0] + std::to_string(length)};
+}
+
+ElementType wrap(const RecordField& field)
+{
+    return {DType::Record, {field}, sizeOf(field.dtype) * static_cast<int>(field.shape.empty() ? 1 : field.shape[0])};
 }
 
 ElementType randomStateType()

@@ -11,7 +11,7 @@
 namespace ks {
 /// Callers of the library may have stored these numbers, so a new dtype goes at the end. Its row of kDTypes says
 /// everything else about it.
-enum class DType : std::uint8_t { Bool, I8, U8, I16, U16, I32, U32, I64, U64, F16, F32, F64, C64, C128, Record };
+enum class DType : std::uint8_t { Bool, I8, U8, I16, U16, I32, U32, I64, U64, F16, F32, F64, C64, C128, Record, BF16, F8E4M3, F8E5M2 };
 
 #ifdef KS_OWN_BUILD // The order of the enumerators means nothing to Kernelsmith itself. Compare by ranksBelow.
 bool operator<(DType, DType) = delete;
@@ -38,7 +38,7 @@ struct DTypeTraits {
     double rtol = 0; ///< The default tolerance of a comparison.
     double atol = 0;
 
-    /// The exponent of the largest finite value. That of the least normal one is 1 minus this.
+    /// The bias of the exponent. That of the least normal value is 1 minus this.
     [[nodiscard]] constexpr int maxExponent() const { return (1 << (exponentBits - 1)) - 1; }
 };
 
@@ -59,6 +59,10 @@ inline constexpr auto kDTypes = std::to_array<DTypeTraits>({
     {DType::C64, DTypeKind::Complex, 8, 30, "complex64", "c8", 'F', "ks::complex<float>", "float2"},
     {DType::C128, DTypeKind::Complex, 16, 31, "complex128", "c16", 'D', "ks::complex<double>", "double2"},
     {DType::Record, DTypeKind::Record, 0, 40, "record", "", 0, "void", "void"},
+    // These three have the names and the .npy codes that the ml_dtypes package gives them.
+    {DType::BF16, DTypeKind::Float, 2, 26, "bfloat16", "V2", 'E', "__nv_bfloat16", "void", 8, 7, 2e-2, 1e-2},
+    {DType::F8E4M3, DTypeKind::Float, 1, 22, "float8_e4m3fn", "V1", '4', "__nv_fp8_e4m3", "void", 4, 3, 0.13, 2e-3},
+    {DType::F8E5M2, DTypeKind::Float, 1, 23, "float8_e5m2", "f1", '5', "__nv_fp8_e5m2", "void", 5, 2, 0.26, 2e-3},
 });
 
 /// False for a number that names no dtype, as a damaged message may hold. Nothing else here accepts one.
@@ -110,6 +114,11 @@ constexpr bool isNarrowFloat(DType type)
 {
     return isFloat(type) && sizeOf(type) < 4;
 }
+/// A narrow float that is only kept in memory: its arithmetic is done in float32, and then rounded.
+constexpr bool isStorageFloat(DType type)
+{
+    return isNarrowFloat(type) && type != DType::F16;
+}
 /// C++ turns it into an int before any arithmetic.
 constexpr bool promotesToInt(DType type)
 {
@@ -152,11 +161,14 @@ constexpr DType lowerRanked(DType a, DType b)
 [[nodiscard]] DType promoteTypes(DType a, DType b);
 
 struct RecordField {
-    std::string name;
+    std::string name; ///< A field of a nested record goes by its path: "at.x".
     DType dtype = DType::F32;
     int offset = 0;
     std::vector<std::int64_t> shape; ///< Empty unless the field is a sub-array.
-    KS_FIELDS(name, dtype, offset, shape)
+    /// NumPy's code for what the numbers stand for: "S8" or "U8" for a string, whose characters are the last axis of
+    /// `shape`, and "M8[s]" or "m8[D]" for a date or a duration in int64. Empty for plain numbers.
+    std::string meaning;
+    KS_FIELDS(name, dtype, offset, shape, meaning)
     bool operator==(const RecordField&) const = default;
 };
 
@@ -169,7 +181,14 @@ struct ElementType {
     bool operator==(const ElementType&) const = default;
 
     [[nodiscard]] int size() const { return dtype == DType::Record ? recordSize : sizeOf(dtype); }
+    /// A string, a date or a duration is held as a record with this one field. Null for anything else.
+    [[nodiscard]] const RecordField* wrapped() const;
 };
+
+/// The field that holds NumPy's "S8", "U3", "M8[s]", "datetime64[s]" or "timedelta64[D]". It is named "_".
+[[nodiscard]] std::optional<RecordField> parseMeaning(std::string_view code);
+/// The record that has only that field.
+[[nodiscard]] ElementType wrap(const RecordField& field);
 
 /// The record (s0, s1) of one xoroshiro128p generator.
 [[nodiscard]] ElementType randomStateType();

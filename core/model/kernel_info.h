@@ -32,6 +32,13 @@ struct Signature {
     bool operator==(const Signature&) const = default;
 };
 
+/// What a body does with an integer, or with the elements of an array of them.
+enum class IntegerRole : std::uint8_t {
+    Length,   ///< It bounds a loop or an index, or nothing more is known.
+    Position, ///< It is an index, or is added to one.
+    Step,     ///< It multiplies or divides an index, or is a loop's step.
+};
+
 /// The guesses come from how the body uses the parameter; they only pre-fill the Arguments panel.
 struct ParameterInfo {
     std::string name;
@@ -40,6 +47,9 @@ struct ParameterInfo {
     std::optional<ElementType> guessedElement;
     bool guessedWritten = false;
     std::string defaultValue; ///< Scalar text, if the parameter has a default.
+    IntegerRole guessedRole = IntegerRole::Length;
+    Shape guessedShape;       ///< The extents that the code fixes; 0, or none, where any will do.
+    std::string guessedTuple; ///< For a tuple, its items' text: "(2.0, 2.0)".
     bool operator==(const ParameterInfo&) const = default;
 };
 

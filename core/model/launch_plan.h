@@ -29,7 +29,8 @@ struct Buffer {
     std::uint64_t seed = 0;
     std::shared_ptr<const HostArray> data; ///< For Contents::File.
     std::string dataHash;                  ///< contentHash of `data`'s bytes.
-    KS_FIELDS(name, element, shape, order, intent, scratch, contents, seed, data, dataHash)
+    std::vector<double> fill; ///< Argument::fill as two numbers, which for Full are the real and imaginary parts.
+    KS_FIELDS(name, element, shape, order, intent, scratch, contents, seed, data, dataHash, fill)
 };
 
 /// A __global__ function.
@@ -55,10 +56,11 @@ struct Program {
     CompileOptions options; ///< With the dialect's and the decorator's defaults filled in.
     std::vector<Entry> entries;
     Diagnostics failureSites; ///< What to report for each value of KernelStatus::site.
+    std::vector<std::string> missingHeaders; ///< Included, but not found, and so left out.
 
     /// Whether it came from Python through the IR, so that the simulator can run it.
     [[nodiscard]] bool isTranslated() const { return !ir.empty(); }
-    KS_FIELDS(sourcePath, cuda, sourceLines, ir, headers, macros, options, entries, failureSites)
+    KS_FIELDS(sourcePath, cuda, sourceLines, ir, headers, macros, options, entries, failureSites, missingHeaders)
 };
 
 /// The extent that one axis of an automatic grid covers.

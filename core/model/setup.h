@@ -6,8 +6,8 @@
 #include <memory>
 
 namespace ks {
-/// How an array is filled. Uniform is [0, 1) for floats and [0, 100) for integers.
-enum class Contents : std::uint8_t { Zeros, Ones, Arange, Uniform, Normal, RandomStates, File };
+/// How an array is filled. Uniform is [0, 1) for floats and [0, 100) for integers, unless a range is given.
+enum class Contents : std::uint8_t { Zeros, Ones, Arange, Uniform, Normal, RandomStates, File, Full, List };
 
 /// What a NumPy expression gave.
 struct ComputedArray {
@@ -36,6 +36,11 @@ struct Argument {
     /// With Contents::File, a NumPy expression that takes the place of `path`.
     std::string expression;
     ComputedArray computed; ///< Filled just before a translation, and never stored.
+    /// The numbers of the contents: "2.5" for Full, "low, high" for Uniform, "mean, deviation" for Normal,
+    /// "start, step" for Arange, and "[1, 2, 3]" for List. Empty for the usual ones.
+    std::string fill;
+    std::string namedShape; ///< Extents that name the file's constants, such as "M, K + 1". It overrides `shape`.
+    std::string sampler;    ///< How a texture is read, such as "linear,wrap". Empty: as the file's host code has it.
     bool operator==(const Argument&) const = default;
 };
 
@@ -96,6 +101,7 @@ struct Setup {
     std::optional<double> atol;
     double timeoutSeconds = 30;
     std::string schedule; ///< As core/model/schedule.h spells it; empty to run as written.
+    std::vector<std::string> includeFolders; ///< For CUDA C++; a relative one starts at the kernel's folder.
     bool operator==(const Setup&) const = default;
 };
 } // namespace ks

@@ -4,6 +4,7 @@
 #include "core/ir/verify.h"
 #include "core/model/abi.h"
 #include "core/passes/narrow_integers.h"
+#include "core/passes/storage_floats.h"
 
 #include <algorithm>
 #include <array>
@@ -27,6 +28,7 @@ void boundGrids(Unit& unit)
 }
 
 constexpr auto kPasses = std::to_array<Pass>({
+    {"widen-storage-floats", [](Unit& unit) { widenStorageFloats(unit.module); }},
     {"bound-grids", boundGrids},
     {"narrow-integers", [](Unit& unit) { narrowIntegers(unit.module); }, &Options::narrowIntegers},
 });

@@ -11,4 +11,8 @@ struct Passing {
     std::string help;
 };
 [[nodiscard]] Passing pass(const BoundArgument& argument, const KernelParameter& parameter);
+
+/// Changes the settings that text such as "linear,wrap" names. Throws Error for any other word.
+[[nodiscard]] Sampler parseSampler(std::string_view text, Sampler sampler);
+[[nodiscard]] std::string formatSampler(const Sampler& sampler);
 } // namespace ks::cpp

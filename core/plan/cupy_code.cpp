@@ -3,6 +3,8 @@
 #include "core/codegen/code.h"
 #include "core/ir/build.h"
 
+#include "core/model/cupy_half.h"
+
 #include <algorithm>
 #include <fmt/core.h>
 #include <set>
@@ -10,24 +12,6 @@
 
 namespace ks::planning {
 namespace {
-constexpr const char* kCupyHalf = R"(#include <cuda_fp16.h>
-// As in CuPy, arithmetic on float16 is done in float.
-struct float16 {
-    __half bits;
-    float16() = default;
-    template <class T> __device__ float16(T value) : bits(value) {}
-    __device__ operator float() const { return __half2float(bits); }
-    template <class T> __device__ float16& operator+=(T value) { return *this = *this + value; }
-    template <class T> __device__ float16& operator-=(T value) { return *this = *this - value; }
-    template <class T> __device__ float16& operator*=(T value) { return *this = *this * value; }
-    template <class T> __device__ float16& operator/=(T value) { return *this = *this / value; }
-};
-__device__ inline float16 min(float16 a, float16 b) { return fminf(a, b); }
-__device__ inline float16 max(float16 a, float16 b) { return fmaxf(a, b); }
-__device__ inline bool isnan(float16 a) { return __hisnan(a.bits); }
-__device__ inline bool isinf(float16 a) { return __hisinf(a.bits) != 0; }
-__device__ inline bool isfinite(float16 a) { return !isnan(a) && !isinf(a); })";
-
 constexpr const char* kCupyComplex = R"(#include <cuda/std/complex>
 using cuda::std::complex;
 namespace thrust = cuda::std;)";

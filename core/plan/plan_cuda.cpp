@@ -1,9 +1,11 @@
 // A hand-written kernel: which instantiation or overload, its arguments, and its launch.
 #include "core/base/codes.h"
+#include "core/base/hash.h"
+#include "core/frontend/cuda/headers.h"
+#include "core/frontend/cuda/sketch.h"
 #include "core/plan/cuda_arguments.h"
 #include "core/plan/launch_advice.h"
 
-#include "core/frontend/cuda/sketch.h"
 #include <algorithm>
 #include <fmt/format.h>
 #include <sstream>
@@ -15,7 +17,10 @@ struct CudaCandidate {
     const cpp::Declaration* kernel = nullptr;
     std::string expression;
     std::vector<cpp::KernelParameter> parameters;
+    std::vector<BoundArgument> arguments;
     std::vector<cpp::Passing> passings;
+    std::optional<cpp::FileLaunch> launch; ///< The file's own launch of this instance.
+    std::vector<cpp::KernelParameter> unfilled; ///< Constant memory that has no argument.
 
     [[nodiscard]] bool fits() const
     {
@@ -39,7 +44,7 @@ public:
                 throw Error(Fault::Usage, codes::kBadDefine, fmt::format("'{}={}' cannot be a macro", name, value),
                             "give a C++ name, and a value on one line");
         }
-        cpp::PreprocessOptions options{.arch = request.setup.options.arch};
+        cpp::PreprocessOptions options{.includeFolders = request.setup.includeFolders, .arch = request.setup.options.arch};
         if (m_text.embedded)
             readCupyOptions(options);
         options.defines = m_program.macros;
@@ -59,9 +64,12 @@ public:
         for (std::size_t index = 0; index < chosen.parameters.size(); ++index) {
             const cpp::KernelParameter& parameter = chosen.parameters[index];
             const cpp::Passing& passing = chosen.passings[index];
-            const BoundArgument& argument = requireArgument(m_request, parameter.label);
-            types.push_back(parameter.spelling);
+            const BoundArgument& argument = chosen.arguments[index];
+            if (parameter.symbol.empty())
+                types.push_back(parameter.spelling);
             entry.parameters.push_back(passing.abi);
+            if (passing.abi.passBy == PassBy::Texture)
+                chooseSampler(parameter, entry.parameters.back());
             if (!passing.problem.empty()) {
                 report(Severity::Error, codes::kArgumentType, parameter.name, passing.problem, passing.help);
             } else if (passing.abi.passBy == PassBy::Value) {
@@ -77,8 +85,10 @@ public:
         if (!chosen.fits())
             return;
         placeThreads(chosen, coverOf(*chosen.kernel, written.value_or(first.value_or(Shape()))), launch);
+        m_file->unpackParameters(*chosen.kernel, chosen.parameters, entry.parameters);
         m_program.entries.push_back(std::move(entry));
-        fillInText();
+        fillInText(chosen);
+        adviseOnFile(chosen);
         m_translation.plan.programs.push_back(std::move(m_program));
         m_translation.plan.launches.push_back(std::move(launch));
         m_translation.plan.pinnedMemory = m_request.setup.pinnedMemory;
@@ -129,26 +139,94 @@ private:
             Diagnostic{severity, code, m_request.source.path, span, std::move(message), std::move(help)});
     }
 
-    /// The dtype of the first argument whose parameter is a T or a T*.
-    [[nodiscard]] std::string deduce(const cpp::Declaration& kernel, const std::string& name) const
+    void chooseSampler(const cpp::KernelParameter& parameter, ParameterAbi& abi)
     {
+        const auto given = std::ranges::find(m_request.setup.arguments, parameter.label, &Argument::name);
+        const std::string text = given == m_request.setup.arguments.end() ? "" : given->sampler;
+        abi.sampler.unitValues = abi.sampler.unitValues && isInteger(abi.element.dtype);
+        abi.sampler = cpp::parseSampler(text, abi.sampler);
+        if (text.empty() && !abi.sampler.fetched)
+            report(Severity::Note, codes::kGuessedArguments, parameter.name,
+                   fmt::format("the texture '{}' is assumed to be read as {}", parameter.label, cpp::formatSampler(abi.sampler)),
+                   "to change that, end its value with, say, :sampler=linear,wrap,normalized");
+    }
+
+    void adviseOnFile(const CudaCandidate& chosen)
+    {
+        for (const cpp::KernelParameter& variable : chosen.unfilled)
+            report(Severity::Warning, codes::kUnfilledConstant, variable.name,
+                   fmt::format("the kernel reads '{}' from constant memory, and nothing fills it, so it holds zeros", variable.label),
+                   "give it as an argument of that name");
+        const cpp::Unit& unit = m_file->unit();
+        for (const cpp::ForeignInclude& include : unit.foreignIncludes) {
+            if (include.live && cpp::classifyHeader(include.name) == cpp::HeaderKind::Project &&
+                std::ranges::count(m_program.missingHeaders, include.name) == 0)
+                m_program.missingHeaders.push_back(include.name);
+        }
+        if (!m_program.missingHeaders.empty())
+            report(Severity::Warning, codes::kMissingHeader, nullptr,
+                   fmt::format("these headers were not found, and are left out: {}", fmt::join(m_program.missingHeaders, ", ")),
+                   "if the kernel needs them, add their folder to the include folders (-I)");
+        if (!unit.searchedHeaders.empty())
+            report(Severity::Note, codes::kFoundHeader, nullptr,
+                   fmt::format("these headers were found by searching the project: {}", fmt::join(unit.searchedHeaders, ", ")),
+                   "if others are meant, add their folder to the include folders (-I)");
+    }
+
+    [[nodiscard]] std::string spellingOf(DType dtype) const
+    {
+        if (m_file->usesTorch() && (dtype == DType::F16 || dtype == DType::BF16))
+            return dtype == DType::F16 ? "at::Half" : "at::BFloat16";
+        return cpp::cppSpelling(dtype);
+    }
+
+    /// The dtype of the first argument whose parameter is a T or a T*.
+    [[nodiscard]] std::string deduce(const cpp::Declaration& kernel, const std::string& name, const std::string& launched) const
+    {
+        const std::optional<ElementType> usual = m_file->types().read(cpp::tokenize(launched)).type.element;
         std::string fromBareScalar;
         for (const cpp::KernelParameter& parameter : m_file->parameters(kernel)) {
-            if (parameter.type.base != name)
+            if (parameter.type.base != name || !parameter.symbol.empty())
                 continue;
             const BoundArgument& argument = requireArgument(m_request, parameter.label);
+            // An array of float32 also serves a launch's float4.
+            if (argument.kind == BoundArgument::Kind::Array && usual && usual->dtype == DType::Record &&
+                cpp::uniformDType(*usual) == cpp::uniformDType(argument.buffer.element))
+                return launched;
             if (argument.kind == BoundArgument::Kind::Array)
-                return cpp::cppSpelling(argument.buffer.element.dtype);
+                return spellingOf(argument.buffer.element.dtype);
             if (!argument.bare)
-                return cpp::cppSpelling(argument.scalar.element.dtype);
+                return spellingOf(argument.scalar.element.dtype);
             fromBareScalar =
                 argument.scalar.element.dtype == DType::I64 ? "int" : cpp::cppSpelling(argument.scalar.element.dtype);
         }
         return fromBareScalar;
     }
 
-    /// A template's argument comes from the kernel's name, else a define, else the arguments' dtypes, else its default.
-    [[nodiscard]] std::string instantiate(const cpp::Declaration& kernel, std::map<std::string, cpp::Type>& bound) const
+    /// The first of the file's launches whose numbers do not differ from those of `values`.
+    [[nodiscard]] std::optional<cpp::FileLaunch> matchingLaunch(const cpp::Declaration& kernel, const std::vector<std::string>& values) const
+    {
+        const auto numberOf = [this](const std::string& text) { return cpp::evaluate(cpp::tokenize(text), m_file->types().constants()); };
+        for (const cpp::FileLaunch& launch : m_file->launches(kernel)) {
+            bool differs = false;
+            for (std::size_t index = 0; index < std::min(values.size(), launch.templateValues.size()); ++index)
+                differs = differs || (numberOf(values[index]) && numberOf(values[index]) != numberOf(launch.templateValues[index]));
+            if (!differs)
+                return launch;
+        }
+        return std::nullopt;
+    }
+
+    [[nodiscard]] std::string launchedValue(const cpp::Declaration& kernel, const std::vector<std::string>& values, std::size_t index) const
+    {
+        std::optional<cpp::FileLaunch> launch = matchingLaunch(kernel, values);
+        launch = launch ? launch : matchingLaunch(kernel, {});
+        return launch && index < launch->templateValues.size() ? launch->templateValues[index] : "";
+    }
+
+    /// A template's argument comes from the kernel's name, else a define, else the arguments' dtypes, else its default,
+    /// else the file's own launches.
+    [[nodiscard]] std::vector<std::string> instantiate(const cpp::Declaration& kernel, std::map<std::string, cpp::Type>& bound) const
     {
         const cpp::Tokens asked = cpp::tokenize(cpp::plainKernelName(m_request.setup.kernel));
         const std::vector<cpp::TokenView> given =
@@ -165,8 +243,17 @@ private:
             if (const auto defined = m_program.macros.find(parameter.name);
                 defined != m_program.macros.end() && (value.empty() || value == parameter.name))
                 value = defined->second;
+            const std::string launched = launchedValue(kernel, values, index);
             if (value.empty() && parameter.isType)
-                value = deduce(kernel, parameter.name);
+                value = deduce(kernel, parameter.name, launched);
+            // The compiler works out a default that is more than a name or a number, and all that follow it.
+            const auto isEarlier = [&](const cpp::Token& word) { return std::ranges::count(parameters, word.text, &cpp::TemplateParameter::name) > 0; };
+            if (const cpp::Tokens fallback = cpp::tokenize(parameter.fallback); value.empty() && launched.empty() && fallback.size() > 1 && std::ranges::any_of(fallback, isEarlier)) {
+                values.resize(index);
+                break;
+            }
+            if (value.empty())
+                value = parameter.fallback.empty() || std::ranges::any_of(cpp::tokenize(parameter.fallback), isEarlier) ? launched : "";
             if (value.empty())
                 value = parameter.fallback;
             for (std::size_t earlier = 0; earlier < index; ++earlier)
@@ -182,17 +269,42 @@ private:
             if (parameter.isType)
                 bound[parameter.name] = m_file->types().read(cpp::tokenize(value), bound).type;
         }
-        return values.empty() ? "" : fmt::format("<{}>", fmt::join(values, ", "));
+        return values;
+    }
+
+    /// A __constant__ variable that is no array is given as a scalar, and travels as an array of one.
+    [[nodiscard]] static BoundArgument asConstant(BoundArgument argument, const cpp::KernelParameter& variable)
+    {
+        cpp::KernelParameter byValue = variable;
+        byValue.type.passBy = PassBy::Value;
+        const cpp::Passing passing = cpp::pass(argument, byValue);
+        if (argument.kind == BoundArgument::Kind::Array || !passing.problem.empty())
+            return argument;
+        argument.kind = BoundArgument::Kind::Array;
+        argument.layout = denseLayout({1}, Order::C);
+        argument.buffer = {.name = argument.name, .element = passing.abi.element, .shape = {1}, .intent = Intent::In, .contents = Contents::File,
+                           .data = std::make_shared<HostArray>(HostArray{passing.abi.element, {1}, Order::C, passing.value}),
+                           .dataHash = contentHash({reinterpret_cast<const char*>(passing.value.data()), passing.value.size()})};
+        return argument;
     }
 
     [[nodiscard]] CudaCandidate bind(const cpp::Declaration& kernel) const
     {
         std::map<std::string, cpp::Type> bound;
-        CudaCandidate candidate{&kernel, cpp::qualifiedName(kernel) + instantiate(kernel, bound)};
-        candidate.parameters = m_file->parameters(kernel, bound);
-        for (const cpp::KernelParameter& parameter : candidate.parameters)
-            candidate.passings.push_back(cpp::pass(requireArgument(m_request, parameter.label), parameter));
-        if (m_file->isOverloaded(kernel) && !kernel.templateParameters)
+        const std::vector<std::string> values = instantiate(kernel, bound);
+        CudaCandidate candidate{&kernel, cpp::qualifiedName(kernel) + (values.empty() ? "" : fmt::format("<{}>", fmt::join(values, ", ")))};
+        candidate.launch = matchingLaunch(kernel, values);
+        for (const cpp::KernelParameter& parameter : m_file->parameters(kernel, bound)) {
+            if (!parameter.symbol.empty() && std::ranges::count(m_request.arguments, parameter.label, &BoundArgument::name) == 0) {
+                candidate.unfilled.push_back(parameter);
+                continue;
+            }
+            const BoundArgument& argument = requireArgument(m_request, parameter.label);
+            candidate.parameters.push_back(parameter);
+            candidate.arguments.push_back(parameter.symbol.empty() ? argument : asConstant(argument, parameter));
+            candidate.passings.push_back(cpp::pass(candidate.arguments.back(), parameter));
+        }
+        if (m_file->isOverloaded(kernel) && !kernel.templateParameters && std::ranges::none_of(candidate.parameters, &cpp::KernelParameter::isUnpacked))
             candidate.expression =
                 fmt::format("static_cast<void (*){}>({})",
                             m_file->displayName(kernel).substr(candidate.expression.size()), candidate.expression);
@@ -243,7 +355,7 @@ private:
     void adviseOn(const BoundArgument& argument, const cpp::KernelParameter& parameter)
     {
         const std::string& name = argument.buffer.name;
-        if (classifyLayout(argument.layout) == Layout::Any)
+        if (classifyLayout(argument.layout) == Layout::Any && parameter.type.pointers == 1)
             report(Severity::Warning, codes::kStridesIgnored, parameter.name,
                    fmt::format("'{}' is a strided view, but the kernel gets only its first address", name),
                    "pass the strides as arguments of their own, or use the whole array");
@@ -294,14 +406,34 @@ private:
         return [values](const std::string& word) { return values.contains(word) ? values.at(word) : std::nullopt; };
     }
 
+    /// A grid that the user gave was counted in the usual blocks, so only an automatic one takes the file's block.
+    Setup withFilesLaunch(const CudaCandidate& chosen)
+    {
+        Setup setup = m_request.setup;
+        Geometry& geometry = setup.geometry;
+        if (!chosen.launch || !chosen.launch->block || !geometry.block.empty() || !geometry.grid.empty())
+            return setup;
+        const Dim3& block = *chosen.launch->block;
+        geometry.block = fmt::format("{},{},{}", block.x, block.y, block.z);
+        geometry.sharedBytes = geometry.sharedBytes == 0 ? chosen.launch->sharedBytes : geometry.sharedBytes;
+        report(Severity::Note, codes::kFilesLaunch, chosen.launch->place,
+               fmt::format("the block {} is taken from this launch", geometry.block), "set a block to use another");
+        return setup;
+    }
+
     void placeThreads(const CudaCandidate& chosen, const Shape& guess, Launch& launch)
     {
+        const Setup setup = withFilesLaunch(chosen);
+        const Request request{m_request.source, setup, m_request.kernel, m_request.arguments, m_request.options, m_request.file, m_request.code, m_request.schedule};
+        const bool isPlain = std::ranges::none_of(chosen.parameters, [](const cpp::KernelParameter& each) {
+            return each.isUnpacked() || each.type.pointers > 1 || (each.type.passBy != PassBy::Value && each.shape.size() != 1);
+        });
         const std::optional<ir::Module> sketch =
-            cpp::sketchKernel(*m_file, *chosen.kernel, chosen.parameters, templateValues(chosen));
+            isPlain ? cpp::sketchKernel(*m_file, *chosen.kernel, chosen.parameters, templateValues(chosen)) : std::nullopt;
         if (!sketch) {
-            resolveGeometry(m_request, guess, launch);
-            if (m_request.setup.geometry.grid.empty())
-                warnOfGuess(m_request, launch, {{}, "the kernel is too involved for its indices to be followed"},
+            resolveGeometry(request, guess, launch);
+            if (setup.geometry.grid.empty())
+                warnOfGuess(request, launch, {{}, "the kernel is too involved for its indices to be followed"},
                             m_translation);
             return;
         }
@@ -316,7 +448,7 @@ private:
                                   m_translation.plan.buffers[argument.buffer].element.size() / type.element->size()};
         }
         const std::size_t earlier = m_translation.diagnostics.size();
-        chooseGeometry(m_request, KernelFacts(*sketch, sketch->functions[0], launch, lengths), guess, launch,
+        chooseGeometry(request, KernelFacts(*sketch, sketch->functions[0], launch, lengths), guess, launch,
                        m_translation);
         launch.cover.clear();
         for (Diagnostic& found : std::span(m_translation.diagnostics).subspan(earlier))
@@ -324,9 +456,9 @@ private:
                                                                                 : found.span;
     }
 
-    void fillInText()
+    void fillInText(const CudaCandidate& chosen)
     {
-        m_program.headers = m_file->deviceText(m_program.macros);
+        m_program.headers = m_file->deviceText(*chosen.kernel, chosen.expression, m_program.macros);
         m_program.cuda = std::move(m_program.headers[0].text);
         m_program.headers.erase(m_program.headers.begin());
         const std::string& text = m_program.cuda;

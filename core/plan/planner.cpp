@@ -3,6 +3,7 @@
 #include "core/base/codes.h"
 #include "core/codegen/print_cuda.h"
 #include "core/data/arguments.h"
+#include "core/data/text.h"
 #include "core/passes/nest/describe.h"
 #include "core/plan/reschedule.h"
 
@@ -29,33 +30,9 @@ std::optional<std::int64_t> plainInteger(std::string_view text)
     return error == std::errc() && end == text.data() + text.size() ? std::optional(value) : std::nullopt;
 }
 
-std::optional<std::int64_t> extentValue(const Request& request, const std::string& text)
-{
-    if (const auto number = plainInteger(text))
-        return number;
-    return request.file.evaluateInteger(text);
-}
-
 Dim3 readExtents(const Request& request, const char* what, const std::string& text, const Dim3& limit)
 {
-    std::vector<std::int64_t> extents;
-    int depth = 0;
-    std::string part;
-    for (const char letter : text + ",") {
-        depth += letter == '(' ? 1 : letter == ')' ? -1 : 0;
-        if (letter != ',' || depth > 0) {
-            part.append(letter == ' ' && part.empty() ? 0 : 1, letter);
-            continue;
-        }
-        const auto extent = extentValue(request, part);
-        if (!extent)
-            refuseGeometry(
-                request,
-                fmt::format("the {}'s extent '{}' is neither an integer nor a constant of the file", what, part),
-                "write one to three, as in 16,16 or TILE,TILE");
-        extents.push_back(*extent);
-        part.clear();
-    }
+    Shape extents = evaluateExtents(request.file, text, fmt::format("the {}", what));
     const bool malformed = extents.empty() || extents.size() > 3;
     extents.resize(3, 1);
     if (malformed || *std::min_element(extents.begin(), extents.end()) < 1 || extents[0] > limit.x ||
@@ -65,6 +42,26 @@ Dim3 readExtents(const Request& request, const char* what, const std::string& te
     return {extents[0], extents[1], extents[2]};
 }
 } // namespace
+
+Shape evaluateExtents(frontend::Frontend& file, std::string_view text, std::string_view subject)
+{
+    Shape extents;
+    for (const std::string_view part : data::splitAtCommas(text)) {
+        if (const std::optional<std::int64_t> extent = plainInteger(part) ? plainInteger(part) : file.evaluateInteger(part)) {
+            extents.push_back(*extent);
+            continue;
+        }
+        const std::string tuple = file.constantText(part).value_or("");
+        const std::vector<std::string_view> items = data::splitAtCommas(std::string_view(tuple).substr(tuple.empty() ? 0 : 1, tuple.size() - 2));
+        if (!tuple.starts_with('(') || !std::ranges::all_of(items, [](std::string_view item) { return plainInteger(item).has_value(); }))
+            throw Error(Fault::Usage, codes::kBadGeometry,
+                        fmt::format("{}'s extent '{}' is neither an integer nor a constant of the file", subject, part),
+                        "write numbers, constants or a tuple's name, as in 16,16 or TILE,TILE or SHAPE");
+        for (const std::string_view item : items)
+            extents.push_back(plainInteger(item).value_or(0));
+    }
+    return extents;
+}
 
 void planLaunch(const SourceFile& source, frontend::Frontend& file, const KernelInfo& kernel, const Setup& setup,
                 std::vector<BoundArgument> arguments, const TranslateOptions& options, Translation& translation)

@@ -37,6 +37,8 @@ void planArrayFunction(const Request& request, Translation& translation);
 
 /// Throws Error, saying how to supply it, if the set-up has no argument of that name.
 [[nodiscard]] const BoundArgument& requireArgument(const Request& request, const std::string& name);
+/// The integers of "16, TILE * 2, SHAPE", where a tuple stands for its items. Throws Error, which speaks of `subject`.
+[[nodiscard]] Shape evaluateExtents(frontend::Frontend& file, std::string_view text, std::string_view subject);
 /// Sets the launch's grid, block and shared bytes from the set-up. An automatic grid covers `cover`, whose first
 /// extent goes along x. Throws Error for a geometry that no GPU accepts.
 void resolveGeometry(const Request& request, const Shape& cover, Launch& launch,

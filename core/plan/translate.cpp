@@ -77,8 +77,11 @@ void planTranslation(const SourceFile& source, frontend::Frontend& file, const S
     const std::string folder = std::filesystem::path(source.path).parent_path();
     std::vector<BoundArgument> arguments;
     arguments.reserve(setup.arguments.size());
-    for (const Argument& argument : setup.arguments)
+    for (Argument argument : setup.arguments) {
+        if (argument.isArray && !argument.namedShape.empty())
+            argument.shape = evaluateExtents(file, argument.namedShape, argument.name);
         arguments.push_back(data::bindArgument(argument, folder, &translation.diagnostics));
+    }
     std::map<std::string, const Buffer*> shared;
     checkSharing(arguments, shared);
     if (setup.steps.empty())
@@ -94,7 +97,7 @@ Translation translate(const SourceFile& source, const Setup& setup, const Transl
     Translation translation;
     std::size_t fromParser = 0;
     try {
-        const std::unique_ptr<frontend::Frontend> file = frontend::open(source, setup.defines);
+        const std::unique_ptr<frontend::Frontend> file = frontend::open(source, setup.defines, setup.includeFolders);
         translation.diagnostics = file->outline().diagnostics;
         fromParser = translation.diagnostics.size();
         planTranslation(source, *file, setup, options, translation);

@@ -10,7 +10,7 @@ template <>
 struct JsonNames<DType> {
     static constexpr std::array kNames{"bool",    "int8",    "uint8",     "int16",      "uint16",
                                        "int32",   "uint32",  "int64",     "uint64",     "float16",
-                                       "float32", "float64", "complex64", "complex128", "record"};
+                                       "float32", "float64", "complex64", "complex128", "record", "bfloat16", "float8_e4m3fn", "float8_e5m2"};
 };
 template <>
 struct JsonNames<Order> {
@@ -22,7 +22,7 @@ struct JsonNames<Intent> {
 };
 template <>
 struct JsonNames<Contents> {
-    static constexpr std::array kNames{"zeros", "ones", "arange", "uniform", "normal", "states", "file"};
+    static constexpr std::array kNames{"zeros", "ones", "arange", "uniform", "normal", "states", "file", "full", "list"};
 };
 
 template <>
@@ -33,6 +33,7 @@ struct JsonFields<RecordField> {
         io("dtype", field.dtype);
         io("offset", field.offset);
         io("shape", field.shape);
+        io("meaning", field.meaning);
     }
 };
 
@@ -53,6 +54,9 @@ struct StoredArgument {
     Intent hint = Intent::InOut;
     std::string shares;
     std::string numpy;
+    std::string fill;
+    std::string namedShape;
+    std::string sampler;
 };
 [[nodiscard]] std::vector<StoredArgument> toStored(const std::vector<Argument>& arguments);
 /// Throws JsonMismatch.
@@ -77,6 +81,9 @@ struct JsonFields<StoredArgument> {
         io("hint", argument.hint);
         io("shares", argument.shares);
         io("numpy", argument.numpy);
+        io("fill", argument.fill);
+        io("named_shape", argument.namedShape);
+        io("sampler", argument.sampler);
     }
 };
 
@@ -139,6 +146,7 @@ struct JsonFields<Setup> {
             setup.arguments = fromStored(arguments);
         JsonFields<Geometry>::list(io, setup.geometry);
         io("defines", setup.defines);
+        io("include", setup.includeFolders);
         io("options", setup.options);
         io("reduce", setup.reduce);
         io("axis", setup.axis);

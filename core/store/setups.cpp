@@ -50,8 +50,10 @@ JsonIn parseSetupJson(std::string_view bytes, const std::string& name)
 /// A file is written in the oldest format that holds it, so that colleagues with an older release can still open it.
 bool needsVersion2(const Setup& setup)
 {
-    return !setup.schedule.empty() || std::ranges::any_of(setup.arguments, [](const Argument& each) {
-        return !each.shares.empty() || !each.expression.empty();
+    const auto isNew = [](const RecordField& field) { return isStorageFloat(field.dtype) || !field.meaning.empty(); };
+    return !setup.schedule.empty() || !setup.includeFolders.empty() || std::ranges::any_of(setup.arguments, [&](const Argument& each) {
+        return !(each.shares + each.expression + each.fill + each.namedShape + each.sampler).empty() ||
+               (each.element && (isStorageFloat(each.element->dtype) || std::ranges::any_of(each.element->fields, isNew)));
     }) || std::ranges::any_of(setup.expectations, [](const Expectation& each) { return !each.expression.empty(); });
 }
 

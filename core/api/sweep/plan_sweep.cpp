@@ -88,7 +88,7 @@ void changeArgument(Setup& setup, const std::string& name, const std::string& va
 
 void checkConstant(const SourceFile& source, const Setup& setup, const std::string& name)
 {
-    const Outline found = outline(source, setup.defines);
+    const Outline found = outline(source, setup.defines, setup.includeFolders);
     const auto isCpp = [](const KernelInfo& kernel) { return kernel.dialect == Dialect::CudaCpp; };
     if (setup.defines.contains(name) || hasErrors(found.diagnostics) ||
         (std::any_of(found.kernels.begin(), found.kernels.end(), isCpp) &&

@@ -7,7 +7,7 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace ks::cuda {
 namespace {
@@ -57,6 +57,8 @@ std::optional<Diagnostic> readFrontEndMessage(const LogHeading& heading, const s
     const bool placed = placeInUserFile(program, heading.file, heading.line, diagnostic);
     if (!placed && heading.severity != Severity::Error)
         return std::nullopt;
+    if (!placed && !program.entries.empty())
+        diagnostic.span = program.entries[0].span;
     if (!placed && !isAppended(heading, program))
         diagnostic.notes.push_back({std::string(heading.file), {static_cast<int>(heading.line)}, "in this header"});
     for (std::size_t index = 0; index < details.size(); ++index) {
@@ -75,9 +77,18 @@ std::optional<Diagnostic> readFrontEndMessage(const LogHeading& heading, const s
             diagnostic.notes.push_back({.message = std::string(detail.substr(0, 300))});
         }
     }
-    if (contains(heading.message, "open source file"))
+    if (contains(heading.file, "/thrust/")) {
+        diagnostic.message = "Thrust's algorithms are not supported inside a kernel, as NVRTC cannot compile them";
+        diagnostic.help = "write the loop yourself, or use CUB's block and warp algorithms, such as cub::BlockRadixSort";
+    } else if (contains(heading.message, "open source file"))
         diagnostic.help = "put the header beside the kernel's file; or, if only host code needs it, wrap the #include "
                           "in #ifndef __CUDACC_RTC__";
+    else if (contains(heading.message, "is undefined") && !program.isTranslated())
+        diagnostic.help = program.missingHeaders.empty()
+            ? "if the build defines it, do so too (--define NAME=VALUE)"
+            : fmt::format("it may come from {}, which was not found; add its folder to the include folders (-I)", fmt::join(program.missingHeaders, " or "));
+    else if (contains(heading.message, "device-side kernel launch"))
+        diagnostic.help = "child launches are not supported: call the child as a __device__ function in a loop, or run the two kernels as a chain";
     else if (program.isTranslated() && heading.severity == Severity::Error)
         diagnostic.help = "the generated CUDA does not compile, which is a bug in Kernelsmith; please report it";
     return diagnostic;
@@ -119,7 +130,8 @@ bool placeInUserFile(const Program& program, std::string_view file, std::int64_t
         return line <= std::count(program.cuda.begin(), program.cuda.end(), '\n') + 1;
     }
     for (const SourceFile& header : program.headers) {
-        if (file != header.path && !file.ends_with("/" + header.path))
+        // The one header that is not the user's has no file to show.
+        if ((file != header.path && !file.ends_with("/" + header.path)) || header.path.starts_with("kernelsmith_"))
             continue;
         diagnostic.file = (std::filesystem::path(program.sourcePath).parent_path() / header.path).lexically_normal();
         diagnostic.span = {.line = static_cast<int>(line)};

@@ -1,6 +1,7 @@
 #include "core/cuda/compile/host_headers.h"
 
 #include "core/cuda/compile/text.h"
+#include "core/model/cupy_half.h"
 
 #include <algorithm>
 #include <fmt/core.h>
@@ -79,10 +80,15 @@ constexpr const char* kFloatHeader = R"(
 )";
 
 constexpr const char* kMathHeader = R"(
+#if __CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ >= 1203
 #define INFINITY __builtin_bit_cast(float, 0x7f800000)
 #define NAN __builtin_bit_cast(float, 0x7fc00000)
+#else
+#define INFINITY __int_as_float(0x7f800000)
+#define NAN __int_as_float(0x7fc00000)
+#endif
 #define HUGE_VALF INFINITY
-#define HUGE_VAL __builtin_bit_cast(double, 0x7ff0000000000000ULL)
+#define HUGE_VAL ((double)INFINITY)
 #define M_E 2.7182818284590452354
 #define M_LOG2E 1.4426950408889634074
 #define M_LOG10E 0.43429448190325182765
@@ -96,6 +102,19 @@ constexpr const char* kMathHeader = R"(
 #define M_2_SQRTPI 1.12837916709551257390
 #define M_SQRT2 1.41421356237309504880
 #define M_SQRT1_2 0.70710678118654752440
+)";
+
+// nvcc has these from the host's compiler and its C library.
+constexpr const char* kShortNamesHeader = R"(
+typedef unsigned short ushort;
+typedef unsigned int uint;
+typedef unsigned long ulong;
+typedef long ssize_t;
+)";
+
+constexpr const char* kGnuHeader = R"(
+#define __asm__ asm
+#define __volatile__ volatile
 )";
 
 constexpr std::string_view kMathFunctions =
@@ -166,6 +185,8 @@ const std::map<std::string, std::string, std::less<>>& standIns()
         addC("assert", "");
         for (const std::string& name : wordsOf(kHostOnlyHeaders))
             all[name] = "namespace std {}\n";
+        all["sys/types.h"] = kShortNamesHeader;
+        all["ks_gnu.h"] = guardMacros(kGnuHeader);
         for (const std::string& name : wordsOf("array complex limits tuple type_traits utility"))
             all[name] = fmt::format("#include <cuda/std/{}>\nnamespace std {{ using namespace ::cuda::std; }}\n", name);
         all["algorithm"] =
@@ -176,6 +197,7 @@ const std::map<std::string, std::string, std::less<>>& standIns()
             "{ return v < low ? low : high < v ? high : v; }\n}\n";
         all["thrust/complex.h"] = "#include <cuda/std/complex>\nnamespace thrust { using namespace ::cuda::std; }\n";
         all["cupy/complex.cuh"] = all["thrust/complex.h"] + "using cuda::std::complex;\n";
+        all["cupy/carray.cuh"] = kCupyHalf;
         for (const std::string& name : wordsOf(kDeviceCubHeaders))
             all["cub/cub.cuh"] += fmt::format("#include <cub/{}.cuh>\n", name);
         for (auto& [name, text] : all)
@@ -233,14 +255,18 @@ void addHostHeaders(NvrtcInput& input)
         text += "\n" + header.text;
     std::vector<std::string_view> wanted;
     for (const auto& [name, header] : {std::pair("stdint.h", kStdintHeader), std::pair("limits.h", kLimitsHeader),
-                                       std::pair("float.h", kFloatHeader), std::pair("math.h", kMathHeader)}) {
+                                       std::pair("float.h", kFloatHeader), std::pair("math.h", kMathHeader), std::pair("sys/types.h", kShortNamesHeader), std::pair("ks_gnu.h", kGnuHeader)}) {
         if (reliesOn(text, header)) {
             wanted.emplace_back(name);
             input.options.push_back(fmt::format("--pre-include={}", name));
         }
     }
-    for (const std::string_view line : splitLines(text))
+    for (const std::string_view line : splitLines(text)) {
         wanted.push_back(includedName(line));
+        // Before release 13, CUB's own headers include these even under NVRTC.
+        if (wanted.back().starts_with("cub/"))
+            wanted.insert(wanted.end(), {"cstddef", "cstdint", "stdint.h", "cfloat", "limits", "type_traits", "iterator", "iostream", "utility"});
+    }
     while (!wanted.empty()) {
         const auto standIn = standIns().find(wanted.back());
         wanted.pop_back();

@@ -28,6 +28,8 @@ std::optional<DType> demangledDType(std::string_view type)
 std::string signatureMismatch(const ParameterAbi& parameter, std::string_view type, std::int64_t size)
 {
     const bool isValue = parameter.passBy == PassBy::Value;
+    if (!isValue && parameter.passBy != PassBy::Pointer)
+        return {};
     if (!type.empty() && contains(type.substr(type.rfind('>') + 1), "*") == isValue)
         return fmt::format("is {}, but was given {}", type, isValue ? "a scalar" : "an array");
     if (const std::optional<DType> dtype = demangledDType(type); dtype && *dtype != parameter.element.dtype)
@@ -87,6 +89,8 @@ Diagnostics checkSignature(const Program& program, const Entry& entry, const std
     }
     std::size_t slot = 0;
     for (const ParameterAbi& parameter : entry.parameters) {
+        if (abiSlots(parameter).empty())
+            continue;
         const std::string type = types.size() == slots ? types[slot] : "";
         if (const std::string mismatch = signatureMismatch(parameter, type, sizes[slot]); !mismatch.empty())
             refuse(fmt::format("parameter '{}' {}", parameter.name, mismatch), "change the argument's type to match");

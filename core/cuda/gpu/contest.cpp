@@ -18,13 +18,17 @@ constexpr double kLosingRatio = 1.5;
 
 // Doubles that are not negative have the same order as their bits, so atomicMax serves for them.
 constexpr const char* kDifferenceSource = R"(
-// The kinds are unsigned, signed and floating.
+// The kinds are unsigned, signed, floating, and floating in the upper bits of a wider float.
 __device__ double number(unsigned long long bits, int size, int kind)
 {
     if (kind == 0)
         return bits;
     if (kind == 1)
         return static_cast<long long>(bits << (64 - 8 * size)) >> (64 - 8 * size);
+    if (kind == 3 && size == 2)
+        return __uint_as_float(bits << 16);
+    if (size == 1) // A float of 8 bits is moved to its place in a float16. That scales e4m3 by 2^-8, and its errors too.
+        bits = kind == 3 ? bits << 8 : (bits & 128) << 8 | (bits & 127) << 7;
     if (size > 2)
         return size == 4 ? __uint_as_float(bits) : __longlong_as_double(bits);
     float widened;
@@ -217,7 +221,7 @@ private:
         for (const Output& output : m_outputs) {
             const DType dtype = m_job.plan.buffers[output.buffer].element.dtype;
             int size = dtype == DType::Record ? 1 : sizeOf(dtype) / (isComplex(dtype) ? 2 : 1);
-            int kind = isFloat(dtype) || isComplex(dtype) ? 2 : isSigned(dtype) ? 1 : 0;
+            int kind = dtype == DType::BF16 || dtype == DType::F8E5M2 ? 3 : isFloat(dtype) || isComplex(dtype) ? 2 : isSigned(dtype) ? 1 : 0;
             Address got = *m_blocks[output.buffer];
             Address wanted = *output.expected;
             Address result = *m_found;

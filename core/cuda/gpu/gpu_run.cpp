@@ -69,6 +69,8 @@ void GpuRun::execute()
     synchronize();
 
     m_loaded.emplace(m_card, m_plan, m_job.binaries());
+    if (!m_overlap)
+        m_loaded->prepare(m_addresses);
     m_job.supervisor.throwIfStopped();
     m_job.supervisor.progress("running");
     launchAndWait();

@@ -150,6 +150,10 @@ LoadedPlan::LoadedPlan(Card& card, const LaunchPlan& plan, const std::vector<dev
         if (std::find(m_streams.begin(), m_streams.end(), ready.stream) == m_streams.end())
             m_streams.push_back(ready.stream);
         m_launches.push_back(index);
+        for (std::size_t position = 0; position < launch.arguments.size(); ++position) {
+            if (device::entryOf(plan, launch).parameters[position].written)
+                m_written.insert(launch.arguments[position].buffer);
+        }
     }
     if (m_streams.empty())
         m_streams.push_back(card.stream(0));
@@ -197,15 +201,42 @@ void LoadedPlan::join() const
     }
 }
 
+const IndirectArgument* LoadedPlan::indirect(std::size_t index, std::size_t position, std::span<const Address> addresses) const
+{
+    const Launch& launch = m_plan.launches[index];
+    const ParameterAbi& parameter = device::entryOf(m_plan, launch).parameters[position];
+    const KernelArgument& argument = launch.arguments[position];
+    if (parameter.passBy == PassBy::Value || parameter.passBy == PassBy::Pointer || parameter.passBy == PassBy::Array)
+        return nullptr;
+    const Address address = addresses[argument.buffer] + argument.layout.offset * parameter.element.size();
+    return &m_indirect.try_emplace({index, position, address}, parameter, argument.layout, address, m_modules[launch.program].get(), m_ready[index].stream).first->second;
+}
+
+void LoadedPlan::prepare(std::span<const Address> addresses) const
+{
+    for (const std::size_t launch : m_launches) {
+        for (std::size_t position = 0; position < m_plan.launches[launch].arguments.size(); ++position)
+            indirect(launch, position, addresses);
+    }
+}
+
 void LoadedPlan::enqueue(std::size_t index, std::span<const Address> addresses) const
 {
     const Launch& launch = m_plan.launches[index];
     const Entry& entry = device::entryOf(m_plan, launch);
     const Ready& ready = m_ready[index];
+    const Driver& api = driver();
+    for (const std::size_t earlier : ready.after)
+        require(api.streamWaitEvent(ready.stream, m_ready[earlier].done.get(), 0), "order the streams");
     std::vector<Bytes> values;
+    std::vector<const IndirectArgument*> changing;
     for (std::size_t position = 0; position < entry.parameters.size(); ++position) {
         const KernelArgument& argument = launch.arguments[position];
-        for (Bytes& value :
+        const IndirectArgument* made = indirect(index, position, addresses);
+        // In a chain, another step may have filled the same constant memory with something else.
+        if (made != nullptr && (m_written.contains(argument.buffer) || m_launches.size() > 1))
+            changing.emplace_back(made)->copyIn(ready.stream);
+        for (Bytes& value : made != nullptr ? packArgument(entry.parameters[position], {}, made->handle()) :
              packArgument(entry.parameters[position], argument, argument.buffer < 0 ? 0 : addresses[argument.buffer]))
             values.push_back(std::move(value));
     }
@@ -214,9 +245,6 @@ void LoadedPlan::enqueue(std::size_t index, std::span<const Address> addresses) 
     for (Bytes& value : values)
         pointers.push_back(value.data());
 
-    const Driver& api = driver();
-    for (const std::size_t earlier : ready.after)
-        require(api.streamWaitEvent(ready.stream, m_ready[earlier].done.get(), 0), "order the streams");
     const auto start = [&](auto function, auto... extra) {
         const auto u = [](std::int64_t value) { return static_cast<unsigned>(value); };
         return function(ready.function, u(launch.grid.x), u(launch.grid.y), u(launch.grid.z), u(launch.block.x),
@@ -224,6 +252,8 @@ void LoadedPlan::enqueue(std::size_t index, std::span<const Address> addresses) 
                         extra...);
     };
     require(entry.cooperative ? start(api.launchCooperative) : start(api.launch, nullptr), "launch the kernel");
+    for (const IndirectArgument* made : changing)
+        made->copyOut(ready.stream);
     if (ready.done)
         record(ready.done, ready.stream);
 }

@@ -1,8 +1,10 @@
 // A plan's kernels, loaded onto a GPU and ready to queue.
 #pragma once
 #include "core/cuda/gpu/card.h"
+#include "core/cuda/gpu/indirect_arguments.h"
 #include "core/device/device.h"
 
+#include <set>
 #include <span>
 
 namespace ks::cuda {
@@ -23,6 +25,8 @@ public:
     /// Has the other streams wait for what is queued on the first, and the reverse.
     void fork() const;
     void join() const;
+    /// Makes the textures and the like for arrays that are on the device already, so that no launch is timed with that.
+    void prepare(std::span<const Address> addresses) const;
     /// Queues a launch behind those on other streams that touch the same buffers, so that the result is that of
     /// running them in order. `addresses` has one for each buffer.
     void enqueue(std::size_t launch, std::span<const Address> addresses) const;
@@ -38,6 +42,8 @@ private:
         Event done; ///< Only if another stream waits for it.
     };
     void orderStreams();
+    /// Null for an argument that is passed as it is.
+    const IndirectArgument* indirect(std::size_t launch, std::size_t position, std::span<const Address> addresses) const;
 
     const LaunchPlan& m_plan;
     std::vector<Module> m_modules;
@@ -45,5 +51,7 @@ private:
     std::vector<std::size_t> m_launches;
     std::vector<StreamHandle> m_streams;
     Event m_crossing;
+    std::set<int> m_written; ///< The buffers that some launch may write.
+    mutable std::map<std::tuple<std::size_t, std::size_t, Address>, IndirectArgument> m_indirect;
 };
 } // namespace ks::cuda

@@ -46,16 +46,21 @@ struct Field {
     size_t offset, count, size;
     char kind;
     double rtol, atol;
+    int fraction_bits;
 
     double real(const char* bytes, size_t width) const
     {
-        if (width != 2)
+        if (width > 2)
             return width == 4 ? from_bytes<float>(bytes) : from_bytes<double>(bytes);
-        const int bits = from_bytes<uint16_t>(bytes), exponent = bits >> 10 & 31, fraction = bits & 1023;
-        const double magnitude = exponent == 31  ? (fraction ? NAN : INFINITY)
-                                 : exponent == 0 ? std::ldexp(fraction, -24)
-                                                 : std::ldexp(fraction + 1024, exponent - 25);
-        return bits >> 15 ? -magnitude : magnitude;
+        const int bits = width == 2 ? from_bytes<uint16_t>(bytes) : from_bytes<uint8_t>(bytes);
+        const int sign = 1 << (8 * width - 1), one = 1 << fraction_bits, last = sign / one - 1;
+        const int exponent = bits % sign / one, fraction = bits % one;
+        // float8_e4m3fn has no infinity, and only one NaN.
+        const bool special = exponent == last && (fraction_bits != 3 || fraction == 7);
+        const double magnitude = special ? (fraction ? NAN : INFINITY)
+                                         : std::ldexp(fraction + (exponent ? one : 0),
+                                                      (exponent ? exponent : 1) - last / 2 - fraction_bits);
+        return bits & sign ? -magnitude : magnitude;
     }
 
     std::complex<double> number(const char* bytes) const

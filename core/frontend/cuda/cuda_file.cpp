@@ -1,63 +1,55 @@
 #include "core/frontend/cuda/cuda_file.h"
 
+#include "core/frontend/cuda/headers.h"
+#include "core/frontend/cuda/pruning.h"
+
 #include <algorithm>
 #include <cxxabi.h>
 #include <fmt/format.h>
 
 namespace ks::cpp {
 namespace {
-void noteUse(TokenView body, std::size_t index, PointerUse& use)
+/// An integer beside a "*" or a "/" is the length of a row; one that is only added is an offset.
+IntegerRole roleIn(TokenView body, const std::string& name)
 {
-    static const Token kNothing;
-    const auto at = [&](std::size_t position) -> const Token& {
-        return position < body.size() ? body[position] : kNothing;
-    };
-    const std::size_t end = at(index + 1) == "[" ? afterGroup(body, index + 1) : index + 1;
-    const Token& before = at(index - 1);
-    const Token& after = at(end);
-    const bool isElement = end > index + 1 && before != "&";
-    const bool updates = isOneOf(after, {"+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "<<=", "++", "--"}) ||
-                         isOneOf(before, {"++", "--"}) || (after == ">" && at(end + 1) == ">");
-    // It may be bound to a reference, or be only the way to a member.
-    const bool escapes = isOneOf(after, {".", "->", "["}) ||
-                         (isOneOf(before, {"(", ",", "{", "?", ":"}) && isOneOf(after, {")", ",", "}", ":", ";"})) ||
-                         (before == "=" && isOneOf(at(index - 3), {"&", "&&"}));
-    const bool writes = isElement && (after == "=" || updates);
-    const bool reads = isElement && after != "=" && !escapes;
-    use.mayRead = use.mayRead || !isElement || after != "=";
-    use.mayWrite = use.mayWrite || !isElement || writes || escapes;
-    use.read = use.read == nullptr && reads ? &body[index] : use.read;
-    use.write = use.write == nullptr && writes ? &body[index] : use.write;
+    bool compared = false;
+    bool added = false;
+    for (std::size_t at = 1; at + 1 < body.size(); ++at) {
+        const auto isBeside = [&](std::initializer_list<std::string_view> signs) {
+            return body[at] == name && (isOneOf(body[at - 1], signs) || isOneOf(body[at + 1], signs));
+        };
+        if (isBeside({"*"}))
+            return IntegerRole::Step;
+        compared = compared || isBeside({"<", ">", "<=", ">=", "=", "/", "%", ","});
+        added = added || isBeside({"+", "[", "=="});
+    }
+    return added && !compared ? IntegerRole::Position : IntegerRole::Length;
 }
 
-ParameterInfo describeParameter(const KernelParameter& parameter)
+ParameterInfo describeParameter(const KernelParameter& parameter, TokenView body)
 {
     const Type& type = parameter.type;
-    ParameterInfo info{parameter.label, mainFileSpan(parameter.name), type.pointers > 0 ? 1 : -1, type.element,
-                       parameter.use.mayWrite};
+    const int rank = type.passBy == PassBy::Array ? type.rank : std::max({type.pointers, parameter.rank, static_cast<int>(parameter.shape.size())});
+    ParameterInfo info{parameter.label, mainFileSpan(parameter.name), parameter.isArray() ? std::max(rank, 1) : -1, type.element,
+                       parameter.use.mayWrite && (parameter.use.write != nullptr || parameter.use.read == nullptr) && !parameter.isUnpacked()};
+    info.guessedShape = parameter.shape;
     const std::optional<DType> uniform = type.element ? uniformDType(*type.element) : std::nullopt;
-    if (type.pointers > 0 && uniform)
-        info.guessedElement = {*uniform};
+    if (parameter.isArray() && uniform && type.passBy != PassBy::Symbol)
+        info.guessedElement = {parameter.sampler.unitValues ? DType::U8 : *uniform};
+    if (parameter.sampler.channels > 1) {
+        info.guessedShape.resize(info.guessedRank++);
+        info.guessedShape.push_back(parameter.sampler.channels);
+    }
     // A struct is passed as an array of one record.
-    if (type.pointers == 0 && type.element && type.element->dtype == DType::Record)
+    if (!parameter.isArray() && type.element && type.element->dtype == DType::Record)
         info.guessedRank = 0;
-    if (type.pointers == 0)
+    if (!parameter.isArray()) {
         info.defaultValue = numericText(parameter.initialiser, [](const std::string&) { return std::nullopt; });
+        info.guessedRole = roleIn(body, parameter.label.substr(parameter.label.find('.') + 1));
+    }
     return info;
 }
 } // namespace
-
-std::vector<TemplateParameter> templateParametersOf(const Declaration& kernel)
-{
-    std::vector<TemplateParameter> parameters;
-    for (const TokenView tokens : splitAt(kernel.templateParameters.value_or(TokenView()), ",")) {
-        const std::vector<TokenView> sides = splitAt(tokens, "=");
-        if (!sides.empty() && !sides[0].empty())
-            parameters.push_back({sides[0].back().text, isOneOf(tokens[0], {"typename", "class"}),
-                                  sides.size() > 1 ? spell(sides[1]) : ""});
-    }
-    return parameters;
-}
 
 std::string qualifiedName(const Declaration& kernel)
 {
@@ -73,6 +65,7 @@ CudaFile::CudaFile(const SourceFile& source, const PreprocessOptions& options)
     : m_unit(preprocess(source, options)), m_declarations(splitDeclarations(m_unit.tokens)), m_types(m_declarations)
 {
     for (const Declaration& declaration : m_declarations) {
+        m_hasConstantMemory = m_hasConstantMemory || (!declaration.parameters && hasToken(declaration.head, {"__constant__"}));
         if (!declaration.isKernel())
             continue;
         m_kernels.push_back(&declaration);
@@ -80,31 +73,16 @@ CudaFile::CudaFile(const SourceFile& source, const PreprocessOptions& options)
     }
 }
 
-std::vector<KernelParameter> CudaFile::parameters(const Declaration& kernel,
-                                                  const std::map<std::string, Type>& bound) const
+std::vector<FileLaunch> CudaFile::launches(const Declaration& kernel) const
 {
-    std::vector<KernelParameter> result;
-    std::map<std::string, std::size_t> pointers;
-    for (const TokenView tokens : splitAt(kernel.parameters.value_or(TokenView()), ",")) {
-        if (tokens.empty() || (tokens.size() == 1 && tokens[0] == "void"))
-            continue;
-        KernelParameter parameter{m_types.read(tokens, bound)};
-        parameter.label = parameter.name != nullptr ? parameter.name->text : fmt::format("arg{}", result.size());
-        if (!parameter.extents.empty() && !hasToken(tokens, {"("}))
-            ++parameter.type.pointers;
-        if (parameter.type.pointers > 0)
-            pointers[parameter.label] = result.size();
-        result.push_back(std::move(parameter));
-    }
-    const TokenView body = kernel.body.value_or(TokenView());
-    for (std::size_t index = 0; index < body.size(); ++index) {
-        const auto found = pointers.find(body[index].text);
-        if (found != pointers.end() && (index == 0 || !isOneOf(body[index - 1], {".", "->"})))
-            noteUse(body, index, result[found->second].use);
-    }
-    for (KernelParameter& parameter : result)
-        parameter.use.mayWrite = parameter.use.mayWrite && !parameter.type.isConst;
-    return result;
+    return findLaunches(kernel, m_declarations, m_types);
+}
+
+bool CudaFile::usesTorch() const
+{
+    return std::ranges::any_of(m_unit.foreignIncludes, [](const ForeignInclude& include) {
+        return include.name.starts_with("torch/") || include.name.starts_with("ATen/") || include.name.starts_with("c10/");
+    });
 }
 
 bool CudaFile::isOverloaded(const Declaration& kernel) const
@@ -117,7 +95,7 @@ std::string CudaFile::displayName(const Declaration& kernel) const
     if (!isOverloaded(kernel))
         return qualifiedName(kernel);
     std::vector<std::string> types;
-    for (const KernelParameter& parameter : parameters(kernel))
+    for (const KernelParameter& parameter : declaredParameters(kernel, {}))
         types.push_back(parameter.spelling);
     return fmt::format("{}({})", qualifiedName(kernel), fmt::join(types, ", "));
 }
@@ -126,7 +104,7 @@ bool CudaFile::hasGridBarrier(const Declaration& kernel) const
 {
     std::set<std::string> grids{"this_grid"};
     std::set<std::string> synchronised;
-    for (const Declaration* declaration : reachableFrom({&kernel}, m_declarations)) {
+    for (const Declaration* declaration : reachableFrom({&kernel}, m_declarations, m_unit)) {
         // Names alone are enough: "grid = cg::this_grid()" or "grid_group& grid", then "grid.sync()" or "sync(grid)".
         std::vector<std::string> words;
         for (const Token& token : declaration->tokens) {
@@ -151,7 +129,7 @@ bool CudaFile::hasGridBarrier(const Declaration& kernel) const
 
 bool CudaFile::hidesPosition(const Declaration& kernel) const
 {
-    return std::ranges::any_of(reachableFrom({&kernel}, m_declarations), [&kernel](const Declaration* declaration) {
+    return std::ranges::any_of(reachableFrom({&kernel}, m_declarations, m_unit), [&kernel](const Declaration* declaration) {
         return hasToken(declaration->tokens, {"this_grid", "group_index", "thread_index", "thread_rank"}) ||
                (declaration != &kernel && hasToken(declaration->tokens, {"blockIdx"}));
     });
@@ -172,16 +150,19 @@ Outline CudaFile::outline(const std::map<std::string, std::string>& defines) con
         KernelInfo& info = outline.kernels.emplace_back(KernelInfo{
             .name = displayName(*kernel), .dialect = Dialect::CudaCpp, .span = mainFileSpan(kernel->names[0])});
         std::map<std::string, Type> bound;
+        const std::vector<FileLaunch> launched = kernel->templateParameters ? launches(*kernel) : std::vector<FileLaunch>();
         for (const TemplateParameter& parameter : templateParametersOf(*kernel)) {
+            const std::size_t index = info.templateParameters.size();
+            const std::string& usual = launched.empty() || index >= launched[0].templateValues.size() ? parameter.fallback : launched[0].templateValues[index];
             info.templateParameters.push_back(parameter.name);
             info.texts["template"] += parameter.name + "\n";
             const auto defined = defines.find(parameter.name);
             if (parameter.isType)
                 bound[parameter.name] =
-                    m_types.read(tokenize(defined != defines.end() ? defined->second : parameter.fallback), bound).type;
+                    m_types.read(tokenize(defined != defines.end() ? defined->second : usual), bound).type;
         }
         for (const KernelParameter& parameter : parameters(*kernel, bound))
-            info.parameters.push_back(describeParameter(parameter));
+            info.parameters.push_back(describeParameter(parameter, kernel->body.value_or(TokenView())));
         for (const std::string& alias : std::set{qualifiedName(*kernel), kernel->names[0]->text}) {
             if (alias != info.name)
                 info.aliases.push_back(alias);
@@ -217,17 +198,29 @@ std::set<std::string> CudaFile::settableNames() const
 
 std::unique_ptr<CudaFile> openCudaFile(const SourceFile& source, PreprocessOptions options)
 {
+    if (!source.path.empty() && !source.path.ends_with(".py")) {
+        BuildFlags flags = findBuildFlags(source.path);
+        options.includeFolders.insert(options.includeFolders.end(), flags.includeFolders.begin(), flags.includeFolders.end());
+        options.buildDefines = std::move(flags.defines);
+    }
     if (!options.defines.empty()) {
-        const CudaFile plain(source, {.includeFolders = options.includeFolders, .arch = options.arch});
+        const CudaFile plain(source, {.includeFolders = options.includeFolders, .arch = options.arch, .buildDefines = options.buildDefines});
         for (const std::string& name : plain.settableNames())
             options.defines.erase(name);
     }
     return std::make_unique<CudaFile>(source, options);
 }
 
-std::vector<SourceFile> CudaFile::deviceText(std::map<std::string, std::string>& macros)
+std::vector<SourceFile> CudaFile::deviceText(const Declaration& kernel, const std::string& instance, std::map<std::string, std::string>& macros)
 {
-    removeHostCode(m_unit, m_declarations);
+    // A prototype may hold the defaults, and a specialisation the body, of the instance.
+    std::vector<const Declaration*> roots{&kernel};
+    const bool unpacked = std::ranges::any_of(parameters(kernel), &KernelParameter::isUnpacked);
+    for (const Declaration& other : m_declarations) {
+        if (!unpacked && other.parameters && !other.isKernel() && other.templateParameters && !other.names.empty() && qualifiedName(other) == qualifiedName(kernel))
+            roots.push_back(&other);
+    }
+    const std::string leftOut = pruneUnit(m_unit, m_declarations, std::move(roots), tokenize(instance));
     for (const Declaration& declaration : m_declarations) {
         const TokenView value = constantInitialiser(declaration);
         const auto chosen = value.empty() ? macros.end() : macros.find(declaration.names[0]->text);
@@ -242,16 +235,19 @@ std::vector<SourceFile> CudaFile::deviceText(std::map<std::string, std::string>&
     std::erase_if(macros, [&](const auto& macro) {
         return m_unit.rewritten.contains(macro.first) || settable.contains(macro.first);
     });
+    macros.insert(m_unit.buildDefines.begin(), m_unit.buildDefines.end());
     std::vector<SourceFile> files;
     for (const UnitFile& file : m_unit.files)
         files.push_back({file.source.path, file.edited()});
+    if (!leftOut.empty())
+        files.push_back({kLeftOutHeader, leftOut});
     return files;
 }
 
-Outline outlineCuda(const SourceFile& source, const std::map<std::string, std::string>& defines)
+Outline outlineCuda(const SourceFile& source, const std::map<std::string, std::string>& defines, const std::vector<std::string>& includeFolders)
 {
     try {
-        return openCudaFile(source, {.defines = defines})->outline(defines);
+        return openCudaFile(source, {.defines = defines, .includeFolders = includeFolders})->outline(defines);
     } catch (const Error& error) {
         return {.diagnostics = {error.diagnostic()}};
     }

@@ -50,59 +50,6 @@ Declaration readDeclaration(TokenView tokens)
     result.head = result.tokens.subspan(std::min(head, result.tokens.size()));
     return result;
 }
-
-bool isMarkedForDevice(const Declaration& declaration)
-{
-    return hasToken(declaration.tokens, {"__global__", "__device__", "__constant__", "__shared__", "__managed__"});
-}
-
-bool usesHostFacilities(const Declaration& declaration)
-{
-    const TokenView tokens = declaration.tokens;
-    for (std::size_t index = 0; index < tokens.size(); ++index) {
-        const std::string& text = tokens[index].text;
-        const bool isRuntimeApi = text.size() > 4 && text.starts_with("cuda") && text[4] >= 'A' && text[4] <= 'Z';
-        const bool isContainer = isOneOf(tokens[index], {"vector", "map", "host_vector", "device_vector"}) &&
-                                 index + 1 < tokens.size() && tokens[index + 1] == "<";
-        if (isRuntimeApi || isContainer ||
-            isOneOf(tokens[index], {"<<<", "cout", "cerr", "ostream", "chrono", "mt19937", "FILE", "fprintf", "rand"}))
-            return true;
-    }
-    return false;
-}
-
-/// The text's host functions are told by the lack of a mark, but CuPy compiles such a function if a kernel calls it.
-bool isPlainFunction(const Declaration& declaration)
-{
-    return declaration.parameters && declaration.body && !hasToken(declaration.head, {"constexpr"});
-}
-
-bool mustStay(const Declaration& declaration, const Unit& unit)
-{
-    if (isMarkedForDevice(declaration) || declaration.names.empty())
-        return true;
-    if (usesHostFacilities(declaration))
-        return false;
-    const auto isSkipped = [&](const Token* name) { return unit.skippedWords.contains(name->text); };
-    return hasToken(declaration.head.first(std::min<std::size_t>(declaration.head.size(), 2)),
-                    {"enum", "namespace", "static_assert", "constexpr"}) ||
-           *declaration.names[0] == "operator" ||
-           (!isPlainFunction(declaration) &&
-            std::any_of(declaration.names.begin(), declaration.names.end(), isSkipped));
-}
-
-/// Directives inside stay, since they may pair with ones outside.
-void blankDeclaration(const Declaration& declaration, UnitFile& file)
-{
-    std::size_t begin = declaration.tokens.front().begin;
-    const std::size_t end = declaration.tokens.back().end;
-    for (auto directive = std::lower_bound(file.directives.begin(), file.directives.end(), std::pair(begin, begin));
-         directive != file.directives.end() && directive->first < end; ++directive) {
-        file.replacements.push_back({begin, directive->first, {}});
-        begin = directive->second;
-    }
-    file.replacements.push_back({begin, end, {}});
-}
 } // namespace
 
 bool Declaration::isKernel() const
@@ -157,64 +104,15 @@ std::vector<Declaration> splitDeclarations(TokenView tokens)
     return declarations;
 }
 
-std::set<const Declaration*> reachableFrom(std::vector<const Declaration*> roots, const std::vector<Declaration>& all)
+std::vector<TemplateParameter> templateParametersOf(const Declaration& kernel)
 {
-    // A function counts as named only where it is called, since a kernel's variable may well share its name.
-    std::map<std::string_view, std::vector<const Declaration*>> byCall;
-    std::map<std::string_view, std::vector<const Declaration*>> byMention;
-    for (const Declaration& declaration : all) {
-        const bool marked = isMarkedForDevice(declaration);
-        if (!marked && usesHostFacilities(declaration))
-            continue;
-        for (const Token* name : declaration.names)
-            (!marked && isPlainFunction(declaration) ? byCall : byMention)[name->text].push_back(&declaration);
+    std::vector<TemplateParameter> parameters;
+    for (const TokenView tokens : splitAt(kernel.templateParameters.value_or(TokenView()), ",")) {
+        const std::vector<TokenView> sides = splitAt(tokens, "=");
+        if (!sides.empty() && !sides[0].empty())
+            parameters.push_back({sides[0].back().text, isOneOf(tokens[0], {"typename", "class"}),
+                                  sides.size() > 1 ? spell(sides[1]) : ""});
     }
-    std::set<const Declaration*> reached(roots.begin(), roots.end());
-    const auto follow = [&](auto& index, const Token& token) {
-        const auto node = index.extract(token.text);
-        for (const Declaration* declaration : node ? node.mapped() : std::vector<const Declaration*>()) {
-            if (reached.insert(declaration).second)
-                roots.push_back(declaration);
-        }
-    };
-    while (!roots.empty()) {
-        const Declaration& declaration = *roots.back();
-        roots.pop_back();
-        for (const Token& token : declaration.tokens) {
-            if (!token.isWord() ||
-                (declaration.parameters && !declaration.names.empty() && &token == declaration.names[0]))
-                continue;
-            follow(byMention, token);
-            if (&token != &declaration.tokens.back() && isOneOf((&token)[1], {"(", "<"}))
-                follow(byCall, token);
-        }
-    }
-    return reached;
-}
-
-void removeHostCode(Unit& unit, const std::vector<Declaration>& all)
-{
-    std::vector<const Declaration*> roots;
-    for (const Declaration& declaration : all) {
-        if (mustStay(declaration, unit))
-            roots.push_back(&declaration);
-    }
-    const std::set<const Declaration*> kept = reachableFrom(std::move(roots), all);
-    // One use of a macro may yield several declarations, and has to stay if any of them does.
-    std::set<std::pair<int, std::size_t>> keptEdges;
-    for (const Declaration* declaration : kept) {
-        for (const Token* edge : {&declaration->tokens.front(), &declaration->tokens.back()})
-            keptEdges.emplace(edge->span.file, edge->begin);
-    }
-    for (const Declaration& declaration : all) {
-        const Token& first = declaration.tokens.front();
-        const Token& last = declaration.tokens.back();
-        // What is malformed stays, for the compiler to explain.
-        if (kept.contains(&declaration) || first.span.file != last.span.file || first.begin > last.begin ||
-            !isOneOf(last, {";", "}"}) || keptEdges.contains({first.span.file, first.begin}) ||
-            keptEdges.contains({last.span.file, last.begin}))
-            continue;
-        blankDeclaration(declaration, unit.files[first.span.file]);
-    }
+    return parameters;
 }
 } // namespace ks::cpp

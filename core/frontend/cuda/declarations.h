@@ -1,4 +1,4 @@
-// The declarations at namespace scope, and which of them device code can reach.
+// The declarations at namespace scope.
 #pragma once
 #include "core/frontend/cuda/preprocessor.h"
 
@@ -20,9 +20,10 @@ struct Declaration {
 /// The index after an attribute such as __align__(16) or [[nodiscard]] at `index`; `index` itself if there is none.
 [[nodiscard]] std::size_t afterAttribute(TokenView tokens, std::size_t index);
 
-/// `roots`, and the declarations that they name, directly or not, other than functions that only the host can run.
-[[nodiscard]] std::set<const Declaration*> reachableFrom(std::vector<const Declaration*> roots,
-                                                         const std::vector<Declaration>& all);
-/// Adds replacements that leave out host code, which NVRTC cannot compile.
-void removeHostCode(Unit& unit, const std::vector<Declaration>& all);
+struct TemplateParameter {
+    std::string name;
+    bool isType = false;
+    std::string fallback; ///< Its default, if it has one.
+};
+[[nodiscard]] std::vector<TemplateParameter> templateParametersOf(const Declaration& kernel);
 } // namespace ks::cpp

@@ -2,6 +2,7 @@
 
 #include "core/base/codes.h"
 #include "core/data/source_file.h"
+#include "core/frontend/cuda/headers.h"
 #include "core/frontend/cuda/macros.h"
 
 #include <algorithm>
@@ -21,6 +22,10 @@ public:
         const std::size_t digits = options.arch.find_first_of("0123456789");
         const long arch = digits == std::string::npos ? 90 : std::strtol(options.arch.c_str() + digits, nullptr, 10);
         std::map<std::string, std::string> macros = options.defines;
+        for (const auto& define : options.buildDefines) {
+            if (macros.insert(define).second)
+                m_unit.buildDefines.insert(define);
+        }
         macros.insert({{"__cplusplus", "201703L"},
                        {"__CUDACC__", "1"},
                        {"__CUDACC_RTC__", "1"},
@@ -41,6 +46,7 @@ private:
     struct Branch {
         bool live = false;
         bool settled = false; ///< No later branch can be live.
+        bool doubtful = false;
     };
     struct Reading {
         int file = 0;
@@ -71,43 +77,53 @@ private:
             if (isDirective && reading.firstTime)
                 m_unit.files[file].directives.emplace_back(run.front().begin, run.back().end);
             if (isDirective && run.size() > 1)
-                obey(run[1].text, run.subspan(2), reading);
+                obey(run, reading);
             else if (!isDirective)
-                take(run, reading.branches.back().live);
+                take(run, reading.branches.back());
             first = last;
         }
     }
 
-    void take(TokenView code, bool live)
+    void take(TokenView code, const Branch& branch)
     {
-        if (live) {
+        if (branch.live) {
             Tokens expanded = m_macros.expand(code);
             m_unit.tokens.insert(m_unit.tokens.end(), std::make_move_iterator(expanded.begin()),
                                  std::make_move_iterator(expanded.end()));
-            return;
+        } else if (branch.doubtful && !code.empty()) {
+            m_unit.doubtfulBranches.emplace_back(code.begin(), code.end());
         }
-        for (const Token& token : code)
-            m_unit.skippedWords.insert(token.text);
     }
 
-    void obey(const std::string& directive, TokenView rest, Reading& reading)
+    /// Whether the condition reads a macro whose value only the compiler knows.
+    static bool isDoubtful(TokenView condition)
     {
+        return std::ranges::any_of(condition, [](const Token& word) {
+            return word.text.starts_with("__CUDA_") || word.text.starts_with("__CUDACC_VER") || word.text.ends_with("_VERSION");
+        });
+    }
+
+    void obey(TokenView line, Reading& reading)
+    {
+        const std::string& directive = line[1].text;
+        const TokenView rest = line.subspan(2);
         std::vector<Branch>& branches = reading.branches;
         const bool live = branches.back().live;
         if (directive == "if" || directive == "ifdef" || directive == "ifndef") {
             const bool taken = live && !rest.empty() &&
                                (directive == "if" ? holds(rest, reading.file)
                                                   : m_macros.isDefined(rest[0].text) == (directive == "ifdef"));
-            branches.push_back({taken, taken || !live});
+            branches.push_back({taken, taken || !live, live ? isDoubtful(rest) : branches.back().doubtful});
         } else if ((directive == "elif" || directive == "else") && branches.size() > 1) {
             branches.back().live = !branches.back().settled && (directive == "else" || holds(rest, reading.file));
+            branches.back().doubtful = branches.back().doubtful || isDoubtful(rest);
             branches.back().settled = branches.back().settled || branches.back().live;
         } else if (directive == "endif" && branches.size() > 1) {
             branches.pop_back();
         } else if (rest.empty()) {
             return;
         } else if (directive == "include") {
-            include(rest, reading);
+            include(line, reading);
         } else if (directive == "define") {
             define(rest, reading);
         } else if (directive == "undef" && live) {
@@ -128,7 +144,7 @@ private:
             const bool bracketed = condition[index + 1] == "(";
             const TokenView operand = bracketed ? insideGroup(condition, index + 1) : condition.subspan(index + 1, 1);
             const bool answer = condition[index] == "defined" ? m_macros.isDefined(spell(operand))
-                                                              : locate(spell(operand), file).has_value();
+                                                              : locate(spell(operand), file) || (operand.size() > 2 && classifyHeader(spell(operand.subspan(1, operand.size() - 2))) == HeaderKind::Device);
             plain.push_back({Token::Kind::Number, answer ? "1" : "0"});
             index = bracketed ? afterGroup(condition, index + 1) - 1 : index + 1;
         }
@@ -145,7 +161,7 @@ private:
                 m_unit.rewritten.insert(name.text);
         }
         if (!reading.branches.back().live) {
-            take(definition, false);
+            take(definition, reading.branches.back());
             return;
         }
         if (chosen == m_options.defines.end())
@@ -169,22 +185,44 @@ private:
                                                  ? ""
                                                  : std::filesystem::path(m_unit.files[from].source.path).parent_path(),
                                              ""});
+        const std::string name = operand.substr(1, operand.size() - 2);
+        const bool isProjects = classifyHeader(name) == HeaderKind::Project;
+        // A build's folders include the toolkit's and PyTorch's, whose headers are not to be read here.
+        if (!isProjects && !m_unit.files[0].source.path.empty())
+            folders.erase(std::remove_if(folders.begin() + 2, folders.end(), [](const std::filesystem::path& folder) { return folder.is_absolute(); }), folders.end());
         for (const std::filesystem::path& folder : folders) {
-            const std::filesystem::path name = (folder / operand.substr(1, operand.size() - 2)).lexically_normal();
-            if (const auto known = m_indices.find(name); known != m_indices.end())
-                return known->second;
-            if (std::error_code ignored; !std::filesystem::is_regular_file(m_folder / name, ignored))
-                continue;
-            m_unit.files.push_back({{name, data::loadSource(m_folder / name).source.text}});
-            return m_indices[name] = static_cast<int>(m_unit.files.size()) - 1;
+            if (const std::optional<int> index = open((folder / name).lexically_normal()))
+                return index;
         }
-        return std::nullopt;
+        const auto found = isProjects && !m_unit.files[0].source.path.empty() ? findProjectHeader(m_folder, name) : std::nullopt;
+        if (!found)
+            return std::nullopt;
+        std::error_code ignored;
+        const std::filesystem::path path = found->lexically_relative(std::filesystem::absolute(m_folder / ".", ignored).lexically_normal());
+        if (!m_indices.contains(path))
+            m_unit.searchedHeaders.push_back(path);
+        return open(path);
     }
 
-    void include(TokenView operand, const Reading& reading)
+    std::optional<int> open(const std::filesystem::path& path)
     {
-        const std::optional<int> header =
-            locate(operand[0].isWord() ? spell(m_macros.expand(operand)) : spell(operand), reading.file);
+        if (const auto known = m_indices.find(path); known != m_indices.end())
+            return known->second;
+        if (std::error_code ignored; !std::filesystem::is_regular_file(m_folder / path, ignored))
+            return std::nullopt;
+        m_unit.files.push_back({{path, data::loadSource(m_folder / path).source.text}});
+        return m_indices[path] = static_cast<int>(m_unit.files.size()) - 1;
+    }
+
+    void include(TokenView line, const Reading& reading)
+    {
+        const TokenView operand = line.subspan(2);
+        const std::string written = operand[0].isWord() ? spell(m_macros.expand(operand))
+            : m_unit.files[reading.file].source.text.substr(operand[0].begin, operand.back().end - operand[0].begin);
+        const std::optional<int> header = locate(written, reading.file);
+        if (!header && written.size() > 2 && reading.firstTime)
+            m_unit.foreignIncludes.push_back({written.substr(1, written.size() - 2), reading.file, line[0].begin,
+                                              line.back().end, reading.branches.back().live});
         if (!header)
             return;
         // The compiler finds a header by the very text that includes it, so each must go by one name.

@@ -11,6 +11,7 @@ struct PreprocessOptions {
     std::map<std::string, std::string> defines; ///< They win over the file's own #define of the same name.
     std::vector<std::string> includeFolders;
     std::string arch;
+    std::map<std::string, std::string> buildDefines; ///< A build's own -D, which the file may define anew.
 };
 
 struct UnitFile {
@@ -27,12 +28,31 @@ struct UnitFile {
     [[nodiscard]] std::string edited() const;
 };
 
+/// An #include of a header that is not among the user's files.
+struct ForeignInclude {
+    std::string name;
+    int file = 0;
+    std::size_t begin = 0; ///< The bytes of the whole directive.
+    std::size_t end = 0;
+    bool live = false;
+};
+
 struct Unit {
     std::deque<UnitFile> files; ///< The main one first.
     Tokens tokens;
     std::vector<Definition> macros;     ///< The main file's.
-    std::set<std::string> skippedWords; ///< In branches not taken, which the compiler may see differently.
-    std::set<std::string> rewritten;    ///< The defines that took the place of an unconditional #define.
+    /// Branches that were not taken, but may be by the compiler, as they depend on the GPU or the toolkit.
+    std::vector<Tokens> doubtfulBranches;
+    std::set<std::string> rewritten; ///< The defines that took the place of an unconditional #define.
+    std::vector<ForeignInclude> foreignIncludes;
+    std::vector<std::string> searchedHeaders; ///< The paths of those that no include folder had, but the project did.
+    std::map<std::string, std::string> buildDefines;
+
+    /// Whether the token stands in its file as it is, rather than coming from a macro.
+    [[nodiscard]] bool isWrittenOut(const Token& token) const
+    {
+        return files[token.span.file].source.text.compare(token.begin, token.end - token.begin, token.text) == 0;
+    }
 };
 
 /// Throws Error for input beyond the limits.

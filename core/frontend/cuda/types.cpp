@@ -42,8 +42,9 @@ const std::map<std::string, Type>& libraryTypes()
                                                {"cuComplex", DType::C64},
                                                {"cuFloatComplex", DType::C64},
                                                {"cuDoubleComplex", DType::C128},
-                                               {"__nv_bfloat16", DType::U16},
-                                               {"nv_bfloat16", DType::U16}})
+                                               {"ushort", DType::U16}, {"ulong", DType::U64}, {"float16", DType::F16}, {"Half", DType::F16},
+ {"__nv_bfloat16", DType::BF16}, {"nv_bfloat16", DType::BF16}, {"BFloat16", DType::BF16},
+ {"__nv_fp8_e4m3", DType::F8E4M3}, {"__nv_fp8_e5m2", DType::F8E5M2}, {"__nv_fp8_storage_t", DType::U8}})
             all[name] = plainType(dtype);
         for (const auto& [name, dtype] : Named{{"char", DType::I8},
                                                {"uchar", DType::U8},
@@ -61,7 +62,11 @@ const std::map<std::string, Type>& libraryTypes()
                 all[name + std::to_string(lanes)] = vectorType(dtype, lanes);
         }
         all["half2"] = all["__half2"] = vectorType(DType::F16, 2);
+        all["nv_bfloat162"] = all["__nv_bfloat162"] = vectorType(DType::BF16, 2);
         all["dim3"] = all["uint3"];
+        all["cudaExtent"] = vectorType(DType::U64, 3);
+        all["cudaTextureObject_t"].passBy = PassBy::Texture;
+        all["cudaSurfaceObject_t"].passBy = PassBy::Surface;
         return all;
     }();
     return types;
@@ -84,7 +89,7 @@ Type integerType(const std::set<std::string>& words)
 bool isQualifier(const Token& token)
 {
     return isOneOf(token, {"const", "volatile", "__restrict__", "__restrict", "restrict", "struct", "class", "enum",
-                           "typename", "__grid_constant__", "register", "mutable", "typedef"});
+                           "typename", "__grid_constant__", "register", "mutable", "typedef", "static", "__constant__", "__device__"});
 }
 
 int roundedUp(int value, int step)
@@ -165,39 +170,49 @@ Type TypeTable::layOut(const Declaration& record) const
             alignment = static_cast<int>(
                 std::clamp<std::int64_t>(evaluate(insideGroup(title, index + 1), constants()).value_or(1), 1, 4096));
     }
+    std::vector<Declarator> members;
     for (const Declaration& member : splitDeclarations(body)) {
         TokenView tokens = member.head;
         while (tokens.size() > 2 && isOneOf(tokens[0], {"public", "private", "protected"}))
             tokens = tokens.subspan(2);
         if (member.parameters || tokens.size() < 3 || hasToken(tokens, {"static", "using", "typedef", "friend"}))
             continue;
-        if (hasToken(tokens, {"*", "&", ":", "{"}))
+        if (hasToken(tokens, {"&", ":", "{"}))
             return {};
-        std::optional<Type> type;
-        for (const TokenView part : splitAt(tokens.first(tokens.size() - 1), ",")) {
-            // After the first, a declarator has no type of its own.
-            Tokens declarator = type ? tokenize("int") : Tokens();
-            declarator.insert(declarator.end(), part.begin(), part.end());
-            const Declarator field = read(declarator);
-            type = type.value_or(field.type);
-            const std::optional<DType> dtype = type->element ? uniformDType(*type->element) : std::nullopt;
-            if (!dtype || field.name == nullptr)
+        for (Declarator& field : readEach(tokens.first(tokens.size() - 1))) {
+            if (field.name == nullptr)
                 return {};
-            RecordField laid{field.name->text, *dtype, roundedUp(element.recordSize, type->alignment)};
-            std::int64_t bytes = type->element->size();
-            for (const TokenView extent : field.extents) {
-                laid.shape.push_back(
-                    std::clamp<std::int64_t>(evaluate(extent, constants()).value_or(0), 0, kLargestStruct));
-                bytes = std::min(bytes * laid.shape.back(), kLargestStruct);
-            }
-            if (type->element->dtype == DType::Record)
-                laid.shape.push_back(type->element->size() / sizeOf(*dtype));
-            if (bytes == 0 || laid.offset + bytes >= kLargestStruct)
-                return {};
-            element.recordSize = laid.offset + static_cast<int>(bytes);
-            element.fields.push_back(std::move(laid));
-            alignment = std::max(alignment, type->alignment);
+            members.push_back(std::move(field));
         }
+    }
+    const auto isAddress = [](const Declarator& member) { return member.type.pointers > 0 || member.type.passBy != PassBy::Value; };
+    if (std::ranges::any_of(members, isAddress)) {
+        const bool assignable = std::ranges::all_of(members, [&](const Declarator& member) {
+            return member.extents.empty() && (isAddress(member) || member.type.element);
+        });
+        return {.members = assignable ? std::make_shared<const std::vector<Declarator>>(std::move(members)) : nullptr};
+    }
+    for (const Declarator& field : members) {
+        const Type& type = field.type;
+        if (!type.element)
+            return {};
+        const std::optional<DType> dtype = uniformDType(*type.element);
+        RecordField laid{field.name->text, dtype.value_or(DType::U8), roundedUp(element.recordSize, type.alignment)};
+        std::int64_t bytes = type.element->size();
+        for (const TokenView extent : field.extents) {
+            laid.shape.push_back(std::clamp<std::int64_t>(evaluate(extent, constants()).value_or(0), 0, kLargestStruct));
+            bytes = std::min(bytes * laid.shape.back(), kLargestStruct);
+        }
+        if (bytes == 0 || laid.offset + bytes >= kLargestStruct || (!dtype && !field.extents.empty()))
+            return {};
+        element.recordSize = laid.offset + static_cast<int>(bytes);
+        alignment = std::max(alignment, type.alignment);
+        if (dtype && type.element->dtype == DType::Record)
+            laid.shape.push_back(type.element->size() / sizeOf(*dtype));
+        if (dtype)
+            element.fields.push_back(laid);
+        for (const RecordField& inner : dtype ? std::vector<RecordField>() : type.element->fields)
+            element.fields.push_back({laid.name + "." + inner.name, inner.dtype, laid.offset + inner.offset, inner.shape});
     }
     element.recordSize = roundedUp(element.recordSize, alignment);
     return element.fields.empty() ? Type() : Type{std::move(element), alignment};
@@ -208,6 +223,12 @@ Type TypeTable::named(const std::string& name, TokenView arguments, const std::m
     if (name == "complex" && arguments.size() == 1) {
         const std::optional<ElementType> part = named(arguments[0].text, {}, bound).element;
         return !part ? Type() : plainType(part->dtype == DType::F64 ? DType::C128 : DType::C64);
+    }
+    if (const std::vector<TokenView> parts = splitAt(arguments, ","); name.find("PackedTensorAccessor") != std::string::npos && parts.size() > 1) {
+        Type accessor = read(parts[0], bound).type;
+        accessor.passBy = PassBy::Array;
+        accessor.rank = static_cast<int>(std::clamp<std::int64_t>(evaluate(parts[1], constants()).value_or(1), 1, 16));
+        return accessor;
     }
     for (const std::map<std::string, Type>* table : {&bound, &m_types}) {
         if (const auto found = table->find(name); found != table->end() && arguments.empty())
@@ -262,11 +283,37 @@ Declarator TypeTable::read(TokenView tokens, const std::map<std::string, Type>& 
     result.type = integerWords.empty() ? named(base, arguments, bound) : integerType(integerWords);
     result.type.isConst = result.type.isConst || (isConst && result.type.pointers == 0);
     result.type.pointers += pointers;
-    result.type.base = base;
+    if (result.type.passBy != PassBy::Array)
+        result.type.base = base;
     result.spelling = spell(spelled);
     for (const TokenView extent : result.extents)
         result.spelling += "[" + spell(extent) + "]";
     return result;
+}
+
+std::vector<Declarator> TypeTable::readEach(TokenView tokens) const
+{
+    std::vector<Declarator> list;
+    TokenView specifiers;
+    for (const TokenView part : splitAt(tokens, ",")) {
+        // After the first, a declarator has no type of its own.
+        Tokens whole(specifiers.begin(), specifiers.end());
+        whole.insert(whole.end(), part.begin(), part.end());
+        Declarator& declarator = list.emplace_back(read(specifiers.empty() ? part : whole));
+        if (declarator.name == nullptr)
+            break;
+        if (specifiers.empty()) {
+            specifiers = {part.data(), std::find(part.data(), declarator.name, "*")};
+            continue;
+        }
+        // What was read points into a copy of the tokens.
+        const auto original = [&](const Token* token) { return part.data() + (token - whole.data() - std::ssize(specifiers)); };
+        declarator.name = original(declarator.name);
+        declarator.initialiser = {};
+        for (TokenView& extent : declarator.extents)
+            extent = extent.empty() ? extent : TokenView(original(extent.data()), extent.size());
+    }
+    return list;
 }
 
 std::string cppSpelling(DType dtype)

@@ -1,8 +1,13 @@
 // What C++ types mean in dtypes. A type that is not understood has no element; the compiler still checks its use.
 #pragma once
 #include "core/frontend/cuda/declarations.h"
+#include "core/model/abi.h"
+
+#include <memory>
 
 namespace ks::cpp {
+struct Declarator;
+
 struct Type {
     std::optional<ElementType> element; ///< A struct or a vector such as float4 is a record.
     int alignment = 1;
@@ -10,6 +15,9 @@ struct Type {
     bool isConst = false;    ///< What a pointer points at cannot be written.
     bool eitherSign = false; ///< Plain char.
     std::string base;        ///< The name that was looked up, which may be a template's parameter.
+    PassBy passBy = PassBy::Value; ///< Array for one of PyTorch's accessors; or Texture, Surface or Symbol.
+    int rank = 0;                  ///< An accessor's.
+    std::shared_ptr<const std::vector<Declarator>> members; ///< Of a struct that holds pointers, and so is no record.
 };
 
 /// A parameter, a field or a typedef.
@@ -28,6 +36,8 @@ public:
 
     /// `bound` has the arguments of a template's parameters.
     [[nodiscard]] Declarator read(TokenView tokens, const std::map<std::string, Type>& bound = {}) const;
+    /// The declarators of "float *a, b[4]".
+    [[nodiscard]] std::vector<Declarator> readEach(TokenView tokens) const;
     [[nodiscard]] NameLookup constants() const;
 
 private:

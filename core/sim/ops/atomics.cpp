@@ -39,8 +39,8 @@ U combineIntegers(AtomicOp op, U old, U value)
     }
 }
 
-/// U is the bits in memory and T the number; a float in 16 bits is a float16.
-template <class U, class T>
+/// U is the bits in memory and T the number; a float in 16 bits is a Narrow.
+template <class U, class T, DType Narrow>
 U combineBits(AtomicOp op, U old, U value, U replacement)
 {
     if (op == AtomicOp::Exchange)
@@ -50,12 +50,12 @@ U combineBits(AtomicOp op, U old, U value, U replacement)
     if constexpr (std::is_integral_v<T>)
         return combineIntegers<U, T>(op, old, value);
     else if constexpr (sizeof(U) == 2)
-        return doubleToHalf(combineNumbers<double>(op, halfToFloat(old), halfToFloat(value)));
+        return doubleToNarrow(combineNumbers<double>(op, narrowToFloat(old, Narrow), narrowToFloat(value, Narrow)), Narrow);
     else
         return std::bit_cast<U>(combineNumbers(op, std::bit_cast<T>(old), std::bit_cast<T>(value)));
 }
 
-template <class U, class T>
+template <class U, class T, DType Narrow = DType::F16>
 void updateAtomically(Warp& warp, const WarpAccess& access)
 {
     const Access& site = *access.site;
@@ -70,7 +70,7 @@ void updateAtomically(Warp& warp, const WarpAccess& access)
         U updated = old;
         do {
             updated =
-                combineBits<U, T>(site.atomic, old, static_cast<U>(values[lane]), static_cast<U>(replacements[lane]));
+                combineBits<U, T, Narrow>(site.atomic, old, static_cast<U>(values[lane]), static_cast<U>(replacements[lane]));
         } while (updated != old && region.kind == RegionKind::Global &&
                  !__atomic_compare_exchange_n(cell, &old, updated, true, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST));
         if (region.kind != RegionKind::Global)
@@ -97,6 +97,7 @@ Mover atomicMover(DType dtype)
     case DType::I64: return updateAtomically<std::uint64_t, std::int64_t>;
     case DType::U64: return updateAtomically<std::uint64_t, std::uint64_t>;
     case DType::F16: return updateAtomically<std::uint16_t, float>;
+    case DType::BF16: return updateAtomically<std::uint16_t, float, DType::BF16>;
     case DType::F32: return updateAtomically<std::uint32_t, float>;
     case DType::F64: return updateAtomically<std::uint64_t, double>;
     default: throw std::logic_error("an atomic on a type that has none");

@@ -32,11 +32,21 @@ template <class U>
     return in + 1;
 }
 
-/// Each narrow float needs lane loops of its own, and float16 is the only one that has them.
-void requireHalf(DType dtype)
+/// A lane loop takes no state, so each of these dtypes needs its own. float16 has faster ones.
+template <class Make>
+Handler forStorageFloat(DType dtype, Make make)
 {
-    if (dtype != DType::F16)
-        throw std::logic_error("the simulator cannot convert this float");
+    return dtype == DType::BF16     ? make.template operator()<DType::BF16>()
+           : dtype == DType::F8E4M3 ? make.template operator()<DType::F8E4M3>()
+                                    : make.template operator()<DType::F8E5M2>();
+}
+
+/// CUDA's conversion to 8 bits saturates even an infinity.
+template <DType Narrow>
+float roundToStorage(double value)
+{
+    const double limit = sizeOf(Narrow) == 1 ? largestFinite(Narrow) : std::numeric_limits<double>::infinity();
+    return narrowToFloat(doubleToNarrow(std::clamp(value, -limit, limit), Narrow), Narrow);
 }
 
 /// Adds and subtracts a number so large that the sum keeps only as many bits of `value` as a float16 has. The processor
@@ -121,7 +131,11 @@ Handler narrowHandler(DType dtype, Target target)
 
 Handler narrowRoundingHandler(DType dtype, Rep from, Target target)
 {
-    requireHalf(dtype);
+    if (isStorageFloat(dtype))
+        return forStorageFloat(dtype, [from]<DType Narrow>() {
+            return from == Rep::F32 ? runningLanes({}, [](float a) { return roundToStorage<Narrow>(a); })
+                                    : runningLanes({}, [](double a) { return roundToStorage<Narrow>(a); });
+        });
     target.flushToZero = false;
     return from == Rep::F32 ? everyLane(target, [](float a) { return roundToHalf(a); })
                             : everyLane(target, [](double a) { return roundToHalf(a); });
@@ -129,13 +143,21 @@ Handler narrowRoundingHandler(DType dtype, Rep from, Target target)
 
 Handler narrowFromBitsHandler(DType dtype)
 {
-    requireHalf(dtype);
+    if (isStorageFloat(dtype))
+        return forStorageFloat(dtype, []<DType Narrow>() {
+            return runningLanes({}, [](std::uint32_t a) {
+                return narrowToFloat(static_cast<std::uint16_t>(sizeOf(Narrow) == 1 ? a & 0xFFU : a), Narrow);
+            });
+        });
     return runningLanes({}, [](std::uint32_t a) { return halfToFloat(static_cast<std::uint16_t>(a)); });
 }
 
 Handler narrowToBitsHandler(DType dtype)
 {
-    requireHalf(dtype);
+    if (isStorageFloat(dtype))
+        return forStorageFloat(dtype, []<DType Narrow>() {
+            return runningLanes({}, [](float a) { return std::uint32_t{doubleToNarrow(a, Narrow)}; });
+        });
     // The value is a float16's already, so moving it to that range leaves its bits in place, subnormal or not.
     return runningLanes({}, [](float a) {
         const auto bits = std::bit_cast<std::uint32_t>(std::isfinite(a) ? a * 0x1p-112F : a);
