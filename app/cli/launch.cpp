@@ -157,11 +157,11 @@ Setup makeSetup(const SourceFile& source, const LaunchFlags& flags)
     return setup;
 }
 
-api::SharedAnalysis analyseGuessing(const SourceFile& source, Setup setup, Diagnostics& notes)
+api::SharedAnalysis analyseGuessing(const SourceFile& source, Setup setup, Diagnostics& notes, bool willRun)
 {
     api::SharedAnalysis analysis =
         api::analyse({.source = source, .setup = std::move(setup), .completion = api::Completion::IfEmpty});
-    if (analysis->guessed.empty() || analysis->kernel()->dialect == Dialect::CudaCpp)
+    if (analysis->guessed.empty() || (analysis->kernel()->dialect == Dialect::CudaCpp && !willRun))
         return analysis;
     std::string guesses;
     for (const Argument& argument : analysis->setup.arguments)
@@ -171,6 +171,17 @@ api::SharedAnalysis analyseGuessing(const SourceFile& source, Setup setup, Diagn
                      .file = source.path,
                      .message = "no arguments were given, so these were assumed:" + guesses});
     return analysis;
+}
+
+api::RunRequest requestToRun(const CommandLine& line, Outcome& outcome)
+{
+    api::RunRequest request{.analysis = {outcome.source, makeSetup(outcome.source, line.launch)}};
+    if (request.analysis.setup.arguments.empty()) {
+        const api::SharedAnalysis analysis = analyseGuessing(outcome.source, request.analysis.setup, outcome.diagnostics, true);
+        request.analysis.setup = analysis->setup;
+        request.guessed = analysis->guessed;
+    }
+    return request;
 }
 
 api::Task taskOn(std::shared_ptr<api::Engine> engine, const std::string& device)

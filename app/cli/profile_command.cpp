@@ -80,7 +80,8 @@ void profileKernel(const CommandLine& line, Outcome& outcome)
     const auto engine = std::make_shared<api::Engine>(onlyWorker(line));
     engine->prepare(onlyDevice(line));
     outcome.source = data::loadSource(line.file).source;
-    Setup setup = makeSetup(outcome.source, line.launch);
+    const api::RunRequest guessing = requestToRun(line, outcome);
+    Setup setup = guessing.analysis.setup;
     std::optional<api::Session> session;
     if (!flags.session.empty())
         session.emplace(flags.session);
@@ -93,7 +94,7 @@ void profileKernel(const CommandLine& line, Outcome& outcome)
     if (task.onGpu)
         task.simulator = std::make_shared<api::Engine>();
     const api::RunResult run = launchAndCollect(
-        line, task, {.kind = api::RunKind::Profile, .analysis = {outcome.source, setup}, .profile = profile}, outcome);
+        line, task, {.kind = api::RunKind::Profile, .analysis = {outcome.source, setup}, .profile = profile, .guessed = guessing.guessed}, outcome);
     // A mistake on the command line is no run to keep.
     if (!run.launched && run.analysis->translation.fault == Fault::None)
         return;

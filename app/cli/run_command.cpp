@@ -148,8 +148,8 @@ void runKernel(const CommandLine& line, Outcome& outcome)
     const auto engine = std::make_shared<api::Engine>(onlyWorker(line));
     engine->prepare(device);
     outcome.source = data::loadSource(line.file).source;
-    api::RunRequest request{.kind = line.check ? api::RunKind::Check : api::RunKind::Run,
-                            .analysis = {outcome.source, makeSetup(outcome.source, line.launch)}};
+    api::RunRequest request = requestToRun(line, outcome);
+    request.kind = line.check ? api::RunKind::Check : api::RunKind::Run;
     tuneIfAsked(line, engine, request.analysis.setup, outcome);
     launchAndCollect(line, taskOn(engine, device), request, outcome);
 }

@@ -7,6 +7,7 @@
 #include "core/frontend/frontend.h"
 
 #include <algorithm>
+#include <fmt/format.h>
 #include <chrono>
 #include <cmath>
 #include <numeric>
@@ -168,6 +169,22 @@ Correctness RunResult::correctness() const
     return checks.empty() ? Correctness::Unchecked : Correctness::Correct;
 }
 
+namespace {
+/// A fault on arguments that the user never chose more likely comes from them than from the kernel.
+void blameGuesses(const std::vector<std::string>& guessed, RunResult& result)
+{
+    Diagnostics& found = result.report.diagnostics;
+    if (guessed.empty() || result.report.fault != Fault::Input || !result.launched ||
+        std::ranges::any_of(found, [](const Diagnostic& each) { return each.code == codes::kCompileError || each.code == codes::kStopped; }))
+        return;
+    found.insert(found.begin(), {.code = codes::kGuessFaulted,
+                                 .file = result.analysis->source.path,
+                                 .span = result.analysis->translation.kernel.span,
+                                 .message = fmt::format("the kernel failed on guessed arguments, which may not suit it: {}", fmt::join(guessed, ", ")),
+                                 .help = "give them the shapes and values that your program uses, and run it again"});
+}
+} // namespace
+
 RunResult execute(const Task& task, const RunRequest& request)
 {
     const auto start = std::chrono::steady_clock::now();
@@ -189,6 +206,7 @@ RunResult execute(const Task& task, const RunRequest& request)
         result.report.fault = error.fault();
         result.report.diagnostics.push_back(error.diagnostic());
     }
+    blameGuesses(request.guessed.empty() ? result.analysis->guessed : request.guessed, result);
     result.milliseconds = std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count();
     return result;
 }

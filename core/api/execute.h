@@ -42,6 +42,7 @@ struct RunRequest {
     bool mapErrors = false;     ///< Fill in OutputCheck::errorMap.
     /// Called once the plan is known, before anything runs. It may change the options, or throw Error to call it off.
     std::function<void(const Analysis&, RunOptions&)> beforeRun;
+    std::vector<std::string> guessed; ///< The arguments that the caller guessed itself, and so gives as chosen.
 };
 
 struct OutputCheck {

@@ -191,6 +191,7 @@ Code ExpressionPrinter::scalar(const Expr& expr)
     case Op::MakeTuple: return {m_unit.typeName(expr.type) + tupleItems(expr)};
     case Op::TupleItem:
     case Op::TupleAt: return tupleItem(expr);
+    case Op::Address: return prefix("(unsigned long long)", data(args[0]), DType::U64);
     case Op::Extent: return extent(args[0], expr.index);
     case Op::Stride: return stride(args[0], expr.index);
     case Op::Load:

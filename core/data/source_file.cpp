@@ -3,6 +3,7 @@
 #include "core/base/codes.h"
 #include "core/base/diagnostic.h"
 #include "core/data/file_io.h"
+#include "core/data/notebook.h"
 #include "core/data/text.h"
 
 #include <algorithm>
@@ -101,11 +102,17 @@ std::string encodeSource(const SourceFile& source, const TextFormat& format)
 
 DecodedSource loadSource(const std::string& path)
 {
+    // Most of a notebook's bytes are its pictures.
+    if (path.ends_with(".ipynb"))
+        return {{path, notebookCode(readFile(path, 32 * kMaxSourceBytes), path)}};
     return decodeSource(readFile(path, kMaxSourceBytes), path);
 }
 
 void saveSource(const SourceFile& source, const TextFormat& format)
 {
+    if (source.path.ends_with(".ipynb"))
+        throw Error(Fault::Usage, codes::kBadNotebook, "a notebook is only read, since saving its code would lose its other cells",
+                    "save the code under a name that ends in .py, or edit the notebook in Jupyter", source.path);
     writeFileAtomically(source.path, encodeSource(source, format));
 }
 } // namespace ks::data

@@ -24,8 +24,10 @@ void describeKernelLaunch(const Translation& translation, Specialisation& result
         if (entry.parameters[i].passBy == PassBy::Pointer)
             entry.parameters[i].element = plan.buffers.at(result.launch.arguments.at(i).buffer).element;
     }
-    if (result.handWritten)
+    if (!result.program.isTranslated()) {
+        result.distinctArrays = result.narrowGrid = !result.handWritten;
         return;
+    }
     const ir::Function kernel = ir::decode(result.program.ir).functions.at(entry.irFunction);
     result.distinctArrays = kernel.distinctArrays;
     result.narrowGrid = kernel.narrowGrid;

@@ -81,6 +81,7 @@ inline constexpr auto kOps = std::to_array<OpTraits>({
     {Op::Allocate, OpGroup::Effect, "allocate", kAnyCount},
     {Op::Extent, OpGroup::Array, "extent", 1},
     {Op::Stride, OpGroup::Array, "stride", 1},
+    {Op::Address, OpGroup::Array, "address", 1},
     {Op::Wrap, OpGroup::Array, "wrap", 2},
     {Op::Load, OpGroup::Array, "load", kAnyCount},
     {Op::LoadVector, OpGroup::Array, "load_vector", kAnyCount},

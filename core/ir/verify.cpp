@@ -82,6 +82,7 @@ private:
         case Op::Call: return fitsCallee(expr);
         case Op::TupleItem:
             return isIndexOf(expr.index, operands[0].type.items) && operands[0].type.items[expr.index] == expr.type;
+        case Op::Address: return operands[0].type.isArray() && expr.type.is(DType::U64);
         case Op::Extent:
         case Op::Stride: return operands[0].type.isArray() && expr.index >= 0 && expr.index < operands[0].type.rank;
         case Op::Wrap: return allHaveType(operands, expr.type);

@@ -36,7 +36,7 @@ struct Signature {
 enum class IntegerRole : std::uint8_t {
     Length,   ///< It bounds a loop or an index, or nothing more is known.
     Position, ///< It is an index, or is added to one.
-    Step,     ///< It multiplies or divides an index, or is a loop's step.
+    Step,     ///< It multiplies an index, as the length of a flat array's rows does.
 };
 
 /// The guesses come from how the body uses the parameter; they only pre-fill the Arguments panel.
@@ -49,7 +49,7 @@ struct ParameterInfo {
     std::string defaultValue; ///< Scalar text, if the parameter has a default.
     IntegerRole guessedRole = IntegerRole::Length;
     Shape guessedShape;       ///< The extents that the code fixes; 0, or none, where any will do.
-    std::string guessedTuple; ///< For a tuple, its items' text: "(2.0, 2.0)".
+    std::vector<ParameterInfo> guessedItems; ///< Of a tuple.
     bool operator==(const ParameterInfo&) const = default;
 };
 

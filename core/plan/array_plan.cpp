@@ -276,7 +276,6 @@ Lowerings foldLowerings(ArrayPlan& plan, const array::Fold& fold, const array::L
 
 void ArrayPlan::finish()
 {
-    const bool external = !m_module.externalCode.empty();
     if (m_module.files.empty())
         m_module.files.push_back(m_request.source.path);
     if (!m_translation.schedule.applied.float32)
@@ -284,8 +283,6 @@ void ArrayPlan::finish()
     std::vector<passes::nest::Call> calls(m_launches.size());
     std::ranges::transform(m_launches, calls.begin(), callOf);
     addCalls(m_request, std::move(m_module), std::move(calls), true, m_defaults, m_translation);
-    if (external)
-        m_translation.plan.programs.back().ir.clear();
 }
 
 void ArrayPlan::finishPortable(PortableFunction function)

@@ -3,6 +3,7 @@
 #include "core/plan/array_plan.h"
 
 #include "core/ir/analysis/effects.h"
+#include "core/ir/build.h"
 #include <algorithm>
 #include <fmt/core.h>
 
@@ -20,6 +21,13 @@ ScalarSignature scalarSignature(ArrayPlan& plan, const std::vector<const BoundAr
     if (declared.empty()) {
         for (const BoundArgument* input : inputs)
             chosen.parameters.push_back(dtypeOf(*input));
+        // In a fused function, as in NumPy, a Python number takes the type of the arrays that it meets.
+        for (std::size_t k = 0; plan.request().kernel.texts.contains("fused") && k < inputs.size(); ++k) {
+            for (const BoundArgument* other : inputs) {
+                if (inputs[k]->bare && !other->bare && kindOf(dtypeOf(*other)) >= kindOf(dtypeOf(*inputs[k])))
+                    chosen.parameters[k] = dtypeOf(*other);
+            }
+        }
         chosen.result = plan.request().python().result;
         return chosen;
     }
@@ -60,6 +68,55 @@ std::string resultName(const KernelInfo& kernel)
     const bool taken = std::any_of(kernel.parameters.begin(), kernel.parameters.end(),
                                    [](const ParameterInfo& parameter) { return parameter.name == "out"; });
     return taken ? "result" : "out";
+}
+
+/// cupy.vectorize hands an excluded array to each call whole.
+bool isExcluded(const Request& request, const BoundArgument& input)
+{
+    const std::vector<ParameterInfo>& parameters = request.kernel.parameters;
+    const auto position = std::ranges::find(parameters, input.name, &ParameterInfo::name) - parameters.begin();
+    return input.kind == BoundArgument::Kind::Array && (request.kernel.texts.contains("excluded:" + input.name) ||
+           request.kernel.texts.contains("excluded:" + std::to_string(position)));
+}
+
+/// That makes the function a gufunc's body, but for returning its result, so it gets a caller that stores that.
+void planWithExcluded(ArrayPlan& plan, const std::vector<const BoundArgument*>& inputs, array::LoopNest nest, Translation& translation)
+{
+    const Request& request = plan.request();
+    if (request.options.portable)
+        plan.fail(codes::kNotExportable, "a vectorized function with excluded arrays cannot be exported", "write it with @guvectorize");
+    for (const BoundArgument* input : inputs)
+        nest.operands.push_back(plan.input(*input, dtypeOf(*input), nest.shape, isExcluded(request, *input) ? shapeOf(*input).size() : 0));
+    const std::vector<ir::Type> types = array::gufuncParameters(nest, false);
+    const std::optional<DType> declared = request.python().result;
+    const int body = plan.specialise(types, declared ? std::optional(ir::Type::scalar(*declared)) : std::nullopt);
+    if (body < 0)
+        return;
+    const ir::Type result = plan.module().functions[body].result;
+    if (!result.isScalar())
+        plan.fail(codes::kBadResult, fmt::format("'{}' must return one number", request.kernel.name), "return a number");
+    nest.operands.push_back(plan.output(resultName(request.kernel), result.dtype, nest.shape));
+    nest.operands.back().core = {{1}, {1}};
+    ir::Function caller{.name = request.kernel.name + "_item", .parameterCount = static_cast<int>(nest.operands.size()), .span = request.kernel.span};
+    std::vector<ir::Expr> passed;
+    for (const ir::Type& type : array::gufuncParameters(nest, false)) {
+        passed.push_back(ir::variable(caller, ir::addVariable(caller, nest.operands[passed.size()].name, type)));
+        translation.signature += (passed.size() == 1 ? "(" : ", ") + ir::typeName(type);
+    }
+    translation.signature += ")";
+    std::vector<std::vector<std::string>> symbols;
+    for (const array::Operand& operand : nest.operands) {
+        symbols.emplace_back();
+        for (std::size_t axis = 0; operand.role != array::Role::Output && axis < operand.core.shape.size(); ++axis)
+            symbols.back().push_back(fmt::format("{}{}", operand.name, axis));
+    }
+    const ir::Expr output = passed.back();
+    passed.pop_back();
+    const int value = ir::addVariable(caller, "value", result);
+    caller.body = {ir::assign(value, ir::node(ir::Op::Call, result, std::move(passed), body)), ir::store(output, {ir::integer(0)}, ir::variable(caller, value))};
+    plan.module().functions.push_back(std::move(caller));
+    plan.add(array::lowerGufunc(plan.module(), static_cast<int>(plan.module().functions.size()) - 1, nest, symbols, plan.options()));
+    plan.finish();
 }
 
 /// Gives the operands the signature's dtypes, as a portable kernel's arrays have them.
@@ -135,7 +192,8 @@ void planUfunc(const Request& request, Translation& translation)
     bool allScalars = true;
     for (const ParameterInfo& parameter : request.kernel.parameters) {
         inputs.push_back(&plan.argument(parameter.name));
-        shapes.push_back({parameter.name, shapeOf(*inputs.back())});
+        if (!isExcluded(request, *inputs.back()))
+            shapes.push_back({parameter.name, shapeOf(*inputs.back())});
         allScalars = allScalars && inputs.back()->kind == BoundArgument::Kind::Scalar;
     }
     const std::string result = resultName(request.kernel);
@@ -145,6 +203,8 @@ void planUfunc(const Request& request, Translation& translation)
         shapes.push_back({result, {1}});
     array::LoopNest nest{plan.broadcast(shapes)};
 
+    if (std::ranges::any_of(inputs, [&request](const BoundArgument* input) { return isExcluded(request, *input); }))
+        return planWithExcluded(plan, inputs, std::move(nest), translation);
     const ScalarSignature signature = scalarSignature(plan, inputs);
     const int body = specialiseScalarBody(plan, signature, translation);
     if (body < 0)

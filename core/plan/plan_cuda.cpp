@@ -173,17 +173,15 @@ private:
                    "if others are meant, add their folder to the include folders (-I)");
     }
 
-    [[nodiscard]] std::string spellingOf(DType dtype) const
-    {
-        if (m_file->usesTorch() && (dtype == DType::F16 || dtype == DType::BF16))
-            return dtype == DType::F16 ? "at::Half" : "at::BFloat16";
-        return cpp::cppSpelling(dtype);
-    }
-
     /// The dtype of the first argument whose parameter is a T or a T*.
     [[nodiscard]] std::string deduce(const cpp::Declaration& kernel, const std::string& name, const std::string& launched) const
     {
         const std::optional<ElementType> usual = m_file->types().read(cpp::tokenize(launched)).type.element;
+        const std::vector<cpp::FileLaunch> launches = m_file->launches(kernel);
+        const bool isTorchs = launched.starts_with("at::") || (m_file->usesTorch() && (name == "scalar_t" || std::ranges::any_of(launches, &cpp::FileLaunch::dispatches)));
+        const auto spellingOf = [isTorchs](DType dtype) -> std::string {
+            return isTorchs && dtype == DType::F16 ? "at::Half" : isTorchs && dtype == DType::BF16 ? "at::BFloat16" : cpp::cppSpelling(dtype);
+        };
         std::string fromBareScalar;
         for (const cpp::KernelParameter& parameter : m_file->parameters(kernel)) {
             if (parameter.type.base != name || !parameter.symbol.empty())
@@ -194,7 +192,7 @@ private:
                 cpp::uniformDType(*usual) == cpp::uniformDType(argument.buffer.element))
                 return launched;
             if (argument.kind == BoundArgument::Kind::Array)
-                return spellingOf(argument.buffer.element.dtype);
+                return spellingOf(argument.buffer.element.dtype) + (parameter.isArray() || argument.buffer.element.dtype == DType::Record ? "" : "*");
             if (!argument.bare)
                 return spellingOf(argument.scalar.element.dtype);
             fromBareScalar =

@@ -311,7 +311,7 @@ class CupyReductionPlanner {
 public:
     CupyReductionPlanner(const Request& request, Translation& translation)
         : m_call(request, translation), m_plan(m_call.plan), m_code(m_plan.module(), request.kernel, m_call.parameters),
-          m_output(m_call.parameters.back())
+          m_inputs(std::ranges::count(m_call.parameters, false, &CupyParameter::output))
     {
     }
 
@@ -319,43 +319,46 @@ public:
     {
         checkDefinition();
         m_inputShape = m_call.loopShape(false);
-        array::LoopNest nest{m_inputShape};
-        for (std::size_t k = 0; k + 1 < m_call.parameters.size(); ++k)
-            nest.operands.push_back(m_plan.input(*m_call.arguments[k], m_call.parameters[k].dtype, nest.shape));
-        const int folded = addFoldedOutput(m_plan, nest, [this](const Shape& shape) {
-            m_outputShape = shape;
-            return m_plan.output(m_output.name, m_output.dtype, shape);
-        });
-        if (m_code.mentions("_J"))
-            nest.operands.insert(nest.operands.end() - 1, positionOperand("_J", nest.shape, folded));
-
         declareTotalType();
         // CuPy itself combines in any order.
-        array::Fold fold{.combine = writeCombine(), .map = writeMap(), .finish = writeFinish(), .commutative = true};
+        array::Fold fold{.combine = writeCombine(), .map = writeMap(), .commutative = true};
         if (!m_code.definition().identity.empty())
             fold.identity = writeIdentity();
-        else if (elementCount(m_inputShape) == 0 && elementCount(m_outputShape) > 0)
-            m_plan.fail(codes::kEmptyReduction, "there are no elements to reduce, and the kernel has no identity",
-                        "give it one, which is then the result");
-        if (usesSizes())
-            fold.sizes = {sizeOperand("in_size", m_inputShape), sizeOperand("out_size", m_outputShape)};
-        if (m_plan.request().options.portable) {
-            for (std::size_t k = 0; k + 1 < m_call.parameters.size(); ++k)
-                nest.operands[k].dtype = m_call.parameters[k].dtype;
-            return finishPortableFold(m_plan, std::move(fold), std::move(nest), folded);
+        // A fold has one result, so each output gets a pass of its own over the inputs.
+        for (const CupyParameter& output : outputs()) {
+            array::LoopNest nest{m_inputShape};
+            for (std::size_t k = 0; k < m_inputs; ++k)
+                nest.operands.push_back(m_plan.input(*m_call.arguments[k], m_call.parameters[k].dtype, nest.shape));
+            const int folded = addFoldedOutput(m_plan, nest, [&](const Shape& shape) {
+                m_outputShape = shape;
+                return m_plan.output(output.name, output.dtype, shape);
+            });
+            if (m_code.mentions("_J"))
+                nest.operands.insert(nest.operands.end() - 1, positionOperand("_J", nest.shape, folded));
+            fold.finish = writeFinish(output);
+            if (m_code.definition().identity.empty() && elementCount(m_inputShape) == 0 && elementCount(m_outputShape) > 0)
+                m_plan.fail(codes::kEmptyReduction, "there are no elements to reduce, and the kernel has no identity", "give it one, which is then the result");
+            if (usesSizes())
+                fold.sizes = {sizeOperand("in_size", m_inputShape), sizeOperand("out_size", m_outputShape)};
+            if (m_plan.request().options.portable) {
+                for (std::size_t k = 0; k < m_inputs; ++k)
+                    nest.operands[k].dtype = m_call.parameters[k].dtype;
+                return finishPortableFold(m_plan, std::move(fold), std::move(nest), folded);
+            }
+            m_plan.add(array::lowerReduction(m_plan.module(), fold, std::move(nest), folded, m_plan.options()));
         }
-        m_plan.add(array::lowerReduction(m_plan.module(), fold, std::move(nest), folded, m_plan.options()));
         m_plan.finish();
     }
 
 private:
+    [[nodiscard]] std::span<const CupyParameter> outputs() const { return std::span(m_call.parameters).subspan(m_inputs); }
+
     void checkDefinition()
     {
-        const auto& parameters = m_call.parameters;
-        if (std::count_if(parameters.begin(), parameters.end(), [](const auto& other) { return other.output; }) != 1 ||
-            std::any_of(parameters.begin(), parameters.end(), [](const auto& other) { return other.raw; }))
-            m_plan.fail(codes::kBadSignature, "a ReductionKernel needs one output and no raw parameters",
-                        "use a kernel for each output");
+        if (outputs().empty() || std::ranges::any_of(m_call.parameters, &CupyParameter::raw))
+            m_plan.fail(codes::kBadSignature, "a ReductionKernel needs an output, and can have no raw parameters", "write it as a RawKernel");
+        if (outputs().size() > 1 && m_plan.request().options.portable)
+            m_plan.fail(codes::kNotExportable, "a ReductionKernel with several outputs cannot be exported", "use a kernel for each output");
         if (!m_plan.request().setup.initial.empty())
             m_plan.remark(Severity::Warning, codes::kBadInitial, "a ReductionKernel starts from its own identity",
                           "leave the initial value out");
@@ -364,7 +367,7 @@ private:
     /// The kernels carry a total as bits, so a struct serves as well as a number.
     void declareTotalType()
     {
-        std::string type = m_code.definition().reduceType.empty() ? m_output.typeName : m_code.definition().reduceType;
+        std::string type = m_code.definition().reduceType.empty() ? outputs()[0].typeName : m_code.definition().reduceType;
         std::optional<DType> dtype = type == "int" ? DType::I32 : type == "float" ? DType::F32 : parseDType(type);
         for (const CupyParameter& parameter : m_call.parameters)
             dtype = parameter.typeName == type ? parameter.dtype : dtype;
@@ -435,7 +438,7 @@ __device__ __forceinline__ To cupy_carry(From from)
 
     int writeMap()
     {
-        const std::span inputs(m_call.parameters.begin(), m_call.parameters.end() - 1);
+        const std::span inputs(m_call.parameters.data(), m_inputs);
         std::vector<ir::Variable> variables;
         for (const CupyParameter& parameter : inputs)
             variables.push_back({parameter.name, ir::Type::scalar(parameter.dtype)});
@@ -450,13 +453,15 @@ __device__ __forceinline__ To cupy_carry(From from)
         return function;
     }
 
-    int writeFinish()
+    int writeFinish(const CupyParameter& output)
     {
-        const int function = openWithSizes("cupy_post_map", {{"a", m_total}}, ir::Type::scalar(m_output.dtype));
+        const std::string name = outputs().size() == 1 ? "cupy_post_map" : "cupy_post_map_" + output.name;
+        const int function = openWithSizes(name, {{"a", m_total}}, ir::Type::scalar(output.dtype));
         declareTotal("a");
-        m_code.line(fmt::format("    {} {}{{}};", CupyCode::userType(m_output.dtype), m_output.name));
+        for (const CupyParameter& each : outputs())
+            m_code.line(fmt::format("    {}{} {}{{}};", &each == &output ? "" : "[[maybe_unused]] ", CupyCode::userType(each.dtype), each.name));
         m_code.userText(&CupyDefinition::postMapExpr);
-        m_code.line(fmt::format("    ; return {};\n}}", CupyCode::toKernel(m_output.name, m_output.dtype)));
+        m_code.line(fmt::format("    ; return {};\n}}", CupyCode::toKernel(output.name, output.dtype)));
         return function;
     }
 
@@ -470,7 +475,7 @@ __device__ __forceinline__ To cupy_carry(From from)
     CupyCall m_call;
     ArrayPlan& m_plan;
     CupyCode m_code;
-    const CupyParameter& m_output;
+    std::size_t m_inputs;
     Shape m_inputShape;
     Shape m_outputShape;
     ir::Type m_total;

@@ -27,7 +27,7 @@ DType bareScalarType(const BoundArgument& argument, Dialect dialect)
 }
 
 /// Why the argument cannot be passed as that type; empty if it can.
-std::string mismatch(const BoundArgument& argument, const DeclaredType& declared)
+std::string mismatch(const BoundArgument& argument, const DeclaredType& declared, bool anySign)
 {
     const bool isArray = argument.kind == ArgumentKind::Array;
     if (declared.rank < 0 && declared.element.dtype != DType::Record) {
@@ -37,7 +37,9 @@ std::string mismatch(const BoundArgument& argument, const DeclaredType& declared
     }
     if (!isArray)
         return fmt::format("'{}' is not an array", argument.name);
-    if (argument.buffer.element != declared.element)
+    // Numba checks nothing here, so its users get away with the other sign.
+    const DType given = argument.buffer.element.dtype;
+    if (argument.buffer.element != declared.element && !(isInteger(given) && unsignedType(given) == unsignedType(declared.element.dtype) && anySign))
         return fmt::format("'{}' holds {}, not the declared {}", argument.name,
                            dtypeName(argument.buffer.element.dtype), dtypeName(declared.element.dtype));
     if (std::ssize(argument.layout.shape) != std::max(declared.rank, 0))
@@ -58,7 +60,7 @@ const Signature* chooseKernelSignature(const Request& request, const std::vector
                                   : fmt::format("the kernel has {} parameters", arguments.size());
         int conversions = 0;
         for (std::size_t i = 0; i < arguments.size() && problem.empty(); ++i) {
-            problem = mismatch(*arguments[i], signature.parameters[i]);
+            problem = mismatch(*arguments[i], signature.parameters[i], request.kernel.signatures.size() == 1);
             conversions += arguments[i]->kind == ArgumentKind::Scalar &&
                                    arguments[i]->scalar.element != signature.parameters[i].element
                                ? 1
@@ -92,7 +94,7 @@ public:
     ir::Type bind(const BoundArgument& argument, const DeclaredType* declared)
     {
         if (argument.kind == ArgumentKind::Array)
-            return bindArray(argument);
+            return bindArray(argument, declared != nullptr ? declared->element : argument.buffer.element);
         if (argument.kind == ArgumentKind::Scalar) {
             const DType dtype = declared != nullptr ? declared->element.dtype : bareScalarType(argument, m_dialect);
             m_launch.arguments.push_back({.value = data::convertScalar(argument.scalar, dtype).data});
@@ -108,7 +110,7 @@ public:
     [[nodiscard]] bool arraysAreDistinct() const { return m_distinct; }
 
 private:
-    ir::Type bindArray(const BoundArgument& argument)
+    ir::Type bindArray(const BoundArgument& argument, const ElementType& element)
     {
         auto buffer = std::find_if(m_plan.buffers.begin(), m_plan.buffers.end(),
                                    [&argument](const Buffer& other) { return other.name == argument.buffer.name; });
@@ -116,7 +118,6 @@ private:
         if (buffer == m_plan.buffers.end())
             buffer = m_plan.buffers.insert(buffer, argument.buffer);
         m_launch.arguments.push_back({static_cast<int>(buffer - m_plan.buffers.begin()), argument.layout});
-        const ElementType& element = argument.buffer.element;
         ir::Type type = ir::Type::array(element.dtype, static_cast<int>(argument.layout.shape.size()),
                                         classifyLayout(argument.layout), needsWideIndices(argument.layout));
         if (element.dtype == DType::Record) {
@@ -209,6 +210,10 @@ void planKernel(const Request& request, Translation& translation)
     for (std::size_t i = 0; i < arguments.size(); ++i) {
         types.parameters.push_back(
             binder.bind(*arguments[i], signature != nullptr ? &signature->parameters[i] : nullptr));
+        if (const ir::Type& type = types.parameters.back(); type.isArray() && type.dtype != arguments[i]->buffer.element.dtype)
+            translation.diagnostics.push_back({.severity = Severity::Warning, .code = codes::kSignatureMismatch, .file = request.source.path, .span = request.kernel.span,
+                 .message = fmt::format("'{}' holds {}, and its bits are read as the declared {}", arguments[i]->name, dtypeName(arguments[i]->buffer.element.dtype), dtypeName(type.dtype)),
+                 .help = "change the argument or the signature"});
         translation.signature += (i == 0 ? "" : ", ") + ir::typeName(types.parameters.back());
     }
     translation.signature = "(" + translation.signature + ")";

@@ -96,6 +96,8 @@ void addCalls(const Request& request, ir::Module module, std::vector<nest::Call>
     for (const nest::Call& call : calls)
         unit.launches.push_back({call.function, call.grid, call.block, call.sharedBytes, anySize});
     Program program = finishProgram(request, unit, defaults);
+    if (!unit.module.externalCode.empty())
+        program.ir.clear(); // The simulator cannot run CUDA C++.
     for (std::size_t i = 0; i < calls.size(); ++i) {
         const passes::LaunchShape& shape = unit.launches[i];
         translation.plan.launches.push_back({.entry = entryOf(program, shape.function),

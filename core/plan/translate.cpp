@@ -50,6 +50,23 @@ void dropRepeatedSyntaxErrors(Diagnostics& diagnostics, std::size_t fromParser)
     diagnostics.erase(std::remove_if(parsed, diagnostics.end(), repeats), diagnostics.end());
 }
 
+/// Where only running the file could tell what a kernel is, recording the program is the way that always works.
+void offerToRecord(Diagnostics& diagnostics, const SourceFile& source)
+{
+    const auto mentions = [](const std::string& text, std::initializer_list<const char*> parts) {
+        return std::ranges::any_of(parts, [&text](const char* part) { return text.find(part) != std::string::npos; });
+    };
+    for (Diagnostic& found : diagnostics) {
+        const bool hidden = found.code == codes::kNoKernel && source.path.ends_with(".py") &&
+                            mentions(source.text, {"__global__", "cuda.grid", "cuda.threadIdx"});
+        if (found.severity != Severity::Error || (!hidden && found.code != codes::kNotConstant && !mentions(found.message, {"only running", "when the file runs"})))
+            continue;
+        if (hidden)
+            found.message = "no kernel can be found without running the file: its own decorators or helpers make them";
+        found.help = fmt::format("{}; or {}", found.help, kRecordAdvice);
+    }
+}
+
 /// Planners take arrays of one name for one buffer, which is right only if they hold the same bytes.
 void checkSharing(const std::vector<BoundArgument>& arguments, std::map<std::string, const Buffer*>& seen)
 {
@@ -122,6 +139,7 @@ Translation translate(const SourceFile& source, const Setup& setup, const Transl
     }
     dropRepeatedSyntaxErrors(translation.diagnostics, fromParser);
     dropSilenced(translation.diagnostics, source);
+    offerToRecord(translation.diagnostics, source);
     if (hasErrors(translation.diagnostics)) {
         translation.fault = translation.fault == Fault::None ? Fault::Input : translation.fault;
         translation.plan = {};

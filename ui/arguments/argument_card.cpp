@@ -52,10 +52,18 @@ std::optional<Shape> parseExtents(const QString& text)
     return shape.empty() && text.trimmed() != "()" ? std::nullopt : std::optional(shape);
 }
 
-/// The list of contents has them in their order, and then one row for an expression.
+/// The list of contents has the first seven in their order, and then these.
+constexpr int kExpressionRow = 7;
+constexpr int kNumbersRow = 8;
+
 int contentsRow(const Argument& argument)
 {
-    return static_cast<int>(argument.contents) + (argument.expression.empty() ? 0 : 1);
+    return !argument.fill.empty() ? kNumbersRow : !argument.expression.empty() ? kExpressionRow : static_cast<int>(argument.contents);
+}
+
+QString fillText(const Argument& argument)
+{
+    return qs(argument.contents == Contents::List ? argument.fill : std::string(data::contentsName(argument.contents)) + "(" + argument.fill + ")");
 }
 
 QString droppedFile(const QMimeData* dropped)
@@ -77,31 +85,35 @@ ArgumentCard::ArgumentCard(Workbench& bench, std::string name, int nameWidth) : 
         edit([this](Argument& argument) { argument.value = m_value->text().trimmed().toStdString(); });
     });
     m_contents =
-        makeCombo(title + " contents", {"zeros", "ones", "arange", "uniform", "normal", "states", "file…", "NumPy…"},
+        makeCombo(title + " contents", {"zeros", "ones", "arange", "uniform", "normal", "states", "file…", "NumPy…", "values…"},
                   [this] { takeContents(); });
     compact(m_contents, "uniform");
     m_details = named(makeElided(), title + " details");
 
-    QLabel* heading = makeElided(title, Tone::Plain);
+    m_heading = makeElided(title, Tone::Plain);
     QFont bold = codeFont();
     bold.setBold(true);
-    heading->setFont(bold);
+    m_heading->setFont(bold);
     QToolButton* more = makeMenuButton("more", "More for " + title, [this](QMenu& menu) { fillMenu(menu); });
-    heading->setFixedWidth(nameWidth);
+    m_heading->setFixedWidth(nameWidth);
     m_details->setContentsMargins(nameWidth + 9, 0, 0, 2);
     setLayout(
-        column({row({heading, m_type, {m_shape, 1}, {m_value, 1}, m_contents, m_hint, more}, 0, 3), m_details}, 0, 1));
+        column({row({m_heading, m_type, {m_shape, 1}, {m_value, 1}, m_contents, m_hint, more}, 0, 3), m_details}, 0, 1));
     layout()->setContentsMargins(10, 2, 2, 2);
     setAccessibleName("Argument " + title);
     setAcceptDrops(true);
     setBackgroundRole(QPalette::Highlight);
 }
 
-void ArgumentCard::present(const Argument& argument, const Buffer* buffer)
+void ArgumentCard::present(const Argument& argument, const Buffer* buffer, bool guessed)
 {
+    QFont font = m_heading->font();
+    font.setItalic(guessed);
+    m_heading->setFont(font);
+    const bool isList = argument.isArray && argument.contents == Contents::List;
     const bool fromFile = argument.isArray && argument.contents == Contents::File;
     m_shown = argument;
-    if (fromFile && buffer != nullptr) {
+    if ((fromFile || isList) && buffer != nullptr) {
         m_shown.element = buffer->element;
         m_shown.shape = buffer->shape;
         m_shown.order = buffer->order;
@@ -121,9 +133,9 @@ void ArgumentCard::present(const Argument& argument, const Buffer* buffer)
     m_type->setEnabled(!argument.isArray || argument.contents != Contents::RandomStates);
     m_hint->setCurrentText(intentTitle(argument.intent));
     m_contents->setCurrentIndex(contentsRow(argument));
-    showText(m_shape, fromFile && buffer == nullptr ? QString() : extentsText(m_shown.shape).replace("×", ", "));
+    showText(m_shape, !argument.namedShape.empty() && !fromFile ? qs(argument.namedShape) : fromFile && buffer == nullptr ? QString() : extentsText(m_shown.shape).replace("×", ", "));
     showText(m_value, qs(argument.value));
-    m_shape->setEnabled(!fromFile);
+    m_shape->setEnabled(!fromFile && !isList);
     const QString file = qs(argument.expression) + QFileInfo(qs(argument.path)).fileName() +
                          (argument.key.empty() ? "" : ": " + qs(argument.key));
     m_contents->setAccessibleDescription(fromFile ? file : QString());
@@ -137,6 +149,12 @@ void ArgumentCard::present(const Argument& argument, const Buffer* buffer)
     QStringList details;
     if (!argument.expression.empty())
         details << qs(argument.expression);
+    if (!argument.fill.empty())
+        details << fillText(argument);
+    if (!argument.namedShape.empty() && buffer != nullptr)
+        details << extentsText(buffer->shape);
+    if (!argument.sampler.empty())
+        details << "read as " + qs(argument.sampler);
     if (m_shown.order == Order::F && m_shown.shape.size() > 1)
         details << "column-major";
     if (argument.seed != 0)
@@ -187,18 +205,24 @@ void ArgumentCard::takeType()
 void ArgumentCard::takeShape()
 {
     const std::optional<Shape> shape = parseExtents(m_shape->text());
-    m_bench.runner().markUnreadable(m_shape,
-                                    shape ? "" : "Write whole numbers with commas between them, such as 512, 512.");
-    if (shape)
-        edit([&shape](Argument& argument) { argument.shape = *shape; });
+    // Whether the file has such constants is for the translation to tell.
+    static const QRegularExpression name(R"(\b[A-Za-z_])");
+    const bool isNamed = !shape && m_shape->text().contains(name);
+    m_bench.runner().markUnreadable(m_shape, shape || isNamed ? "" : "Write whole numbers or the file's constants, with commas between them, such as 512, N.");
+    if (shape || isNamed)
+        edit([&](Argument& argument) {
+            argument.shape = shape.value_or(argument.shape);
+            argument.namedShape = isNamed ? m_shape->text().trimmed().toStdString() : "";
+        });
 }
 
 void ArgumentCard::takeContents()
 {
     const auto contents = static_cast<Contents>(m_contents->currentIndex());
     if (contents >= Contents::File) {
+        const int row = m_contents->currentIndex();
         m_contents->setCurrentIndex(contentsRow(m_shown));
-        contents == Contents::File ? askForFile() : askForExpression();
+        row == kNumbersRow ? askForNumbers() : row == kExpressionRow ? askForExpression() : askForFile();
         return;
     }
     edit([contents, shown = m_shown](Argument& argument) {
@@ -206,6 +230,7 @@ void ArgumentCard::takeContents()
         argument.path.clear();
         argument.key.clear();
         argument.expression.clear();
+        argument.fill.clear();
         argument.contents = contents;
         if (contents == Contents::RandomStates)
             argument.element = randomStateType();
@@ -214,6 +239,25 @@ void ArgumentCard::takeContents()
         if (shown.contents == Contents::File && shown.shape.empty())
             argument.shape = {kUsualLength};
     });
+}
+
+void ArgumentCard::askForNumbers()
+{
+    const auto take = [this](const QString& typed) {
+        const std::string text = typed.trimmed().toStdString();
+        try {
+            const Argument parsed = data::parseArgument(m_name, (text.starts_with('[') ? "float32:" : "float32[1]:") + text);
+            edit([&parsed, shown = m_shown](Argument& argument) {
+                argument = {.name = shown.name, .element = shown.element.value_or(ElementType()), .shape = shown.shape, .order = shown.order,
+                            .contents = parsed.contents, .seed = shown.seed, .view = shown.view, .intent = shown.intent, .fill = parsed.fill,
+                            .namedShape = parsed.contents == Contents::List ? "" : shown.namedShape, .sampler = shown.sampler};
+            });
+        } catch (const Error& error) {
+            emit m_bench.notice(error.diagnostic());
+        }
+    };
+    askText(this, "Values", "full(2.5), arange(start, step), uniform(low, high), normal(mean, deviation) or a list such as [1, 2, 3]:",
+            m_shown.fill.empty() ? "uniform(0, 10)" : fillText(m_shown), take);
 }
 
 void ArgumentCard::askForRecord()
@@ -300,6 +344,11 @@ void ArgumentCard::fillMenu(QMenu& menu)
                     takeView);
         },
         m_shown.isArray);
+    if (m_bench.document().isCuda())
+        addItem(menu, "Texture settings…", [this] {
+            askText(this, "Texture settings", "point or linear; wrap, clamp, mirror or border; texels or normalized; raw or scaled:", qs(m_shown.sampler),
+                    [this](const QString& text) { edit([&text](Argument& argument) { argument.sampler = text.trimmed().toStdString(); }); });
+        }, m_shown.isArray);
     menu.addSeparator();
     const auto forAllArrays = [this](const std::function<void(Argument&)>& change) {
         m_bench.document().editSetup([&](Setup& setup) {
@@ -318,7 +367,8 @@ void ArgumentCard::fillMenu(QMenu& menu)
         menu, "Give arrays of this rank this shape",
         [forAllArrays, shown = m_shown] {
             forAllArrays([&](Argument& other) {
-                other.shape = other.shape.size() == shown.shape.size() ? shown.shape : other.shape;
+                if (other.shape.size() == shown.shape.size())
+ std::tie(other.shape, other.namedShape) = std::tie(shown.shape, shown.namedShape);
             });
         },
         m_shown.isArray);

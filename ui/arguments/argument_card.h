@@ -13,7 +13,7 @@ public:
 
     [[nodiscard]] const std::string& name() const { return m_name; }
     /// `buffer`, if there is one yet, tells what a file holds.
-    void present(const Argument& argument, const Buffer* buffer);
+    void present(const Argument& argument, const Buffer* buffer, bool guessed);
 
 protected:
     void dragEnterEvent(QDragEnterEvent* event) override;
@@ -28,6 +28,7 @@ private:
     void takeType();
     void takeShape();
     void takeContents();
+    void askForNumbers();
     void askForRecord();
     void askForFile();
     void askForExpression();
@@ -41,6 +42,7 @@ private:
     QComboBox* m_contents;
     QLineEdit* m_shape;
     QLineEdit* m_value;
+    QLabel* m_heading = nullptr;
     QLabel* m_details;
 };
 } // namespace ks::ui

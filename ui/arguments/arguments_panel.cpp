@@ -137,8 +137,9 @@ private:
         for (std::size_t index = 0; index < arguments.size(); ++index) {
             const int buffer = analysis.findBuffer(arguments[index].name);
             m_cards[index]->present(arguments[index],
-                                    buffer >= 0 ? &analysis.translation.plan.buffers[buffer] : nullptr);
+                                    buffer >= 0 ? &analysis.translation.plan.buffers[buffer] : nullptr, std::ranges::count(analysis.guessed, arguments[index].name) > 0);
         }
+        m_guessed->setVisible(!analysis.guessed.empty());
     }
 
     void showHints(const std::vector<api::HintSuggestion>& hints)

@@ -172,7 +172,7 @@ public:
     {
         m_registers->setSpecialValueText("no cap");
         m_form = form({{"Constants", m_constants},
-                       {"Template", m_template},
+                       {"Template", m_template}, {"Include folders", m_folders},
                        {"Architecture", m_arch},
                        {"Register cap", m_registers},
                        {"Schedule", m_schedule}});
@@ -234,6 +234,11 @@ private:
         m_constants->setPlaceholderText(constants.empty() ? "NAME=VALUE" : assignmentsText(constants));
         showText(m_constants, assignmentsText(setup().defines));
         m_form->setRowVisible(m_template, m_bench.document().isCuda());
+        m_form->setRowVisible(m_folders, m_bench.document().isCuda());
+        QStringList folders;
+        for (const std::string& folder : setup().includeFolders)
+            folders << qs(folder);
+        showText(m_folders, folders.join("; "));
         showText(m_schedule, qs(setup().schedule));
         showText(m_template, qs(setup().kernel).section('<', 1).section('>', 0, -2));
     }
@@ -243,6 +248,15 @@ private:
         const auto values = parseAssignments(m_constants->text());
         m_bench.runner().markUnreadable(m_constants, values ? "" : "Write NAME=VALUE, with commas between several.");
         setup.defines = values.value_or(setup.defines);
+    }
+
+    void takeFolders(Setup& setup) const
+    {
+        setup.includeFolders.clear();
+        for (const QString& folder : m_folders->text().split(';')) {
+            if (!folder.trimmed().isEmpty())
+                setup.includeFolders.push_back(folder.trimmed().toStdString());
+        }
     }
 
     void takeTemplate(Setup& setup) const
@@ -258,6 +272,7 @@ private:
                   writes([this](Setup& setup) { setup.schedule = m_schedule->text().trimmed().toStdString(); }));
     QLineEdit* m_template =
         makeField("Template arguments", "float, 4", writes([this](Setup& setup) { takeTemplate(setup); }));
+    QLineEdit* m_folders = makeField("Include folders", "../include; ../common", writes([this](Setup& setup) { takeFolders(setup); }));
     QComboBox* m_arch = makeCombo("Architecture", {}, writes([this](Setup& setup) {
                                       setup.options.arch =
                                           m_arch->currentIndex() > 0 ? m_arch->currentText().toStdString() : "";

@@ -101,6 +101,8 @@ private:
             m_detail->addWidget(makeButton(
                                     "Check the kernel", [this] { bench().runner().run(RunKind::Check); }, "check"),
                                 0, Qt::AlignLeft);
+        if (problem.help.ends_with(kRecordAdvice))
+            m_detail->addWidget(makeButton("Run program", [this] { bench().programs().run(); }, "run"), 0, Qt::AlignLeft);
         m_detail->addStretch();
     }
 

@@ -40,7 +40,7 @@ const Argument& firstGeneratedArray(const Setup& setup, std::string_view axis)
 {
     const auto found = std::find_if(setup.arguments.begin(), setup.arguments.end(), [](const Argument& argument) {
         return argument.isArray && argument.contents != Contents::File && argument.contents != Contents::RandomStates &&
-               !argument.shape.empty();
+               !argument.shape.empty() && argument.namedShape.empty() && argument.contents != Contents::List;
     });
     if (found == setup.arguments.end())
         refuseSweep(fmt::format("there is no generated array whose {} could vary", axis),

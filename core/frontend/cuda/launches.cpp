@@ -40,6 +40,7 @@ private:
         if (tokens[next] == "<") {
             for (const TokenView value : splitAt(insideGroup(tokens, next), ","))
                 launch.templateValues.push_back(templateValue(resolve(value, place)));
+            launch.dispatches = hasToken(insideGroup(tokens, next), {"scalar_t"});
             next = afterGroup(tokens, next);
         }
         if (next == tokens.size() || tokens[next] != "<<<")

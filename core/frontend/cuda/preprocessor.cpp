@@ -99,7 +99,7 @@ private:
     static bool isDoubtful(TokenView condition)
     {
         return std::ranges::any_of(condition, [](const Token& word) {
-            return word.text.starts_with("__CUDA_") || word.text.starts_with("__CUDACC_VER") || word.text.ends_with("_VERSION");
+            return word.text.starts_with("__CUDA_ARCH") || word.text.starts_with("__CUDACC_VER") || word.text.ends_with("_VERSION");
         });
     }
 

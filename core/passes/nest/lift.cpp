@@ -30,6 +30,8 @@ void findNeeds(const ir::Module& module, const Block& body, bool called, std::se
             (expr.op == Op::Barrier && expr.index == static_cast<int>(ir::BarrierKind::Grid)) ||
             (expr.op == Op::Atomic && (atomic == ir::AtomicOp::CompareExchange || atomic == ir::AtomicOp::Exchange)))
             refuse("threads of different blocks may wait for each other here");
+        if (expr.op == Op::Address)
+            refuse("the kernel takes an array's address");
         if (expr.op == Op::Call && module.functions[expr.index].external)
             refuse("the kernel calls CUDA C++, which cannot be analysed");
         const bool lanes = expr.op == Op::Shuffle || expr.op == Op::Vote || space == ir::Space::DynamicShared ||

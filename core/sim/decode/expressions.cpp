@@ -48,6 +48,7 @@ Value RoutineDecoder::value(const ir::Expr& expr)
     case Op::TupleItem:
     case Op::TupleAt: return tupleItem(expr);
     case Op::Allocate: return allocation(expr);
+    case Op::Address:
     case Op::Extent:
     case Op::Stride: return {arrayProperty(expr)};
     case Op::Load:

@@ -2,6 +2,7 @@
 
 #include "core/base/codes.h"
 #include "core/frontend/python/sema/body/advice.h"
+#include "core/frontend/python/sema/body/calls.h"
 #include "core/frontend/python/sema/guess_parameters.h"
 #include "core/frontend/python/sema/host/decorators.h"
 #include "core/frontend/python/sema/host/evaluator.h"
@@ -271,6 +272,8 @@ Specialisation PythonFile::specialise(const SpecialiseRequest& request, ir::Modu
     world.stepsLeft = std::max<std::int64_t>(world.stepsLeft, 100'000);
     const std::size_t functions = module.functions.size();
     const std::size_t arrays = module.arrays.size();
+    for (const std::string& code : decoration.linkedCode)
+        addLinkedCode(module, code);
     PrecisionUses ownUses;
     // Gives the returned local arrays that cannot stay local.
     const auto build = [&](const std::vector<SourceSpan>& onHeap) {

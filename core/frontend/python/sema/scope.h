@@ -45,6 +45,7 @@ struct Decoration {
     std::string layout;
     std::map<std::string, std::string> texts;
     CompileOptions options;
+    std::vector<std::string> linkedCode; ///< The CUDA C++ that link= names.
     bool forceInline = false;
     int maxThreads = 0;
     int minBlocks = 0;

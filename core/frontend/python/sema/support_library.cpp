@@ -105,6 +105,110 @@ def block_reduce(partials, value, combine, threads):
             value = combine(value, partials[warp])
     return value
 
+def round_to_bfloat16(x, mode):
+    near = bfloat16(x)
+    towards_zero = mode == "_rz" or (x > 0) == (mode == "_rd")
+    step = 0
+    if abs(float64(near)) > abs(x) if towards_zero else abs(float64(near)) < abs(x):
+        step = -1 if towards_zero else 1
+    return uint16(near.view(uint16) + step).view(bfloat16)
+
+def saturated(x):
+    return bfloat16(min(float32(x), float32(1)) if x > bfloat16(0) else float32(0))
+
+def rectified(x):
+    return bfloat16(0) if x < bfloat16(0) else x
+
+def sign_of_infinity(x):
+    return int32(math.copysign(1.0, x) if math.isinf(x) else 0)
+
+def array_var(a):
+    mean = a.mean()
+    total = 0.0
+    for x in a.flat:
+        total += abs(x - mean) ** 2
+    return type(abs(mean))(total / a.size)
+
+def array_std(a):
+    return math.sqrt(array_var(a))
+
+def array_norm(a):
+    return math.sqrt(np.sum(np.abs(a) * np.abs(a)))
+
+def array_nansum(a):
+    total = type(a[:0].sum())(0)
+    for x in a.flat:
+        if x == x:
+            total += x
+    return total
+
+def array_nanprod(a):
+    total = type(a[:0].sum())(1)
+    for x in a.flat:
+        if x == x:
+            total *= x
+    return total
+
+def array_count_nonzero(a):
+    count = 0
+    for x in a.flat:
+        count += x != 0
+    return count
+
+def array_nanmean(a):
+    count = 0
+    for x in a.flat:
+        count += x == x
+    return type(a[:0].mean())(array_nansum(a) / count)
+
+def array_nanmin(a):
+    least = a.min()
+    for x in a.flat:
+        if x < least or least != least:
+            least = x
+    return least
+
+def array_nanmax(a):
+    most = a.max()
+    for x in a.flat:
+        if x > most or most != most:
+            most = x
+    return most
+
+def position_of(a, wanted):
+    for position, x in enumerate(a.flat):
+        if x == wanted or x != x:
+            return position
+    return 0
+
+def array_argmin(a):
+    return position_of(a, a.min())
+
+def array_argmax(a):
+    return position_of(a, a.max())
+
+def sort_row(a):
+    # Shell's sort needs no stack and no memory, and is insertion for the short rows that threads have. NaN goes last.
+    gap = 1
+    while gap < len(a) // 9:
+        gap = 3 * gap + 1
+    while gap > 0:
+        for k in range(gap, len(a)):
+            x = a[k]
+            at = k
+            while at >= gap and (x < a[at - gap] or (x == x and a[at - gap] != a[at - gap])):
+                a[at] = a[at - gap]
+                at -= gap
+            a[at] = x
+        gap //= 3
+
+def array_sort(a):
+    if a.ndim == 1:
+        sort_row(a)
+    else:
+        for k in range(len(a)):
+            array_sort(a[k])
+
 def copy_together(rank, threads, target, source, count):
     for k in range(rank, count, threads):
         target[k] = source[k]

@@ -33,6 +33,9 @@ std::string canonicalPath(std::string path)
         {"cuda.literal_unroll", "numba.literal_unroll"},
         {"cuda.vectorize", "numba.vectorize"},
         {"cuda.guvectorize", "numba.guvectorize"},
+        {"cuda._internal", "cuda"},
+        {"cuda.cuda_bf16", "cuda.bf16"},
+        {"cuda.cuda_fp8", "cuda.fp8"},
         {"cuda.Reduce", "cuda.reduce"},
         {"numba.prange", "range"},
     };
@@ -54,6 +57,10 @@ std::optional<Number> libraryConstant(const std::string& path, const std::string
     static const std::map<std::string_view, double> floatInfo = {{"max", std::numeric_limits<double>::max()},
                                                                  {"min", std::numeric_limits<double>::min()},
                                                                  {"epsilon", std::numeric_limits<double>::epsilon()}};
+    // CODATA's values of 2022, as SciPy has them since 1.15.
+    static const std::map<std::string_view, double> physical = {{"pi", 3.141592653589793}, {"c", 299792458.0}, {"speed_of_light", 299792458.0}, {"h", 6.62607015e-34}, {"Planck", 6.62607015e-34}, {"hbar", 1.0545718176461565e-34}, {"e", 1.602176634e-19}, {"elementary_charge", 1.602176634e-19}, {"eV", 1.602176634e-19}, {"k", 1.380649e-23}, {"Boltzmann", 1.380649e-23}, {"N_A", 6.02214076e+23}, {"Avogadro", 6.02214076e+23}, {"R", 8.31446261815324}, {"G", 6.6743e-11}, {"g", 9.80665}, {"epsilon_0", 8.8541878188e-12}, {"mu_0", 1.25663706127e-06}, {"m_e", 9.1093837139e-31}, {"electron_mass", 9.1093837139e-31}, {"m_p", 1.67262192595e-27}, {"proton_mass", 1.67262192595e-27}, {"m_n", 1.67492750056e-27}, {"m_u", 1.66053906892e-27}, {"atomic_mass", 1.66053906892e-27}, {"alpha", 0.0072973525643}, {"sigma", 5.6703744191844314e-08}};
+    if (const auto found = physical.find(name); path == "scipy.constants" && found != physical.end())
+        return Number::ofFloat(found->second);
     if (path == "sys" && name == "maxsize")
         return Number::ofInteger(std::numeric_limits<std::int64_t>::max());
     if (path == "cmath" && name == "infj")
@@ -101,6 +108,10 @@ Value libraryMember(const std::string& path, const std::string& name)
         if (name == "newaxis")
             return Value::none();
     }
+    if (path == "cuda.bf16" || path == "cuda.fp8" || path == "ml_dtypes") {
+        if (const auto dtype = parseDType(name == "nv_bfloat16" ? "bfloat16" : name); dtype && isStorageFloat(*dtype))
+            return Value::ofType(*dtype);
+    }
     if (path == "cuda.random" && (name == "xoroshiro128p_dtype" || name == "xoroshiro128p_type"))
         return Value::ofType(DeclaredType{.element = randomStateType()});
     if (const auto constant = libraryConstant(path, name))
@@ -139,6 +150,8 @@ std::optional<Value> impliedName(const std::string& name)
                                                                               {"vectorize", "numba.vectorize"},
                                                                               {"guvectorize", "numba.guvectorize"},
                                                                               {"jit", "jit"}};
+    if (name == "inf" || name == "nan") // As NumPy prints them in an array that is pasted into a file.
+        return libraryMember("math", name);
     if (builtins.contains(name))
         return Value::symbol(name);
     if (const auto found = conventional.find(name); found != conventional.end())

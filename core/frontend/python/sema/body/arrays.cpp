@@ -3,6 +3,10 @@
 #include "core/base/codes.h"
 #include "core/frontend/python/sema/body/operators.h"
 #include "core/frontend/python/sema/host/constants.h"
+#include "core/frontend/python/sema/body/array_expressions.h"
+#include "core/frontend/python/sema/body/calls.h"
+#include "core/frontend/python/sema/body/fields.h"
+#include "core/frontend/python/sema/body/meanings.h"
 
 #include <algorithm>
 #include <fmt/core.h>
@@ -108,6 +112,10 @@ Value tupleSubscript(Emitter& out, Value base, const Value& index)
                        "check the index; for an array's shape, check how many dimensions the argument has");
         return item;
     }
+    if (!base.items.empty() && std::ranges::all_of(base.items, [](const Value& item) { return item.is(Value::Kind::Function); })) {
+        const ir::Expr count = ir::integer(static_cast<std::int64_t>(base.items.size()));
+        return Value::object(kChosenFunction, {std::move(base), Value::runtime(wrappedIndex(out, out.lowerInteger(index), count))});
+    }
     const auto type = out.typeOf(base);
     std::optional<ir::Type> common = type ? std::optional(type->items[0]) : std::nullopt;
     for (std::size_t i = 1; common && i < type->items.size(); ++i)
@@ -169,7 +177,7 @@ bool mayOverlap(Emitter& out, const ir::Expr& target, const ir::Expr& source)
 void assignView(Emitter& out, ir::Expr target, Value value)
 {
     const auto same = [](std::vector<Value> items) { return std::move(items[0]); };
-    if (auto items = target.type.rank > 0 ? out.tupleItems(value) : std::nullopt) {
+    if (auto items = target.type.rank > 0 && meaningOf(value).empty() ? out.tupleItems(value) : std::nullopt) {
         for (Value& item : *items)
             out.pin(item);
         target = named(out, std::move(target));
@@ -195,15 +203,24 @@ Value copyOfArray(Emitter& out, const ir::Expr& source)
     return Value::runtime(copy);
 }
 
-void checkBroadcast(Emitter& out, const ir::Expr& target, const Value& operand)
+std::vector<Value> extentsOf(Emitter& out, const ir::Expr& array)
 {
-    const int skipped = target.type.rank - operand.expr->type.rank;
+    std::vector<Value> extents(array.type.rank);
+    for (int axis = 0; axis < array.type.rank; ++axis)
+        extents[axis] = extentOf(out, array, axis);
+    return extents;
+}
+
+void checkBroadcast(Emitter& out, const std::vector<Value>& extents, const Value& operand)
+{
+    const auto rank = static_cast<int>(extents.size());
+    const int skipped = rank - operand.expr->type.rank;
     if (skipped < 0)
-        out.refuseValue(operand, fmt::format("an array of at most {} dimensions", target.type.rank),
+        out.refuseValue(operand, fmt::format("an array of at most {} dimensions", rank),
                         "index it further");
-    for (int axis = skipped; axis < target.type.rank; ++axis) {
+    for (int axis = skipped; axis < rank; ++axis) {
         const Value extent = extentOf(out, *operand.expr, axis - skipped);
-        out.emitFailure(logical(ir::Op::And, out.truth(comparison(out, "!=", extent, extentOf(out, target, axis))),
+        out.emitFailure(logical(ir::Op::And, out.truth(comparison(out, "!=", extent, extents[axis])),
                                 out.truth(comparison(out, "!=", extent, Value::ofInteger(1)))),
                         "ValueError: the arrays' shapes differ");
     }
@@ -279,29 +296,24 @@ Place locateElement(Emitter& out, const Value& array, const Value& index)
     return place;
 }
 
-Place locateField(Emitter& out, ir::Expr record, const std::string& name)
+ir::Expr laneOf(Emitter& out, ir::Expr array, DType dtype, int lane)
 {
-    const std::vector<RecordField> fields = out.builder.elementOf(record.type).fields;
-    const auto found =
-        std::find_if(fields.begin(), fields.end(), [&name](const RecordField& field) { return field.name == name; });
-    if (found == fields.end()) {
-        std::string names;
-        for (const RecordField& field : fields)
-            names += (names.empty() ? "" : ", ") + field.name;
-        out.refuse(codes::kTypeError, fmt::format("{} has no field '{}'", ir::typeName(record.type), name),
-                   names.empty() ? "load the argument from a file with a structured dtype" : "its fields are " + names);
-    }
-    if (record.type.rank != 0)
-        out.refuse(codes::kUnsupported, "a field of a whole array is not supported in a kernel",
-                   fmt::format("index first: a[i]['{}']", name));
-    ir::Type type = record.type;
-    type.dtype = found->dtype;
-    type.rank = static_cast<int>(found->shape.size());
+    array = named(out, std::move(array));
+    const int lanes = out.builder.elementOf(array.type).size() / sizeOf(dtype);
+    ir::Type type = array.type;
+    type.wide = type.wide || (lanes > 2 && declarationOf(out, array) == nullptr);
+    type.dtype = dtype;
     type.record = -1;
-    type.layout = Layout::C;
-    return placeAt(ir::node(ir::Op::Field, std::move(type), ir::operands(std::move(record)),
-                            static_cast<int>(found - fields.begin())),
-                   {});
+    type.layout = Layout::Any;
+    ++type.rank;
+    std::vector<ir::Expr> operands = ir::operands(array, ir::integer(0));
+    for (int axis = 0; axis < array.type.rank; ++axis)
+        operands.push_back(ir::extent(array, axis));
+    operands.push_back(ir::integer(lanes));
+    for (int axis = 0; axis < array.type.rank; ++axis)
+        operands.push_back(ir::binary(ir::Op::Multiply, ir::cast(ir::stride(array, axis), DType::I64), ir::integer(lanes)));
+    operands.push_back(ir::integer(1));
+    return ir::subarray(ir::node(ir::Op::Reinterpret, std::move(type), std::move(operands)), array.type.rank, ir::integer(lane));
 }
 
 Value read(Place place)
@@ -327,6 +339,8 @@ void requireWritable(Emitter& out, const ir::Expr& array)
 void write(Emitter& out, Place place, Value value)
 {
     requireWritable(out, place.array);
+    if (writeMeant(out, place, value))
+        return;
     if (place.isElement) {
         out.settleLiteral(value, place.array.type.dtype);
         ir::Expr stored = out.lowerImplicitly(std::move(value), place.array.type.dtype);
@@ -349,7 +363,12 @@ Value subscript(Emitter& out, Value base, const Value& index)
     if (base.is(Value::Kind::Dict))
         out.refuse(codes::kUnsupported, "a dict can be used in a kernel only with a constant key that it has",
                    "use a tuple or an array");
-    return read(locate(out, out.lowerArray(std::move(base)), index));
+    if (base.is(Value::Kind::Namespace) && index.is(Value::Kind::Text))
+        return attribute(out, std::move(base), index.text); // An enum's member, by its name.
+    if (isFieldPath(base))
+        return followPath(out, base, index);
+    ir::Expr array = out.lowerArray(std::move(base));
+    return index.is(Value::Kind::Text) ? fieldOf(out, std::move(array), index.text) : readMeant(out, locate(out, std::move(array), index));
 }
 
 Value extentOf(Emitter& out, const ir::Expr& array, int axis)
@@ -380,24 +399,39 @@ ir::Expr allocate(Emitter& out, const ElementType& element, std::vector<ir::Expr
     return array;
 }
 
-void forEachElement(Emitter& out, const ir::Expr& array, const std::function<void(const std::vector<ir::Expr>&)>& visit)
+void forEachBroadcast(Emitter& out, const std::vector<Value>& extents, const std::vector<Value>& operands,
+                      const std::function<void(std::vector<Value>, const std::vector<ir::Expr>&)>& visit)
 {
-    std::vector<ir::Expr> at;
-    at.reserve(array.type.rank);
-    for (int axis = 0; axis < array.type.rank; ++axis)
-        at.push_back(out.variable(out.newTemporary(ir::Type::scalar(DType::I64), "k")));
-    ir::Block nest = out.capture([&] { visit(at); });
-    for (int axis = array.type.rank; axis-- > 0;) {
-        ir::Stmt loop = ir::forRange(at[axis].index, ir::integer(0), out.lower(extentOf(out, array, axis)),
-                                     ir::integer(1), std::move(nest));
+    for (const Value& operand : operands) {
+        if (operand.isRuntimeArray())
+            checkBroadcast(out, extents, operand);
+    }
+    std::vector<ir::Expr> at(extents.size());
+    for (ir::Expr& index : at)
+        index = out.variable(out.newTemporary(ir::Type::scalar(DType::I64), "k"));
+    ir::Block nest = out.capture([&] {
+        std::vector<Value> elements;
+        elements.reserve(operands.size() + 1);
+        for (const Value& operand : operands)
+            elements.push_back(broadcastElement(out, operand, at));
+        visit(std::move(elements), at);
+    });
+    for (std::size_t axis = extents.size(); axis-- > 0;) {
+        ir::Stmt loop = ir::forRange(at[axis].index, ir::integer(0), out.lower(extents[axis]), ir::integer(1), std::move(nest));
         nest = out.capture([&] { out.emit(std::move(loop)); });
     }
     std::move(nest.begin(), nest.end(), std::back_inserter(out.block()));
 }
 
-void mapInto(Emitter& out, ir::Expr target, std::vector<Value> operands,
-             const std::function<Value(std::vector<Value>)>& compute, bool updates)
+void forEachElement(Emitter& out, const ir::Expr& array, const std::function<void(const std::vector<ir::Expr>&)>& visit)
 {
+    forEachBroadcast(out, extentsOf(out, array), {}, [&visit](const std::vector<Value>&, const std::vector<ir::Expr>& at) { visit(at); });
+}
+
+void mapInto(Emitter& out, ir::Expr target, std::vector<Value> operands,
+             std::function<Value(std::vector<Value>)> compute, bool updates)
+{
+    compute = expandExpressions(out, operands, std::move(compute));
     requireWritable(out, target);
     for (Value& operand : operands) {
         if (operand.isRuntimeArray() || operand.is(Value::Kind::Array)) {
@@ -412,15 +446,7 @@ void mapInto(Emitter& out, ir::Expr target, std::vector<Value> operands,
         }
     }
     target = named(out, std::move(target));
-    for (const Value& operand : operands) {
-        if (operand.isRuntimeArray())
-            checkBroadcast(out, target, operand);
-    }
-    forEachElement(out, target, [&](const std::vector<ir::Expr>& at) {
-        std::vector<Value> elements;
-        elements.reserve(operands.size());
-        for (const Value& operand : operands)
-            elements.push_back(broadcastElement(out, operand, at));
+    forEachBroadcast(out, extentsOf(out, target), operands, [&](std::vector<Value> elements, const std::vector<ir::Expr>& at) {
         if (updates)
             elements.push_back(read(placeAt(target, at)));
         write(out, placeAt(target, at), compute(std::move(elements)));

@@ -6,6 +6,8 @@
 #include "core/frontend/python/sema/intrinsics/intrinsic.h"
 
 #include "core/frontend/python/sema/body/advice.h"
+#include "core/frontend/python/sema/body/array_expressions.h"
+#include "core/frontend/python/sema/body/fields.h"
 #include <algorithm>
 #include <fmt/core.h>
 
@@ -25,29 +27,10 @@ Value transposed(ir::Expr array)
     return Value::runtime(ir::node(ir::Op::Transpose, std::move(type), ir::operands(std::move(array))));
 }
 
-/// The real or the imaginary parts of a complex array.
-Value partsOf(Emitter& out, ir::Expr array, bool imaginary)
-{
-    array = named(out, std::move(array));
-    ir::Type type = array.type;
-    type.dtype = partType(type.dtype);
-    type.layout = Layout::Any;
-    ++type.rank;
-    std::vector<ir::Expr> operands = ir::operands(array, ir::integer(0));
-    for (int axis = 0; axis < array.type.rank; ++axis)
-        operands.push_back(ir::extent(array, axis));
-    operands.push_back(ir::integer(2));
-    for (int axis = 0; axis < array.type.rank; ++axis)
-        operands.push_back(ir::binary(ir::Op::Multiply, ir::cast(ir::stride(array, axis), DType::I64), ir::integer(2)));
-    operands.push_back(ir::integer(1));
-    return Value::runtime(ir::subarray(ir::node(ir::Op::Reinterpret, std::move(type), std::move(operands)),
-                                       array.type.rank, ir::integer(imaginary ? 1 : 0)));
-}
-
 std::optional<Value> arrayAttribute(Emitter& out, ir::Expr array, const std::string& name)
 {
     if (array.type.dtype == DType::Record && array.type.rank == 0)
-        return read(locateField(out, std::move(array), name));
+        return fieldOf(out, std::move(array), name);
     const ElementType element = out.builder.elementOf(array.type);
     if (name == "ndim" || name == "itemsize")
         return countValue(name == "ndim" ? array.type.rank : element.size());
@@ -56,10 +39,19 @@ std::optional<Value> arrayAttribute(Emitter& out, ir::Expr array, const std::str
     if (name == "T")
         return transposed(std::move(array));
     if (name == "real" || (name == "imag" && isComplex(element.dtype)))
-        return isComplex(element.dtype) ? partsOf(out, std::move(array), name == "imag")
+        return isComplex(element.dtype) ? Value::runtime(laneOf(out, std::move(array), partType(element.dtype), name == "imag" ? 1 : 0))
                                         : Value::runtime(std::move(array));
     if (name == "flat")
         return Value::object("flat", {Value::runtime(std::move(array))});
+    if (name == "ctypes") {
+        Value holder = Value::tuple({Value::runtime(ir::node(ir::Op::Address, ir::Type::scalar(DType::U64), ir::operands(std::move(array))))});
+        holder.fieldNames = std::make_shared<const std::vector<std::string>>(1, "data");
+        return holder;
+    }
+    if (name == "begin" || name == "end")
+        out.refuse(codes::kUnsupported, "Thrust's iterators and algorithms are not supported in a kernel", "write the algorithm as a loop, or sort a row with row.sort()");
+    if (name != "size" && name != "shape" && hasField(out, array.type, name))
+        return fieldOf(out, std::move(array), name);
     if (name != "size" && name != "nbytes" && name != "shape" && name != "strides")
         return std::nullopt;
     array = out.share(std::move(array));
@@ -114,6 +106,11 @@ Value onDevice(Emitter& out, Value value, std::string_view spelling)
 
 Value attribute(Emitter& out, Value base, const std::string& name)
 {
+    if (isFieldPath(base))
+        return followPath(out, base, Value::ofText(name));
+    if (isArrayExpression(base) && name == "sum")
+        return Value::symbol("array.sum", {std::move(base)});
+    base = materialised(out, std::move(base));
     if (base.is(Value::Kind::Array))
         base = Value::runtime(out.lower(std::move(base)));
     if (base.fieldNames && !base.is(Value::Kind::Object)) {

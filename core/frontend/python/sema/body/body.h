@@ -74,10 +74,13 @@ private:
 
     // expressions.cpp
     Value evaluate(const syntax::Expr& expr);
+    /// The result may be an array expression, whose elements are yet to be computed.
+    Value evaluateLazily(const syntax::Expr& expr);
     Value evaluateKind(const syntax::Expr& expr);
-    std::vector<Value> evaluateAll(std::span<const syntax::Expr> exprs);
+    std::vector<Value> evaluateAll(std::span<const syntax::Expr> exprs, bool lazily = false);
     Value evaluateName(const syntax::Expr& expr);
     Value evaluateCall(const syntax::Expr& expr);
+    Value callChosen(const Value& functions, const Value& index, std::size_t first, const Arguments& arguments);
     Value evaluateComparison(const syntax::Expr& expr, std::size_t link, Value left);
     Value evaluateBoolOp(const syntax::Expr& expr, std::size_t first);
     ir::Expr condition(const syntax::Expr& expr);

@@ -45,8 +45,8 @@ void appendNumber(Bytes& bytes, const Number& number, DType dtype)
 {
     if (isWhole(dtype))
         return appendBytes(bytes, static_cast<std::uint64_t>(number.integer), sizeOf(dtype));
-    if (dtype == DType::F16)
-        return appendBytes(bytes, doubleToHalf(number.toDouble()));
+    if (isNarrowFloat(dtype))
+        return appendBytes(bytes, doubleToNarrow(number.toDouble(), dtype), sizeOf(dtype));
     for (int part = 0; part < (isComplex(dtype) ? 2 : 1); ++part) {
         const double value = part == 0 ? number.toDouble() : number.imag;
         if (partType(dtype) == DType::F32)

@@ -135,11 +135,14 @@ std::optional<ir::Type> applySignature(Emitter& out, const FunctionDef& function
     return declaredResult(best->items[0]);
 }
 
-void addParameter(Emitter& out, Instance& request, std::vector<ir::Expr>& passed, std::string name, Value value)
+/// With `literally`, a constant is compiled into the callee even if it could be passed.
+void addParameter(Emitter& out, Instance& request, std::vector<ir::Expr>& passed, std::string name, Value value, bool literally)
 {
     Parameter& parameter =
         request.parameters.emplace_back(Parameter{.name = std::move(name), .fieldNames = value.fieldNames});
-    if (out.typeOf(value)) {
+    if (literally && value.known)
+        value = Value(*value.known);
+    if (out.typeOf(value) && !(literally && value.isConstant())) {
         const bool literal = value.is(Value::Kind::Number) && value.number.python;
         parameter.provenance = literal ? Provenance{.literal = value.span} : value.provenance;
         passed.push_back(out.lower(std::move(value)));
@@ -188,15 +191,39 @@ Value callFunction(Emitter& out, const FunctionDef& function, Arguments argument
     }
     if (!decoration.signatures.empty())
         request.declaredResult = applySignature(out, function, values);
-    std::vector<ir::Expr> passed;
+    Captures named;
     for (std::size_t i = 0; i < values.size(); ++i) {
         const std::string& name = function.parameters[i].text;
-        addParameter(out, request, passed, name.substr(name.starts_with('*') ? 1 : 0), std::move(values[i]));
+        named.emplace_back(name.substr(name.starts_with('*') ? 1 : 0), std::move(values[i]));
     }
-    for (const auto& [name, value] : captures)
-        addParameter(out, request, passed, name, value);
-
-    Instance& callee = out.builder.instantiate(std::move(request));
+    named.insert(named.end(), captures.begin(), captures.end());
+    // What a closure holds goes in parameters of its own, from which Body::bindParameters puts it together again.
+    for (std::size_t i = 0; i < named.size(); ++i) {
+        const auto [name, value] = named[i];
+        if (!value.isObject(kClosure))
+            continue;
+        named[i].second.items = {};
+        for (std::size_t k = 0; k < value.items.size(); ++k)
+            named.emplace_back(name + "." + value.fieldNames->at(k), value.items[k]);
+    }
+    std::vector<ir::Expr> passed;
+    const auto instantiate = [&](bool literally) -> Instance& {
+        Instance attempt = request;
+        passed.clear();
+        for (const auto& [name, value] : named)
+            addParameter(out, attempt, passed, name, value, literally);
+        return out.builder.instantiate(std::move(attempt));
+    };
+    // As in Numba, a function that cannot be typed for its arguments' types gets another try with their values.
+    Instance* typed = &instantiate(false);
+    const auto isLiteral = [](const auto& given) {
+        return given.second.known || (given.second.isConstant() && (given.second.isScalar() || given.second.is(Value::Kind::Tuple)));
+    };
+    if (typed->failed && std::ranges::any_of(named, isLiteral)) {
+        Instance& literal = instantiate(true);
+        typed = literal.failed && literal.diagnostics.size() >= typed->diagnostics.size() ? typed : &literal;
+    }
+    Instance& callee = *typed;
     if (!callee.finished) {
         noteRecursion(out, callee);
     } else {
@@ -223,11 +250,19 @@ Value callSupport(Emitter& out, const std::string& name, std::vector<Value> argu
 
 Value callValue(Emitter& out, Value callee, Arguments arguments)
 {
+    if (callee.isObject(kClosure)) {
+        Captures captures;
+        for (const Value& item : callee.items)
+            captures.emplace_back(callee.fieldNames->at(captures.size()), item);
+        return callFunction(out, *callee.function, std::move(arguments), captures);
+    }
+    if (callee.isObject("declared function"))
+        return callDeclared(out, *callee.function, std::move(arguments.positional));
     if (callee.is(Value::Kind::Function) || (callee.is(Value::Kind::Symbol) && findIntrinsic(callee.text) == nullptr))
         callee = resolveOverload(out, std::move(callee), arguments);
     if (callee.is(Value::Kind::Function)) {
         if (callee.function->capturesVariables)
-            out.refuse(codes::kUnsupported, "an inner function that reads outer variables cannot be passed on",
+            out.refuse(codes::kUnsupported, "an inner function that reads outer variables can only be passed as a positional argument",
                        "pass those variables to it as arguments");
         return callFunction(out, *callee.function, std::move(arguments));
     }

@@ -6,9 +6,18 @@ namespace ks::sema {
 /// The variables of the enclosing device code that an inner function reads. They become extra parameters.
 using Captures = std::vector<std::pair<std::string, Value>>;
 
+/// The Object for `functions[k]` where k is not constant. Its items are the tuple and the index.
+inline constexpr const char* kChosenFunction = "function chosen at run time";
+/// The Object for an inner function that is passed on. Its items are the values that its `fieldNames` have.
+inline constexpr const char* kClosure = "closure";
+
 [[nodiscard]] Value callValue(Emitter& out, Value callee, Arguments arguments);
 [[nodiscard]] Value callFunction(Emitter& out, const FunctionDef& function, Arguments arguments,
                                  const Captures& captures = {});
+/// A function that cuda.declare_device names.
+[[nodiscard]] Value callDeclared(Emitter& out, const FunctionDef& declared, std::vector<Value> arguments);
+/// Adds CUDA C++ to what stands before the module's functions, unless it is there already.
+void addLinkedCode(ir::Module& module, const std::string& code);
 /// A function of support_library.h.
 [[nodiscard]] Value callSupport(Emitter& out, const std::string& name, std::vector<Value> arguments);
 

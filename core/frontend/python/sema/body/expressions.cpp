@@ -2,6 +2,8 @@
 #include "core/frontend/python/sema/body/body.h"
 #include "core/frontend/python/sema/body/operators.h"
 #include "core/frontend/python/sema/body/sequence.h"
+#include "core/frontend/python/sema/body/array_expressions.h"
+#include "core/frontend/python/sema/host/constants.h"
 
 #include <algorithm>
 #include <fmt/core.h>
@@ -59,6 +61,18 @@ bool isPredicate(const syntax::Expr& expr)
 
 Value Body::evaluate(const syntax::Expr& expr)
 {
+    Value value = evaluateLazily(expr);
+    if (!isArrayExpression(value))
+        return value;
+    const SourceSpan outer = std::exchange(m_out.span, expr.span);
+    value = materialised(m_out, std::move(value));
+    m_out.span = outer;
+    value.span = expr.span;
+    return value;
+}
+
+Value Body::evaluateLazily(const syntax::Expr& expr)
+{
     const SourceSpan outer = m_out.span;
     if (expr.span.line != 0)
         m_out.span = expr.span;
@@ -84,7 +98,7 @@ Value Body::evaluate(const syntax::Expr& expr)
 }
 
 /// From left to right: an effect in a later expression does not change an earlier one's value.
-std::vector<Value> Body::evaluateAll(std::span<const syntax::Expr> exprs)
+std::vector<Value> Body::evaluateAll(std::span<const syntax::Expr> exprs, bool lazily)
 {
     std::vector<Value> values;
     std::vector<Emitter::Mark> marks;
@@ -92,7 +106,7 @@ std::vector<Value> Body::evaluateAll(std::span<const syntax::Expr> exprs)
     marks.reserve(exprs.size());
     for (const syntax::Expr& expr : exprs) {
         if (expr.kind != ExprKind::Starred) {
-            values.push_back(evaluate(expr.kind == ExprKind::Keyword ? expr.items[0] : expr));
+            values.push_back(expr.kind == ExprKind::Keyword ? evaluate(expr.items[0]) : lazily ? evaluateLazily(expr) : evaluate(expr));
         } else {
             const Value spread = evaluate(expr.items[0]);
             auto items = m_out.tupleItems(spread);
@@ -120,6 +134,7 @@ Value Body::evaluateKind(const syntax::Expr& expr)
     case ExprKind::Float: return Value::of(Number::ofFloat(expr.number));
     case ExprKind::Imaginary: return Value::of(Number::ofComplex({0, expr.number}));
     case ExprKind::String: return Value::ofText(expr.text);
+    case ExprKind::Bytes: return host::bytesOf(expr.text);
     case ExprKind::True:
     case ExprKind::False: return Value::ofBool(expr.kind == ExprKind::True);
     case ExprKind::Absent:
@@ -139,9 +154,9 @@ Value Body::evaluateKind(const syntax::Expr& expr)
         return Value::object("f-string", evaluateAll(expr.items));
     case ExprKind::Unary:
         return expr.text == "not" ? truthValue(negation(condition(expr.items[0])))
-                                  : unaryOperator(m_out, expr.text, evaluate(expr.items[0]));
+                                  : unaryOperator(m_out, expr.text, evaluateLazily(expr.items[0]));
     case ExprKind::Binary: {
-        std::vector<Value> sides = evaluateAll(expr.items);
+        std::vector<Value> sides = evaluateAll(expr.items, true);
         if (sides.size() != 2)
             refuseExpression(m_out, expr);
         return binaryOperator(m_out, expr.text, std::move(sides[0]), std::move(sides[1]));
@@ -153,7 +168,7 @@ Value Body::evaluateKind(const syntax::Expr& expr)
         return choose(
             condition(expr.items[0]), [&] { return evaluate(expr.items[1]); }, [&] { return evaluate(expr.items[2]); });
     case ExprKind::Call: return evaluateCall(expr);
-    case ExprKind::Attribute: return attribute(m_out, evaluate(expr.items[0]), expr.text);
+    case ExprKind::Attribute: return attribute(m_out, evaluateLazily(expr.items[0]), expr.text);
     case ExprKind::Subscript: {
         std::vector<Value> parts = evaluateAll(expr.items);
         if (parts.size() != 2 || parts[0].is(Value::Kind::Function))
@@ -185,7 +200,21 @@ Value Body::evaluateName(const syntax::Expr& expr)
 
 Value Body::evaluateCall(const syntax::Expr& expr)
 {
-    std::vector<Value> values = evaluateAll(expr.items);
+    std::vector<Value> values = evaluateAll(expr.items, true);
+    for (Value& argument : std::span(values).subspan(values[0].is(Value::Kind::Symbol) ? values.size() : 0)) {
+        argument = materialised(m_out, std::move(argument));
+        if (&argument == values.data() || !argument.is(Value::Kind::Function) || !argument.function->capturesVariables)
+            continue;
+        Value closure = Value::object(kClosure);
+        auto names = std::make_shared<std::vector<std::string>>();
+        for (auto& [name, value] : capturesOf(*argument.function)) {
+            names->push_back(name);
+            closure.items.add(std::move(value));
+        }
+        closure.function = argument.function;
+        closure.fieldNames = std::move(names);
+        argument = std::move(closure);
+    }
     Arguments arguments;
     for (auto item = expr.items.rbegin(); item->kind == ExprKind::Keyword; ++item) {
         if (item->text.empty())
@@ -205,7 +234,26 @@ Value Body::evaluateCall(const syntax::Expr& expr)
         callee.is(Value::Kind::Function) && callee.function->capturesVariables ? callee.function : nullptr;
     if (inner != nullptr && (inner->enclosing == &m_definition || inner->enclosing == m_definition.enclosing))
         return callFunction(m_out, *inner, std::move(arguments), capturesOf(*inner));
-    return callValue(m_out, std::move(callee), std::move(arguments));
+    if (!callee.isObject(kChosenFunction))
+        return callValue(m_out, std::move(callee), std::move(arguments));
+    Value index = callee.items[1];
+    m_out.pin(index);
+    for (Value& argument : arguments.positional)
+        m_out.pin(argument);
+    const Value count = Value::ofInteger(callee.items[0].items.size());
+    m_out.emitFailure(logical(ir::Op::Or, m_out.truth(comparison(m_out, "<", index, Value::ofInteger(0))), m_out.truth(comparison(m_out, ">=", index, count))), "IndexError: tuple index out of range");
+    return callChosen(callee.items[0], index, 0, arguments);
+}
+
+Value Body::callChosen(const Value& functions, const Value& index, std::size_t first, const Arguments& arguments)
+{
+    const auto call = [&] {
+        Value result = callValue(m_out, functions.items[first], arguments);
+        return result.is(Value::Kind::None) ? Value::ofBool(false) : result;
+    };
+    if (first + 1 == functions.items.size())
+        return call();
+    return choose(m_out.truth(comparison(m_out, "==", index, Value::ofInteger(first))), call, [&] { return callChosen(functions, index, first + 1, arguments); });
 }
 
 Value Body::evaluateComparison(const syntax::Expr& expr, std::size_t link, Value left)

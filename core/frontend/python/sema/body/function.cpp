@@ -111,7 +111,9 @@ void Body::bindParameters()
             m_out.builder.noteType(span, ir::typeName(parameter.type));
         if (!m_names.namesOneArray(slot) && !parameter.fixed)
             m_out.reassignedParameters.insert(static_cast<int>(m_out.function.variables.size()));
-        if (parameter.fixed)
+        if (parameter.fixed && !m_names.isBoundOnce(slot) && m_out.typeOf(*parameter.fixed))
+            tuples.emplace_back(slot, *parameter.fixed);
+        else if (parameter.fixed)
             m_names.bindFixed(slot, *parameter.fixed);
         else if (m_instance.isKernel && parameter.type.isTuple())
             tuples.emplace_back(slot, flattenParameter(parameter.name, parameter.type));
@@ -123,6 +125,14 @@ void Body::bindParameters()
                                                 .origin = span};
     }
     m_out.function.parameterCount = static_cast<int>(m_out.function.variables.size());
+    for (const Parameter& parameter : m_instance.parameters) {
+        if (!parameter.fixed || !parameter.fixed->isObject(kClosure))
+            continue;
+        Value closure = *parameter.fixed;
+        for (const std::string& name : *closure.fieldNames)
+            closure.items.add(m_names.read(m_names.slotOf(parameter.name + "." + name)));
+        m_names.bindFixed(m_names.slotOf(parameter.name), std::move(closure));
+    }
     for (auto& [slot, value] : tuples) {
         if (m_names.isBoundOnce(slot))
             m_names.bindFixed(slot, std::move(value));

@@ -4,6 +4,9 @@
 #include "core/frontend/python/sema/body/advice.h"
 #include "core/frontend/python/sema/host/constants.h"
 #include "core/ir/library.h"
+#include "core/frontend/python/sema/body/array_expressions.h"
+#include "core/frontend/python/sema/body/calls.h"
+#include "core/frontend/python/sema/body/meanings.h"
 
 #include <algorithm>
 #include <fmt/core.h>
@@ -292,10 +295,12 @@ Value binaryOperator(Emitter& out, std::string_view op, Value a, Value b)
             !bare && isPlainInteger(a.number) && isPlainInteger(b.number) && isPlainInteger(*folded);
         return keepsNames ? numberOperator(out, op, std::move(a), std::move(b)) : Value::of(*folded);
     }
-    if (a.isRuntimeArray() || b.isRuntimeArray())
-        out.refuse(codes::kUnsupported, fmt::format("{} on a whole array is not supported in a kernel", op),
-                   "index the array to get one element, or loop over it; if it is a parameter that should be a number, "
-                   "make the argument a scalar");
+    if (std::optional<Value> result = meantOperator(out, op, a, b))
+        return std::move(*result);
+    if (op == "@" && isArrayOperand(a) && isArrayOperand(b))
+        return callValue(out, Value::symbol("np.dot"), {{std::move(a), std::move(b)}});
+    if ((isArrayOperand(a) || isArrayOperand(b)) && !(a.isConstant() && b.isConstant()))
+        return arrayExpression(std::string(op), {std::move(a), std::move(b)});
     for (Value* side : {&a, &b}) {
         if (auto items = side->is(Value::Kind::Runtime) ? out.tupleItems(*side) : std::nullopt)
             *side = Value::tuple(std::move(*items));
@@ -311,6 +316,10 @@ Value unaryOperator(Emitter& out, std::string_view op, Value a)
 {
     if (op == "not")
         return conditionValue(negation(out.truth(std::move(a))));
+    if (isArrayOperand(a))
+        return arrayExpression(std::string(op), {std::move(a)});
+    if (op == "-" && !meaningOf(a).empty())
+        return binaryOperator(out, "*", std::move(a), Value::ofInteger(-1));
     const auto folded = a.is(Value::Kind::Number) ? foldUnary(op, a.number) : std::nullopt;
     if (folded && (isBareLiteral(a) || out.rules().pythonFoldsConstants))
         return Value::of(*folded);
@@ -342,6 +351,8 @@ Value comparison(Emitter& out, std::string_view op, Value a, Value b)
         return x.is(Value::Kind::Number) && y.is(Value::Kind::Number) && x.number.isWhole() != y.number.isWhole() &&
                !x.number.python;
     };
+    if (std::optional<Value> result = meantOperator(out, op, a, b))
+        return std::move(*result);
     if (a.isConstant() && b.isConstant() && !isMixedPrecision(a, b)) {
         if (Value folded = host::compare(op, a, b, foldComparison); folded.is(Value::Kind::Number))
             return folded;
@@ -359,6 +370,8 @@ Value comparison(Emitter& out, std::string_view op, Value a, Value b)
                    "compare values with ==");
     if (identity)
         op = equal ? "==" : "!=";
+    if (isArrayOperand(a) || isArrayOperand(b))
+        return materialised(out, arrayExpression(std::string(op), {std::move(a), std::move(b)}));
     if (auto left = out.tupleItems(a)) {
         if (auto right = out.tupleItems(b))
             return conditionValue(tupleComparison(out, op, std::move(*left), std::move(*right)));

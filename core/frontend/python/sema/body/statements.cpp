@@ -5,6 +5,9 @@
 #include "core/frontend/python/sema/host/evaluator.h"
 
 #include "core/frontend/python/sema/body/lost_work.h"
+#include "core/frontend/python/sema/body/array_expressions.h"
+#include "core/frontend/python/sema/body/fields.h"
+#include "core/frontend/python/sema/body/meanings.h"
 #include <algorithm>
 #include <fmt/core.h>
 
@@ -145,8 +148,9 @@ void Body::assignment(const syntax::Stmt& stmt)
 {
     if (stmt.exprs.back().kind == syntax::Expr::Kind::Absent)
         return;
-    Value value = evaluate(stmt.exprs.back());
     const std::size_t targets = stmt.kind == StmtKind::Assign ? stmt.exprs.size() - 1 : 1;
+    const bool stores = targets == 1 && stmt.exprs[0].kind == syntax::Expr::Kind::Subscript;
+    Value value = stores ? evaluateLazily(stmt.exprs.back()) : evaluate(stmt.exprs.back());
     if (targets > 1)
         m_out.pin(value);
     const int slot =
@@ -176,6 +180,8 @@ Place Body::locateTarget(const syntax::Expr& target)
                        "assign to a name or to an array's element");
     std::vector<Value> parts = evaluateAll(target.items);
     m_out.span = target.span;
+    if (isFieldPath(parts[0]))
+        return locateOnPath(m_out, parts[0], parts.size() == 1 ? Value::ofText(target.text) : parts[1]);
     if (!parts[0].isRuntimeArray() && !parts[0].is(Value::Kind::Array))
         m_out.refuse(codes::kTypeError, fmt::format("{} cannot be changed in a kernel", describe(parts[0])),
                      parts[0].isScalar() ? "if it is a parameter, make the argument an array"
@@ -235,12 +241,12 @@ void Body::augmentedAssignment(const syntax::Stmt& stmt)
         for (ir::Expr& index : place->indices)
             index = m_out.share(std::move(index));
     }
-    Value old = place ? read(*place) : evaluate(target);
+    Value old = place ? readMeant(m_out, *place) : evaluate(target);
     old.span = target.span;
-    if (place)
+    if (place && old.expr)
         old.expr->span = target.span;
     const Emitter::Mark before = m_out.mark();
-    Value operand = evaluate(stmt.exprs[1]);
+    Value operand = old.isRuntimeArray() ? evaluateLazily(stmt.exprs[1]) : evaluate(stmt.exprs[1]);
     m_out.keepBefore(old, before);
     m_out.span = stmt.span;
     if (old.isRuntimeArray() || old.is(Value::Kind::Array)) {
@@ -254,7 +260,7 @@ void Body::augmentedAssignment(const syntax::Stmt& stmt)
     }
     if (old.isScalar())
         m_out.settleLiteral(operand, m_out.dtypeOf(old));
-    Value result = binaryOperator(m_out, stmt.text, std::move(old), std::move(operand));
+    Value result = materialised(m_out, binaryOperator(m_out, stmt.text, std::move(old), std::move(operand)));
     result.span = stmt.exprs[1].span;
     if (result.provenance.literal == stmt.span)
         result.provenance.literal = result.span;

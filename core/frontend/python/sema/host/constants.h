@@ -4,8 +4,9 @@
 #include "core/frontend/python/sema/scope.h"
 
 namespace ks::sema::host {
-/// The most elements in a constant array, tuple or range, and the most bytes in a string.
+/// The most elements in a tuple or a range, and the most bytes in a string.
 inline constexpr std::int64_t kMaxElements = 65536;
+inline constexpr std::int64_t kMaxArrayElements = 1 << 20;
 /// Of a list or a tuple, counting what its items hold.
 inline constexpr std::int64_t kMaxParts = 500'000;
 /// Work on this many items is done even when the steps have run out, or the code is only supposed.

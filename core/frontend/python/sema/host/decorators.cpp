@@ -7,6 +7,7 @@
 #include "core/frontend/python/syntax/parser.h"
 
 #include <algorithm>
+#include <filesystem>
 #include <fmt/core.h>
 
 namespace ks::sema::host {
@@ -43,6 +44,15 @@ public:
             m_result.role = Role::Device;
         } else if (path == "numba.vectorize" || path == "numba.guvectorize") {
             readVectorize(path == "numba.guvectorize");
+        } else if (path == "cuda.declare_device") {
+            addSignature(m_arguments.find(1, "sig") != nullptr ? *m_arguments.find(1, "sig") : Value{});
+            readLinked();
+            if (const Value* abi = m_arguments.find("abi"); abi != nullptr && abi->text == "c")
+                m_result.texts["plain"] = "";
+        } else if (path == "cupy.fuse") {
+            m_result.kind = KernelKind::Ufunc;
+            m_result.dialect = Dialect::CupyNumpy;
+            m_result.texts["fused"] = "";
         } else if (path == "cuda.reduce") {
             m_result.kind = KernelKind::Reduction;
         } else if (path == "jit.rawkernel") {
@@ -118,9 +128,25 @@ private:
             m_result.maxThreads = static_cast<int>(numbers[0]);
             m_result.minBlocks = static_cast<int>(numbers[1]);
         }
-        if (isSwitchedOn(m_arguments, "link"))
-            refuse("link= joins other files' code to the kernel, which is not supported",
-                   "write those functions as Python device functions, or the whole kernel as CUDA C++");
+        readLinked();
+    }
+
+    void readLinked()
+    {
+        const Value* given = m_arguments.find("link");
+        if (given == nullptr || given->is(Kind::None))
+            return;
+        for (const Value& item : given->is(Kind::Tuple) ? given->items : Items{*given}) {
+            const std::string path = std::filesystem::path(m_scope.unit->source.path).parent_path() / item.text;
+            const bool isSource = item.is(Kind::Text) && item.text.ends_with(".cu");
+            const std::optional<std::string> code = item.isObject("source") ? item.items[0].text : isSource && m_world.reader ? m_world.reader(path) : std::nullopt;
+            if (code)
+                m_result.linkedCode.push_back(*code);
+            else if (isSource)
+                refuse(fmt::format("the linked file '{}' cannot be read", item.text), "put it beside this file");
+            else
+                refuse("link= names something other than a .cu file whose name is a constant", "link the CUDA C++ source rather than PTX or an object, by a plain name");
+        }
     }
 
     void readVectorize(bool general)
@@ -160,6 +186,10 @@ private:
     {
         m_result.kind = KernelKind::Ufunc;
         m_result.dialect = Dialect::CupyNumpy;
+        if (const Value* excluded = m_arguments.find("excluded")) {
+            for (const Value& item : iterate(*excluded).value_or(std::vector<Value>()))
+                m_result.texts["excluded:" + toText(item).value_or("")] = "";
+        }
         const Value* types = m_arguments.find(1, "otypes");
         if (types == nullptr || types->is(Kind::None))
             return;
@@ -253,7 +283,7 @@ bool hasDecoratedFunction(std::span<const syntax::Stmt> block)
 bool isKernelMaker(const syntax::Expr& expr)
 {
     return (expr.kind == syntax::Expr::Kind::Name || expr.kind == syntax::Expr::Kind::Attribute) &&
-           isOneOf(expr.text, {"jit", "rawkernel", "vectorize", "guvectorize", "reduce", "RawKernel", "RawModule",
+           isOneOf(expr.text, {"jit", "rawkernel", "vectorize", "guvectorize", "reduce", "fuse", "RawKernel", "RawModule",
                                "ElementwiseKernel", "ReductionKernel"});
 }
 } // namespace
@@ -293,6 +323,15 @@ std::optional<Value> callDecorator(const Value& callee, const Arguments& argumen
     auto decoration = DecoratorReader(arguments, span, scope, world).read(callee.text);
     if (!decoration)
         return std::nullopt;
+    if (callee.text == "cuda.declare_device") {
+        Value declared = Value::object("declared function");
+        const Value* name = arguments.find(0, "name");
+        if (name == nullptr || !name->is(Kind::Text) || name->text.empty() ||
+            !std::ranges::all_of(name->text, [](unsigned char letter) { return std::isalnum(letter) != 0 || letter == '_'; }))
+            return Value::unknown("its name is not a constant identifier");
+        declared.function = &world.functions.emplace_back(FunctionDef{.name = name->text, .decoration = std::move(*decoration)});
+        return declared;
+    }
     if (target != nullptr)
         return decorate(*target, std::move(*decoration), world, listed);
     Value decorator = Value::object("decorator");

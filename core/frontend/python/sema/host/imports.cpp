@@ -7,10 +7,27 @@
 
 namespace ks::sema::host {
 namespace {
-constexpr std::size_t kMaxImportedFiles = 64;
-}
+constexpr std::size_t kMaxImportedFiles = 256;
+constexpr int kMaxPackageDepth = 8;
 
-/// A library, else a file beside the importer or beside the opened file, else a module that nothing is known of.
+/// The folder above the opened file from which `import top` would work once the project is installed.
+std::optional<std::filesystem::path> findPackageRoot(const FileReader& reader, const std::string& opened, const std::string& top)
+{
+    std::error_code ignored;
+    std::filesystem::path folder = std::filesystem::path(opened).parent_path();
+    for (int up = 0; up < kMaxPackageDepth; ++up, folder /= "..") {
+        if (std::filesystem::absolute(folder / "x", ignored).lexically_normal().parent_path().filename() == top)
+            return folder / "..";
+        for (const std::filesystem::path& root : {folder, folder / "src"}) {
+            if (reader((root / top / "__init__.py").lexically_normal()))
+                return root;
+        }
+    }
+    return std::nullopt;
+}
+} // namespace
+
+/// A library, else a file beside the importer or the opened file or in its package, else a module that nothing is known of.
 Value Evaluator::importModule(const std::string& dottedName, const Unit& importer)
 {
     if (dottedName == "__main__")
@@ -24,15 +41,28 @@ Value Evaluator::importModule(const std::string& dottedName, const Unit& importe
         std::filesystem::path((dots > 0 ? importer : m_world.units.front()).source.path).parent_path();
     for (std::size_t up = 1; up < dots; ++up)
         folder /= "..";
-    for (const auto& candidate : {folder / (relative + ".py"), folder / relative / "__init__.py"}) {
+    std::vector<std::filesystem::path> candidates{folder / (relative + ".py"), folder / relative / "__init__.py"};
+    if (const auto root = dots == 0 && !isSupposing() ? findPackageRoot(m_world.reader, m_world.units.front().source.path, relative.substr(0, relative.find('/'))) : std::nullopt)
+        candidates.insert(candidates.end(), {*root / (relative + ".py"), *root / relative / "__init__.py"});
+    const auto placeOf = [](const std::filesystem::path& path) {
+        std::error_code ignored;
+        return std::filesystem::absolute(path, ignored).lexically_normal();
+    };
+    for (const auto& candidate : candidates) {
         const std::string path = candidate.lexically_normal();
         const auto loaded = std::find_if(m_world.units.begin(), m_world.units.end(),
-                                         [&path](const Unit& unit) { return unit.source.path == path; });
+                                         [&](const Unit& unit) { return unit.source.path.ends_with(candidate.filename().native()) && placeOf(unit.source.path) == placeOf(path); });
         if (loaded != m_world.units.end())
             return {.kind = Value::Kind::Namespace, .scope = loaded->globals};
-        if (auto text =
-                !isSupposing() && m_world.units.size() < kMaxImportedFiles ? m_world.reader(path) : std::nullopt)
-            return {.kind = Value::Kind::Namespace, .scope = load({path, std::move(*text)}).globals};
+        auto text = !isSupposing() && m_world.units.size() < kMaxImportedFiles ? m_world.reader(path) : std::nullopt;
+        if (!text)
+            continue;
+        // A package imports much that no kernel needs, and must leave the opened file steps of its own.
+        const std::int64_t kept = &candidate - candidates.data() > 1 && importer.index == 0 ? m_world.stepsLeft / 2 : 0;
+        m_world.stepsLeft -= kept;
+        Scope* globals = load({path, std::move(*text)}).globals;
+        m_world.stepsLeft = std::max<std::int64_t>(m_world.stepsLeft, 0) + kept;
+        return {.kind = Value::Kind::Namespace, .scope = globals};
     }
     return Value::symbol(dottedName);
 }
@@ -67,10 +97,15 @@ void Evaluator::import(const syntax::Stmt& stmt, Scope& scope)
             if (!alias.empty() || dot == std::string::npos) {
                 bind(scope, alias.empty() ? name : alias, std::move(module));
             } else if (module.is(Value::Kind::Namespace)) {
-                Value& package = scope.names[top];
-                if (!package.is(Value::Kind::Namespace))
-                    package = {.kind = Value::Kind::Namespace, .scope = &m_world.newScope(*scope.unit, nullptr)};
-                package.scope->names[name.substr(dot + 1)] = std::move(module);
+                Scope* parent = &scope;
+                std::size_t start = 0;
+                for (std::size_t end = dot; end != std::string::npos; start = end + 1, end = name.find('.', start)) {
+                    Value& package = parent->names[name.substr(start, end - start)];
+                    if (!package.is(Value::Kind::Namespace))
+                        package = {.kind = Value::Kind::Namespace, .scope = &m_world.newScope(*scope.unit, nullptr)};
+                    parent = package.scope;
+                }
+                parent->names[name.substr(start)] = std::move(module);
             } else {
                 bind(scope, top, libraryModule(top));
             }

@@ -1,5 +1,6 @@
 // Builtins, `math` and type constructors, on constants.
 #include "core/frontend/python/sema/host/constants.h"
+#include "core/frontend/python/sema/body/meanings.h"
 
 #include <algorithm>
 #include <cmath>
@@ -176,6 +177,8 @@ Value callNumbaType(std::string_view name, const Arguments& arguments)
         return {};
     if (name == "from_dtype" && given[0].elementType())
         return Value::ofType(DeclaredType{.element = *given[0].elementType()});
+    if (name == "CPointer" && given[0].elementType())
+        return Value::ofType(DeclaredType{*given[0].elementType(), 1, Order::C});
     if (name == "Tuple" && given[0].is(Kind::Tuple))
         return {.kind = Kind::Type, .items = given[0].items};
     const Value* count = arguments.find(1, name == "Array" ? "ndim" : "count");
@@ -336,6 +339,14 @@ Value call(const Value& callee, const Arguments& arguments)
         result = callNumberMethod(callee.items[0], path.substr(1), given);
     else if (isMethod)
         result = callContainerMethod(callee.items[0], path.substr(1), arguments);
+    else if (path == "np.timedelta64" || path == "np.datetime64")
+        result = timeOf(path == "np.datetime64", given);
+    else if (path == "cffi.FFI")
+        result = Value::symbol("cffi");
+    else if (path == "cuda.CUSource" && !given.empty() && given[0].is(Kind::Text))
+        result = Value::object("source", {given[0]});
+    else if (isOneOf(path, {"cuda.to_device", "cupy.asarray", "cupy.array"})) // A kernel reads it as it reads any table.
+        result = callNumpy("array", arguments);
     else if (path.starts_with("np.") || path == "cupy.dtype" || path == "cupy.finfo" || path == "cupy.iinfo")
         result = callNumpy(path.substr(path.find('.') + 1), arguments);
     else if (path.starts_with("numba."))

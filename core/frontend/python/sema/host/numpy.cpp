@@ -38,7 +38,7 @@ std::optional<std::vector<Number>> progression(const Number& first, const Number
 Value evenlySpaced(const std::vector<Value>& given, bool closed, std::optional<DType> dtype)
 {
     const std::int64_t count = given[2].integer().value_or(-1);
-    if (count > kMaxElements)
+    if (count > kMaxArrayElements)
         return tooManyElements();
     const auto span = foldBinary("-", given[1].number, given[0].number);
     const DType working = span && !span->isWhole() ? span->dtype : DType::F64;
@@ -65,7 +65,7 @@ Value stepped(const std::vector<Value>& given, std::optional<DType> dtype)
     if (!steps.is(Kind::Number))
         return {};
     const double count = std::max(std::ceil(steps.number.toDouble()), 0.0);
-    if (!(count <= kMaxElements))
+    if (!(count <= kMaxArrayElements))
         return tooManyElements();
     DType type = DType::I64;
     for (const Value& value : given)
@@ -143,7 +143,7 @@ Value identityMatrix(const Value& size, DType dtype)
 Value cosineWindow(const Value& size, double mean)
 {
     const std::int64_t n = size.integer().value_or(0);
-    if (n < 2 || n > kMaxElements)
+    if (n < 2 || n > kMaxArrayElements)
         return {};
     std::vector<Number> elements;
     for (std::int64_t i = 1 - n; i < n; i += 2) {

@@ -93,7 +93,7 @@ std::optional<std::vector<ConstantArray>> flattenEach(const std::vector<Value>& 
     std::size_t total = 0;
     for (const Value& value : values) {
         auto array = flatten(value);
-        if (!array || (total += array->elements.size()) > kMaxElements)
+        if (!array || (total += array->elements.size()) > kMaxArrayElements)
             return std::nullopt;
         arrays.push_back(std::move(*array));
     }

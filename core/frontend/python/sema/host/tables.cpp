@@ -128,7 +128,7 @@ std::optional<std::int64_t> boundedCount(const Shape& shape)
         return std::nullopt;
     std::int64_t count = 1;
     for (const std::int64_t extent : shape) {
-        if (extent < 0 || extent > kMaxElements || (count *= std::max<std::int64_t>(extent, 1)) > kMaxElements)
+        if (extent < 0 || extent > kMaxArrayElements || (count *= std::max<std::int64_t>(extent, 1)) > kMaxArrayElements)
             return std::nullopt;
     }
     return elementCount(shape);
@@ -136,7 +136,7 @@ std::optional<std::int64_t> boundedCount(const Shape& shape)
 
 Value tooManyElements()
 {
-    return Value::unknown("a constant array holds at most 65,536 elements; pass it as an argument");
+    return Value::unknown("a constant array holds at most 1,048,576 elements; pass it as an argument");
 }
 
 Value arrayValue(ConstantArray array)
@@ -192,7 +192,7 @@ std::optional<ConstantArray> flatten(const Value& value)
     std::optional<DType> emptyType;
     for (const Value& item : value.items) {
         const auto part = flatten(item);
-        if (!part || (&item != value.items.begin() && part->shape != shape) || elements.size() > kMaxElements)
+        if (!part || (&item != value.items.begin() && part->shape != shape) || elements.size() > kMaxArrayElements)
             return std::nullopt;
         shape = part->shape;
         if (part->elements.empty())

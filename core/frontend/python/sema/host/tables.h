@@ -12,7 +12,7 @@ struct Selection {
     std::vector<std::int64_t> offsets{0};
 };
 
-/// The number of elements, unless an extent is negative or they pass kMaxElements.
+/// The number of elements, unless an extent is negative or they pass kMaxArrayElements.
 [[nodiscard]] std::optional<std::int64_t> boundedCount(const Shape& shape);
 [[nodiscard]] Value tooManyElements();
 /// Converts the elements to `dtype`, or to their common type. No axes make a scalar.

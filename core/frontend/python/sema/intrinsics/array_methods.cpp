@@ -4,6 +4,8 @@
 #include "core/frontend/python/sema/body/calls.h"
 #include "core/frontend/python/sema/body/operators.h"
 #include "core/frontend/python/sema/intrinsics/intrinsic.h"
+#include "core/frontend/python/sema/body/array_expressions.h"
+#include "core/frontend/python/sema/body/meanings.h"
 
 #include <algorithm>
 #include <fmt/core.h>
@@ -271,9 +273,27 @@ Value foldElements(Emitter& out, const Value& array, std::string_view op, const 
 
 void addArrays(IntrinsicTable& table)
 {
+    const auto supported = [](std::string_view name) {
+        return [name](Emitter& out, std::vector<Value>& given) {
+            return callSupport(out, "array_" + std::string(name), {Value::runtime(numericArray(out, given[0]))});
+        };
+    };
+    for (const std::string_view name : splitWords("nansum nanprod nanmin nanmax nanmean count_nonzero"))
+        table.add("np.", name, "a", supported(name));
+    table.add("array.", "sort", "a", supported("sort"));
+    table.add("np.", "linalg.norm", "a", supported("norm"));
+    table.add("cffi.", "from_buffer", "a", [](Emitter& out, auto& given) { return Value::runtime(out.lowerArray(given[0])); });
+    for (const bool isDate : {false, true}) {
+        table.add("np.", isDate ? "datetime64" : "timedelta64", "count, *unit", [isDate](Emitter& out, auto& given) {
+            Value time = timeOf(isDate, given);
+            if (time.is(Value::Kind::Unknown))
+                out.refuseValue(given[0], "a number and a unit, or a date such as '2024-02-29'");
+            return time;
+        });
+    }
     for (const char* owner : {"array.", "np."}) {
         table.add(owner, "sum", "a", [](Emitter& out, auto& given) {
-            return foldElements(out, given[0], "+", sumStart(out, given[0], 0), true);
+            return isArrayExpression(given[0]) ? sumOfExpression(out, std::move(given[0])) : foldElements(out, given[0], "+", sumStart(out, given[0], 0), true);
         });
         table.add(owner, "prod", "a", [](Emitter& out, auto& given) {
             return foldElements(out, given[0], "*", sumStart(out, given[0], 1), true);
@@ -288,6 +308,8 @@ void addArrays(IntrinsicTable& table)
             return foldElements(out, given[0], "or", Value::ofBool(false), true);
         });
         table.add(owner, "mean", "a", meanOf);
+        for (const std::string_view name : splitWords("var std argmin argmax"))
+            table.add(owner, name, "a", supported(name));
         table.add(owner, "dot", "a, b", dotProduct);
         table.add(owner, "reshape", "a, shape, *extents", reshaped);
         table.add(owner, "ravel", "a", flattened);

@@ -54,6 +54,11 @@ void addBits(IntrinsicTable& table)
 {
     for (const char* name : {"popc", "clz", "ffs", "brev"})
         table.add("cuda.", name, "x", [name](Emitter& out, auto& given) { return countBits(out, name, given[0]); });
+    table.add("number.", "bit_count", "x", [](Emitter& out, auto& given) {
+        ir::Expr number = out.lowerInteger(given[0]);
+        const DType dtype = number.type.dtype;
+        return countBits(out, "popc", Value::runtime(isSigned(dtype) ? ir::unary(ir::Op::Abs, std::move(number)) : std::move(number)));
+    });
     static constexpr std::pair<DType, const char*> vectors[] = {
         {DType::I8, "char"},   {DType::U8, "uchar"},  {DType::I16, "short"}, {DType::U16, "ushort"},
         {DType::I32, "int"},   {DType::U32, "uint"},  {DType::I64, "long"},  {DType::U64, "ulong"},

@@ -6,6 +6,7 @@
 #include "core/frontend/python/sema/body/operators.h"
 #include "core/frontend/python/sema/body/sequence.h"
 #include "core/frontend/python/sema/intrinsics/intrinsic.h"
+#include "core/frontend/python/sema/body/meanings.h"
 
 #include <algorithm>
 #include <cmath>
@@ -134,6 +135,10 @@ Value builtinTruthFold(Emitter& out, const Value& items, bool all)
 
 Value builtinLen(Emitter& out, std::vector<Value>& given)
 {
+    if (!meaningOf(given[0]).empty())
+        return stringLength(out, given[0]);
+    if (given[0].is(Value::Kind::Array) && given[0].array->elements.empty() && !given[0].array->lost)
+        return Value::ofInteger(given[0].array->shape.at(0));
     if (const auto items = out.tupleItems(given[0]))
         return Value::ofInteger(items->size());
     if (!isArrayValue(given[0]) || out.typeOf(given[0])->rank == 0)
@@ -147,6 +152,17 @@ Value builtinRange(Emitter& out, std::vector<Value>& given)
         given[1] = std::exchange(given[0], Value::ofInteger(0));
     if (given[2].is(Value::Kind::None))
         given[2] = Value::ofInteger(1);
+    // Numba cuts a float down to an integer here, where Python would refuse it.
+    for (Value& bound : std::span(given).first(3)) {
+        if (out.dialect() != Dialect::Numba || !bound.isScalar() || !isFloat(out.dtypeOf(bound)))
+            continue;
+        const SourceSpan span = bound.span;
+        if (!bound.expr || bound.expr->op != ir::Op::Library)
+            out.report(out.diagnostic(Severity::Warning, span, codes::kFloatRange, "this bound of range() is a float, and loses its fraction",
+                                      "convert it with int(), or give the argument an integer type"));
+        bound = Value::runtime(out.lowerAs(std::move(bound), DType::I64));
+        bound.span = span;
+    }
     if (given.size() > 3 && given[3].is(Value::Kind::None))
         given.pop_back();
     if (given.size() > 3) {
@@ -347,6 +363,12 @@ void addBuiltins(IntrinsicTable& table)
     table.add("", "jit.range", "start, stop=, step=, unroll=", builtinRange);
     table.add("", "enumerate", "iterable, start=", [](Emitter&, auto& given) {
         return Value::object("enumerate", {given[0], given[1].is(Value::Kind::None) ? Value::ofInteger(0) : given[1]});
+    });
+    table.add("", "tuple", "items", [](Emitter& out, auto& given) {
+        const auto items = out.tupleItems(given[0]);
+        if (!items)
+            out.refuseValue(given[0], "a tuple");
+        return Value::tuple(*items);
     });
     table.add("", "zip", "first, *others", [](Emitter&, auto& given) { return Value::object("zip", given); });
     table.add("", "reversed", "sequence", [](Emitter&, auto& given) { return Value::object("reversed", given); });

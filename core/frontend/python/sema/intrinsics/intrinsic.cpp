@@ -3,6 +3,7 @@
 #include "core/base/codes.h"
 #include "core/frontend/python/sema/body/emitter.h"
 #include "core/frontend/python/sema/host/constants.h"
+#include "core/frontend/python/sema/body/array_expressions.h"
 
 #include <algorithm>
 #include <fmt/core.h>
@@ -35,15 +36,12 @@ std::size_t editDistance(std::string_view a, std::string_view b)
 std::string rewriteFor(const std::string& name)
 {
     static constexpr std::pair<std::string_view, std::string_view> rewrites[] = {
-        {"jit.thrust", "write the algorithm as a loop, or call Thrust from a CUDA C++ kernel"},
+        {"jit.thrust", "Thrust is not supported: write the algorithm as a loop, or sort a row with row.sort()"},
         {"np.random", "use xoroshiro128p_uniform_float32(states, i) from numba.cuda.random"},
         {"random.", "use xoroshiro128p_uniform_float32(states, i) from numba.cuda.random"},
-        {"np.datetime", "pass the values as int64"},
-        {"np.timedelta", "pass the values as int64"},
-        {"cuda.bf16", "compute in float32 or float16, or write the kernel in CUDA C++"},
-        {"cuda.fp8", "compute in float32 or float16, or write the kernel in CUDA C++"},
-        {"str", "kernels have no strings; pass the bytes as a uint8 array"},
-        {"sorted", "sort a local array with a loop"},
+        {"cuda.fp8", "convert with the types fp8_e4m3 and fp8_e5m2, as in fp8_e4m3(x)"},
+        {"str", "a kernel can only copy, compare and index the strings of an array"},
+        {"sorted", "sort a local array with its sort()"},
         {"list", "use cuda.local.array(n, dtype) or a tuple"}};
     for (const auto& [prefix, rewrite] : rewrites) {
         if (name.starts_with(prefix))
@@ -124,7 +122,7 @@ const IntrinsicTable& intrinsicTable()
 {
     static const IntrinsicTable table = [] {
         IntrinsicTable made;
-        for (const auto add : {addBuiltins, addMath, addUfuncs, addArrays, addMemory, addThreads, addBits, addGroups})
+        for (const auto add : {addBuiltins, addMath, addNarrowFloats, addUfuncs, addArrays, addMemory, addThreads, addBits, addGroups})
             add(made);
         return made;
     }();
@@ -163,6 +161,10 @@ Value callIntrinsic(Emitter& out, Value symbol, Arguments arguments)
                    fmt::format("{} belongs to {}, and this is {} code", symbol.text, libraryName(intrinsic->offered),
                                libraryName(rules.library)),
                    fmt::format("use its counterpart in {}", rules.modules));
+    if (symbol.text != "np.sum" && symbol.text != "array.sum" && !intrinsic->parameters.ends_with("out=")) {
+        for (Value& argument : arguments.positional)
+            argument = materialised(out, std::move(argument));
+    }
     const std::span<Value> bound = symbol.items.editEach();
     arguments.positional.insert(arguments.positional.begin(), std::make_move_iterator(bound.begin()),
                                 std::make_move_iterator(bound.end()));

@@ -53,6 +53,7 @@ public:
 
 void addBuiltins(IntrinsicTable& table);
 void addMath(IntrinsicTable& table);
+void addNarrowFloats(IntrinsicTable& table);
 void addUfuncs(IntrinsicTable& table);
 void addArrays(IntrinsicTable& table);
 void addMemory(IntrinsicTable& table);

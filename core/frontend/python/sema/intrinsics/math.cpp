@@ -122,10 +122,14 @@ void addRealMath(IntrinsicTable& table)
 void addComplexMath(IntrinsicTable& table)
 {
     for (const std::string_view name :
-         splitWords("exp log log10 sqrt sin cos tan sinh cosh tanh asin acos atan asinh acosh atanh"))
+         splitWords("exp log10 sqrt sin cos tan sinh cosh tanh asin acos atan asinh acosh atanh"))
         table.add("cmath.", name, "z", [name](Emitter& out, auto& given) {
             return applyFunction(out, name, given, complexTypeFor(out, given[0]));
         });
+    table.add("cmath.", "log", "z, base=", [](Emitter& out, auto& given) {
+        const auto logOf = [&out](std::vector<Value> z) { return applyFunction(out, "log", z, complexTypeFor(out, z[0])); };
+        return given[1].is(Value::Kind::None) ? logOf({given[0]}) : binaryOperator(out, "/", logOf({given[0]}), logOf({given[1]}));
+    });
     table.add("", "cmath.phase np.angle cupy.angle", "z",
               [](Emitter& out, auto& given) { return phaseOf(out, given[0]); });
     table.add("cmath.", "rect", "r, phi", fromPolar);
@@ -147,41 +151,6 @@ void addLibdevice(IntrinsicTable& table)
                       return Value::runtime(libraryCall(function.name, std::move(operands)));
                   });
     }
-}
-
-void addHalfMath(IntrinsicTable& table)
-{
-    struct Operation {
-        const char* name;
-        ir::Op op;
-        int operands;
-    };
-    using ir::Op;
-    static constexpr Operation operations[] = {
-        {"hadd", Op::Add, 2},         {"hsub", Op::Subtract, 2}, {"hmul", Op::Multiply, 2},   {"hdiv", Op::Divide, 2},
-        {"hfma", Op::MultiplyAdd, 3}, {"hneg", Op::Negate, 1},   {"habs", Op::Abs, 1},        {"hmin", Op::Minimum, 2},
-        {"hmax", Op::Maximum, 2},     {"heq", Op::Equal, 2},     {"hne", Op::NotEqual, 2},    {"hlt", Op::Less, 2},
-        {"hle", Op::LessEqual, 2},    {"hgt", Op::Greater, 2},   {"hge", Op::GreaterEqual, 2}};
-    for (const Operation& operation : operations) {
-        table.add("cuda.fp16.", operation.name, std::string("a, b, c", 3 * operation.operands - 2),
-                  [op = operation.op](Emitter& out, std::vector<Value>& given) {
-                      std::vector<ir::Expr> operands;
-                      operands.reserve(given.size());
-                      for (Value& value : given)
-                          operands.push_back(out.lowerAs(std::move(value), DType::F16));
-                      return Value::runtime(ir::node(
-                          op, ir::Type::scalar(ir::isComparison(op) ? DType::Bool : DType::F16), std::move(operands)));
-                  });
-    }
-    for (const std::string_view name :
-         splitWords("sin cos tanh exp exp2 exp10 log log2 log10 sqrt rsqrt floor ceil rint trunc"))
-        table.add("cuda.fp16.h", name, "a",
-                  [name](Emitter& out, auto& given) { return applyFunction(out, name, given, DType::F16); });
-    table.add("cuda.fp16.", "htanh_approx", "a",
-              [](Emitter& out, auto& given) { return applyFunction(out, "tanh", given, DType::F16); });
-    table.add("cuda.fp16.", "hrcp", "a", [](Emitter& out, auto& given) {
-        return Value::runtime(ir::binary(Op::Divide, ir::real(1, DType::F16), out.lowerAs(given[0], DType::F16)));
-    });
 }
 } // namespace
 
@@ -227,6 +196,5 @@ void addMath(IntrinsicTable& table)
     addRealMath(table);
     addComplexMath(table);
     addLibdevice(table);
-    addHalfMath(table);
 }
 } // namespace ks::sema

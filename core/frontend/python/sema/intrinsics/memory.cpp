@@ -79,7 +79,7 @@ bool allowsAtomic(AtomicOp op, DType dtype)
     const bool word = isInteger(dtype) && sizeOf(dtype) >= 4;
     const bool real = dtype == DType::F32 || dtype == DType::F64;
     switch (op) {
-    case AtomicOp::Add: return word || isFloat(dtype);
+    case AtomicOp::Add: return word || (isFloat(dtype) && sizeOf(dtype) > 1);
     case AtomicOp::And:
     case AtomicOp::Or:
     case AtomicOp::Xor: return word;
@@ -189,7 +189,7 @@ void addMemory(IntrinsicTable& table)
     table.add("cuda.", "const.array_like", "ndarray", [](Emitter& out, auto& given) {
         if (!given[0].is(Value::Kind::Array))
             out.refuseValue(given[0], "a NumPy array made by the module", "use the argument directly");
-        return Value::runtime(out.lower(given[0]));
+        return given[0].array->elements.empty() ? given[0] : Value::runtime(out.lower(given[0]));
     });
     table.add("jit.", "shared_memory", "dtype, size, alignment=", cupyShared);
     addAtomics(table);
