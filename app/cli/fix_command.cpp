@@ -6,7 +6,7 @@
 #include "core/data/source_file.h"
 #include "core/store/setups.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace ks::cli {
 namespace {

@@ -7,7 +7,7 @@
 #include <algorithm>
 #include <charconv>
 #include <filesystem>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace ks::cli {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 #include <cstdio>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 namespace ks::cli {

@@ -3,7 +3,7 @@
 #include "core/base/codes.h"
 
 #include <filesystem>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace ks::cli {
 api::RunId requireRun(const api::Session& session, const std::string& nameOrNumber)

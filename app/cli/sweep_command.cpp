@@ -4,7 +4,7 @@
 #include "core/data/source_file.h"
 
 #include <algorithm>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <list>
 #include <unistd.h>
 

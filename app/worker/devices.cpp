@@ -3,7 +3,7 @@
 #include "core/base/codes.h"
 #include "core/cuda/machine.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace ks::app {
 void Devices::prepare(const std::string& id)
@@ -13,6 +13,25 @@ void Devices::prepare(const std::string& id)
         if (cuda::GpuDevice* gpu = findGpu(id))
             gpu->open();
     });
+}
+
+namespace {
+/// A GPU that takes one process at a time tells that it has one only by refusing to open.
+bool isBusy(cuda::GpuDevice& gpu)
+{
+    try {
+        gpu.open();
+        return false;
+    } catch (const Error& error) {
+        return error.diagnostic().code == codes::kGpuBusy;
+    }
+}
+} // namespace
+
+void Devices::makeRoomForChild(const std::string& id)
+{
+    if (cuda::GpuDevice* gpu = findGpu(id))
+        gpu->makeRoomForChild();
 }
 
 cuda::GpuDevice* Devices::findGpu(const std::string& id)
@@ -36,7 +55,7 @@ cuda::GpuDevice* Devices::findGpu(const std::string& id)
     }
     for (const auto& gpu : m_gpus) {
         const DeviceInfo info = gpu->info();
-        if (info.supported && (id == "auto" || id == info.id))
+        if (info.supported && (id == "auto" ? gpu == m_gpus.back() || !isBusy(*gpu) : id == info.id))
             return gpu.get();
         if (id == info.id)
             throw Error(Fault::Environment, codes::kUnsupportedGpu,

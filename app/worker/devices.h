@@ -19,6 +19,8 @@ public:
     [[nodiscard]] MachineInfo machine();
     /// Why "auto" passed over the GPUs that there are; nothing if there are none.
     [[nodiscard]] Diagnostics unsupportedGpus() const;
+    /// See GpuDevice::makeRoomForChild.
+    void makeRoomForChild(const std::string& id);
 
 private:
     cuda::GpuDevice* findGpu(const std::string& id);

@@ -1,8 +1,9 @@
 #include "app/worker/worker_service.h"
 #include "core/base/version.h"
+#include "core/cuda/toolkit.h"
 
 #include <filesystem>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 namespace {
@@ -28,6 +29,9 @@ int main(int argc, char** argv)
             options.prepare = argv[++index];
         } else if (word == "--one-job") {
             options.oneJob = true;
+        } else if (word == "--missing-cuda") {
+            fmt::print("{} {}\n", std::min(ks::cuda::newestUsableMajor(), 13), ks::cuda::missingParts());
+            return 0;
         } else if (word == "--version") {
             fmt::print("ksmith-worker {} (protocol {})\n", ks::version(), ks::worker::kProtocolVersion);
             return 0;

@@ -9,7 +9,7 @@
 
 #include <bit>
 #include <cstring>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace ks::app {
 namespace {

@@ -9,7 +9,7 @@
 
 #include <fcntl.h>
 #include <filesystem>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <future>
 
 namespace ks::app {

@@ -3,7 +3,7 @@
 #include "core/base/codes.h"
 #include "core/base/wire.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace ks::app {
 namespace {

@@ -10,7 +10,7 @@
 #include "core/data/summary.h"
 
 #include <algorithm>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <set>
 
 namespace ks::app {
@@ -232,8 +232,10 @@ Answer WorkerService::run(const worker::RunCall& call, device::Supervisor& super
     };
     const device::Job job{plan, call.options, m_arrays, memory, supervisor, clock, binaries};
     try {
-        if (call.options.check.findFaults && handWritten && !simulated)
+        if (call.options.check.findFaults && handWritten && !simulated) {
+            m_devices.makeRoomForChild(report.device.id);
             report.diagnostics = checkUnderSanitizer(job, report.device.id);
+        }
         if (!hasErrors(report.diagnostics))
             device.run(job, report);
     } catch (const Error& error) {

@@ -1,7 +1,7 @@
 #include "core/api/roofline.h"
 
 #include <algorithm>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace ks::api {
 namespace {

@@ -7,7 +7,7 @@
 
 #include <algorithm>
 #include <chrono>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace ks::api {
 namespace {

@@ -74,6 +74,7 @@ inline constexpr const char* kGridGuessed = "grid-guessed";
 inline constexpr const char* kGridIdle = "grid-idle";
 inline constexpr const char* kGridTooLarge = "grid-too-large";
 inline constexpr const char* kGridUncovered = "grid-uncovered";
+inline constexpr const char* kGpuBusy = "gpu-busy";
 inline constexpr const char* kGuessFaulted = "guess-faulted";
 inline constexpr const char* kGuessedArguments = "guessed-arguments";
 inline constexpr const char* kHeaderGuessed = "header-guessed";

@@ -1,7 +1,7 @@
 #include "core/base/diagnostic.h"
 
 #include <algorithm>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace ks {
 namespace {

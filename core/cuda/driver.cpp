@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace ks::cuda {
 namespace {
@@ -29,6 +29,7 @@ struct BoundDriver {
         library.bind(api.deviceMemory, "cuDeviceTotalMem_v2");
         library.bind(api.deviceAttribute, "cuDeviceGetAttribute");
         library.bind(api.contextRetain, "cuDevicePrimaryCtxRetain");
+        library.bind(api.contextRelease, "cuDevicePrimaryCtxRelease_v2");
         library.bind(api.contextSetCurrent, "cuCtxSetCurrent");
         library.bind(api.contextSynchronize, "cuCtxSynchronize");
         library.bind(api.contextSetLimit, "cuCtxSetLimit");
@@ -172,6 +173,8 @@ void require(Result result, const char* action)
     const std::string message = fmt::format("could not {}: {}", action, driverErrorText(result));
     if (result == kOutOfMemory)
         throw Error(Fault::Environment, codes::kOutOfMemory, message, "see with nvidia-smi what else is using the GPU");
+    if (result == 46)
+        throw Error(Fault::Environment, codes::kGpuBusy, message, "the GPU takes one process at a time: wait, or choose another with --device");
     if (result == 209 || result == 222)
         throw Error(Fault::Environment, codes::kDriverMismatch, message,
                     "leave the architecture at the device's own, and see what `ksmith devices` says of the versions");

@@ -20,6 +20,7 @@ inline constexpr Result kNotSupported = 801;
 
 enum class DeviceAttribute : int { // NOLINT(performance-enum-size): the driver's ABI
     Multiprocessors = 16,
+    ComputeMode = 20,
     L2Bytes = 38,
     Major = 75,
     Minor = 76,
@@ -80,6 +81,7 @@ struct Driver {
     Result (*deviceMemory)(std::size_t*, int);
     Result (*deviceAttribute)(int*, DeviceAttribute, int);
     Result (*contextRetain)(ContextHandle*, int);
+    Result (*contextRelease)(int);
     Result (*contextSetCurrent)(ContextHandle);
     Result (*contextSynchronize)();
     Result (*contextSetLimit)(Limit, std::size_t);

@@ -7,7 +7,7 @@
 
 #include <algorithm>
 #include <array>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace ks::cuda {
 namespace {
@@ -34,7 +34,7 @@ void describeCompiler(MachineInfo& machine)
         machine.problems.push_back({.severity = Severity::Note,
                                     .code = codes::kNoNvdisasm,
                                     .message = "nvdisasm is not installed, so SASS cannot be shown",
-                                    .help = "install NVIDIA's cuda-nvdisasm package"});
+                                    .help = "run `ksmith-fetch-cuda --missing`, which downloads it"});
     for (DeviceInfo& gpu : machine.devices) {
         if (!gpu.supported || std::count(machine.architectures.begin(), machine.architectures.end(), gpu.arch) > 0)
             continue;
@@ -56,12 +56,12 @@ std::string supportProblem(int architecture, int driverVersion, int nvrtcMajor)
                            formatCudaVersion(driverVersion));
     if (nvrtcMajor > driverVersion / 1000)
         return fmt::format(
-            "the driver supports CUDA {} but NVRTC is {}: update the driver{}, or set KSMITH_CUDA_DIR to a "
-            "CUDA {} toolkit",
+            "the driver supports CUDA {} but NVRTC is {}: update the driver{}, or get CUDA {} with `ksmith-fetch-cuda`, "
+            "or set KSMITH_CUDA_DIR to such a toolkit",
             formatCudaVersion(driverVersion), nvrtcMajor, nvrtcMajor == 13 ? " to 580 or later" : "",
             driverVersion / 1000);
     if (nvrtcMajor >= 13 && architecture < 75)
-        return fmt::format("NVRTC {} no longer compiles for sm_{}: set KSMITH_CUDA_DIR to a CUDA 12 toolkit",
+        return fmt::format("NVRTC {} no longer compiles for sm_{}: run `ksmith-fetch-cuda`, or set KSMITH_CUDA_DIR to a CUDA 12 toolkit",
                            nvrtcMajor, architecture);
     return {};
 }

@@ -5,7 +5,7 @@
 #include "core/cuda/compile/text.h"
 
 #include <algorithm>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace ks::cuda {
 namespace {
@@ -42,7 +42,7 @@ std::optional<Diagnostic> readFinding(const Finding& finding, const LaunchPlan& 
 {
     const std::string_view title = finding[0];
     Diagnostic diagnostic{.file = plan.programs.at(0).sourcePath, .message = std::string(title)};
-    if (title.starts_with("Invalid __")) {
+    if (title.starts_with("Invalid __") || title.starts_with("Potential invalid __")) {
         diagnostic.code = codes::kOutOfBounds;
         diagnostic.message = fmt::format("invalid {} of {} bytes of {} memory",
                                          contains(title, "write")  ? "write"
@@ -57,6 +57,15 @@ std::optional<Diagnostic> readFinding(const Finding& finding, const LaunchPlan& 
     } else if (title.starts_with("Barrier error")) {
         diagnostic.code = codes::kDivergentBarrier;
         diagnostic.help = "every thread that the barrier names must reach it";
+    } else if (title.starts_with("Deadlock detected")) {
+        diagnostic.code = codes::kDivergentBarrier;
+        diagnostic.help = "the threads wait for one another at different barriers; make them all reach the same one";
+    } else if (title.starts_with("Malloc/Free")) {
+        diagnostic.code = codes::kKernelFault;
+        diagnostic.help = "free each pointer that malloc gave once, and nothing else";
+    } else if (title.starts_with("Stack overflow")) {
+        diagnostic.code = codes::kStackOverflow;
+        diagnostic.help = "look for deep recursion, or an index outside a local array";
     } else {
         return std::nullopt;
     }

@@ -4,8 +4,9 @@
 #include "core/device/process.h"
 
 #include <algorithm>
+#include <climits>
 #include <filesystem>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <fstream>
 #include <sys/stat.h>
 
@@ -141,26 +142,57 @@ std::optional<Toolkit> inspectToolkit(const std::string& root)
     return toolkit;
 }
 
+int newestUsableMajor()
+{
+    constexpr int kNewestKnown = 14;
+    if (driverVersion() < 12000)
+        return kNewestKnown;
+    try {
+        int count = 0;
+        driver().deviceCount(&count);
+        for (int device = 0; device < count; ++device) {
+            int major = 0;
+            int minor = 0;
+            driver().deviceAttribute(&major, DeviceAttribute::Major, device);
+            driver().deviceAttribute(&minor, DeviceAttribute::Minor, device);
+            if (major == 7 && minor < 5)
+                return 12;
+        }
+    } catch (const Error&) {
+        return kNewestKnown; // With no GPU to run on, any compiler will do.
+    }
+    return driverVersion() / 1000;
+}
+
+std::optional<Toolkit> chooseToolkit(const std::vector<Toolkit>& found, int newestMajor)
+{
+    const auto shortcomings = [newestMajor](const Toolkit& toolkit) {
+        return std::pair(toolkit.major > newestMajor, toolkit.includeFolders.empty());
+    };
+    return found.empty() ? std::nullopt : std::optional(*std::ranges::min_element(found, {}, shortcomings));
+}
+
 const std::optional<Toolkit>& findToolkit()
 {
-    static const std::optional<Toolkit> chosen = []() -> std::optional<Toolkit> {
+    static const std::optional<Toolkit> chosen = [] {
         std::vector<Toolkit> found;
         for (const std::string& root : toolkitRoots()) {
             if (std::optional<Toolkit> toolkit = inspectToolkit(root))
                 found.push_back(std::move(*toolkit));
         }
-        if (found.empty())
-            return std::nullopt;
+        // Asking the cards starts the driver, which is slow, so it is only done where there is a choice.
         const auto differs = [&](const Toolkit& toolkit) { return toolkit.major != found.front().major; };
-        if (std::any_of(found.begin(), found.end(), differs)) {
-            for (const Toolkit& toolkit : found) {
-                if (toolkit.major <= driverVersion() / 1000)
-                    return toolkit;
-            }
-        }
-        return found.front();
+        return chooseToolkit(found, std::ranges::any_of(found, differs) ? newestUsableMajor() : INT_MAX);
     }();
     return chosen;
+}
+
+std::string missingParts()
+{
+    const std::optional<Toolkit>& toolkit = findToolkit();
+    if (!toolkit || toolkit->major > newestUsableMajor() || toolkit->includeFolders.empty())
+        return "compiler";
+    return findTool("nvdisasm").empty() ? "nvdisasm" : "";
 }
 
 std::string findTool(const std::string& name)
@@ -168,6 +200,10 @@ std::string findTool(const std::string& name)
     std::vector<std::string> roots = toolkitRoots();
     if (const std::optional<Toolkit>& toolkit = findToolkit())
         roots.insert(roots.begin(), toolkit->root);
+    // Under an older compiler, the user's own copy comes first: the nvdisasm that can be downloaded has no sm_70.
+    const std::optional<Toolkit>& compiler = findToolkit();
+    if (std::string own = compiler && compiler->major < 13 && !hidesSystemToolkit() ? device::findProgram(name) : ""; !own.empty())
+        return own;
     for (const std::string& root : roots) {
         for (const fs::path& prefix : prefixesOf(root)) {
             if (pathExists(prefix / "bin" / name))

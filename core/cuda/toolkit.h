@@ -22,8 +22,14 @@ struct Toolkit {
 [[nodiscard]] std::vector<std::string> toolkitRoots();
 /// Knows the layouts of NVIDIA's installer, conda, pip and Debian.
 [[nodiscard]] std::optional<Toolkit> inspectToolkit(const std::string& root);
-/// The first toolkit whose code the installed driver can run, else the first of all. Decided once.
+/// The newest release of CUDA whose code the driver can run, and that still compiles for every card.
+[[nodiscard]] int newestUsableMajor();
+/// The first that is no newer than that and has headers. Failing both, being usable counts for more.
+[[nodiscard]] std::optional<Toolkit> chooseToolkit(const std::vector<Toolkit>& found, int newestMajor);
+/// That choice among the toolkits of this machine. Decided once.
 [[nodiscard]] const std::optional<Toolkit>& findToolkit();
+/// What ksmith-fetch-cuda should download: "compiler", "nvdisasm", or nothing.
+[[nodiscard]] std::string missingParts();
 /// The path of "nvdisasm" or "compute-sanitizer"; empty if it is not installed.
 [[nodiscard]] std::string findTool(const std::string& name);
 } // namespace ks::cuda

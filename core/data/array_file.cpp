@@ -8,7 +8,7 @@
 #include "core/data/text.h"
 
 #include <algorithm>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace ks::data {
 namespace {

@@ -4,7 +4,7 @@
 #include "core/data/elements.h"
 #include "core/data/number.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace ks::data {
 namespace {

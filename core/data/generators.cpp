@@ -13,7 +13,7 @@
 #include <bit>
 #include <cmath>
 #include <cstring>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <numbers>
 
 namespace ks::data {

@@ -6,7 +6,7 @@
 #include "core/data/parallel.h"
 
 #include <algorithm>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <fstream>
 #include <sys/mman.h>
 #include <sys/resource.h>

@@ -4,7 +4,7 @@
 #include "core/base/diagnostic.h"
 #include "core/data/text.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 #include <sstream>
 

@@ -10,7 +10,7 @@
 #include <array>
 #include <charconv>
 #include <cstring>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace ks::data {
 namespace {

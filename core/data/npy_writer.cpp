@@ -4,7 +4,7 @@
 #include "core/data/python_literal.h"
 #include "core/data/text.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <span>
 
 namespace ks::data {

@@ -5,7 +5,7 @@
 #include "core/data/npy.h"
 
 #include <algorithm>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <memory>
 #include <zip.h>
 

@@ -8,7 +8,7 @@
 #include <clocale>
 #include <cmath>
 #include <cstring>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <limits>
 
 namespace ks::data {

@@ -3,7 +3,7 @@
 #include "core/data/text.h"
 
 #include <charconv>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace ks::data {
 namespace {

@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <array>
 #include <cerrno>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <iconv.h>
 
 namespace ks::data {

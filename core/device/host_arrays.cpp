@@ -10,7 +10,7 @@
 #include "core/device/host_memory.h"
 
 #include <algorithm>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <set>
 
 namespace ks::device {

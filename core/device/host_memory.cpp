@@ -5,7 +5,7 @@
 #include "core/data/elements.h"
 #include "core/data/memory.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace ks::device {
 void requireHostMemory(std::int64_t bytes, const std::string& purpose)

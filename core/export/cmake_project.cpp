@@ -6,6 +6,7 @@
 #include "core/model/half.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cstring>
 

@@ -7,6 +7,7 @@
 #include "core/prelude/sections.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

@@ -4,6 +4,7 @@
 #include "core/export/c_interface.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <utility>

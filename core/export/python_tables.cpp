@@ -3,6 +3,7 @@
 #include "core/export/python_text.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 namespace ks::exporting {
 namespace {

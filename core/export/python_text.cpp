@@ -3,6 +3,7 @@
 #include "core/codegen/text.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cctype>

@@ -7,7 +7,7 @@
 #include "core/export_driver/specialise.h"
 #include "core/plan/translate.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <filesystem>

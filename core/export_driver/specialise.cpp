@@ -5,7 +5,7 @@
 #include "core/plan/translate.h"
 
 #include <algorithm>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace ks::exporting {
 namespace {

@@ -3,6 +3,7 @@
 #include "core/export_driver/request.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <filesystem>
 

@@ -7,7 +7,7 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace ks::frontend {
 namespace {

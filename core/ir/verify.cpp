@@ -3,7 +3,7 @@
 #include "core/ir/analysis/dataflow.h"
 
 #include <algorithm>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace ks::ir {
 namespace {

@@ -35,6 +35,7 @@ struct Signature {
 /// What a body does with an integer, or with the elements of an array of them.
 enum class IntegerRole : std::uint8_t {
     Length,   ///< It bounds a loop or an index, or nothing more is known.
+    InnerLength, ///< The same, in code that also indexes a little way ahead.
     Position, ///< It is an index, or is added to one.
     Step,     ///< It multiplies an index, as the length of a flat array's rows does.
 };

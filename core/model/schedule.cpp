@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sstream>
 
 namespace ks {

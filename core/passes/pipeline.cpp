@@ -9,7 +9,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdlib>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace ks::passes {
 namespace {

@@ -6,7 +6,7 @@
 
 #include <algorithm>
 #include <bit>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <numeric>
 
 namespace ks::planning {

@@ -5,7 +5,7 @@
 #include "core/plan/array_plan.h"
 
 #include <algorithm>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace ks::planning {
 namespace {

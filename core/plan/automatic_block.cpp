@@ -3,7 +3,7 @@
 
 #include <algorithm>
 #include <bit>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace ks::planning {
 namespace {

@@ -3,7 +3,7 @@
 #include "core/plan/automatic_grid.h"
 
 #include <algorithm>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <set>
 
 namespace ks::planning {

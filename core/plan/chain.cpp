@@ -3,7 +3,7 @@
 #include "core/base/codes.h"
 
 #include <algorithm>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace ks::planning {
 namespace {

@@ -4,7 +4,7 @@
 #include "core/plan/translate.h"
 
 #include <algorithm>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace ks::planning {
 namespace {
@@ -86,7 +86,7 @@ Argument guessArgument(const ParameterInfo& parameter, const KernelInfo& kernel,
     if (!argument.isArray) {
         if (!parameter.defaultValue.empty() && !parameter.guessedElement)
             argument.element.reset();
-        const std::int64_t length = sizeOf(dtype) == 1 ? std::min<std::int64_t>(sizes.extent, 64) : sizes.extent;
+        const std::int64_t length = sizeOf(dtype) == 1 ? std::min<std::int64_t>(sizes.extent, 64) : parameter.guessedRole == IntegerRole::InnerLength ? sizes.extent * 3 / 4 : sizes.extent;
         argument.value = !parameter.defaultValue.empty() ? parameter.defaultValue
                          : isInteger(dtype)              ? std::to_string(parameter.guessedRole == IntegerRole::Position ? 0 : length)
                          : dtype == DType::Bool          ? "true"

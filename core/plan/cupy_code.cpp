@@ -6,7 +6,7 @@
 #include "core/model/cupy_half.h"
 
 #include <algorithm>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <set>
 #include <sstream>
 

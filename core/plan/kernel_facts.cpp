@@ -3,7 +3,7 @@
 #include "core/data/arguments.h"
 
 #include <cstring>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace ks::planning {
 namespace {

@@ -5,7 +5,7 @@
 #include "core/ir/analysis/effects.h"
 #include "core/ir/build.h"
 #include <algorithm>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace ks::planning {
 namespace {

@@ -6,7 +6,7 @@
 #include "core/plan/cupy_code.h"
 
 #include <algorithm>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <span>
 
 namespace ks::planning {

@@ -8,7 +8,7 @@
 #include "core/ir/analysis/array_usage.h"
 #include <algorithm>
 #include <charconv>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace ks::planning {
 namespace {

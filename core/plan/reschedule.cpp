@@ -4,7 +4,7 @@
 #include "core/passes/demote_floats.h"
 
 #include <algorithm>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace ks::planning {
 namespace nest = passes::nest;

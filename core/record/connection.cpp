@@ -7,7 +7,7 @@
 #include "core/store/recording_codec.h"
 
 #include <algorithm>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 namespace ks::record {

@@ -16,7 +16,7 @@
 #include <algorithm>
 #include <cmath>
 #include <filesystem>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <list>
 #include <mutex>
 #include <nlohmann/json.hpp>

@@ -6,7 +6,7 @@
 #include "core/worker/client.h"
 
 #include <filesystem>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <poll.h>
 #include <random>
 #include <sys/socket.h>

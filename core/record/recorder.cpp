@@ -8,7 +8,7 @@
 #include <csignal>
 #include <fcntl.h>
 #include <filesystem>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <future>
 #include <list>
 #include <poll.h>

@@ -6,7 +6,7 @@
 #include "core/data/arguments.h"
 
 #include <algorithm>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace ks::record {
 namespace {

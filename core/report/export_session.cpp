@@ -4,7 +4,7 @@
 #include "core/report/runs.h"
 #include "core/store/record_json.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace ks::report {
 namespace {

@@ -5,7 +5,7 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace ks::report {
 namespace {

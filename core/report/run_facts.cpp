@@ -7,7 +7,7 @@
 #include <array>
 #include <cmath>
 #include <ctime>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace ks::report {
 namespace {

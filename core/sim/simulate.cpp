@@ -7,7 +7,7 @@
 #include "core/sim/run/grid.h"
 
 #include <algorithm>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace ks::sim {
 namespace {

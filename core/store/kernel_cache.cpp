@@ -10,7 +10,7 @@
 #include <chrono>
 #include <cstdlib>
 #include <filesystem>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <mutex>
 #include <sqlite3.h>
 #include <sys/stat.h>

@@ -4,7 +4,7 @@
 #include "core/data/file_io.h"
 
 #include <filesystem>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sqlite3.h>
 
 namespace ks::store {

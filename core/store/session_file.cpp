@@ -8,7 +8,7 @@
 #include <bit>
 #include <charconv>
 #include <filesystem>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace ks::store {
 namespace {

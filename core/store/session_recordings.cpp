@@ -3,7 +3,7 @@
 #include "core/store/session_state.h"
 
 #include <array>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace ks::store {
 namespace {

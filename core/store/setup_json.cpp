@@ -5,7 +5,7 @@
 #include "core/data/text.h"
 
 #include <algorithm>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace ks::store {
 namespace {

@@ -9,7 +9,7 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <set>
 
 namespace ks::store {

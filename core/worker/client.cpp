@@ -8,7 +8,7 @@
 #include <csignal>
 #include <fcntl.h>
 #include <filesystem>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <poll.h>
 #include <sys/eventfd.h>
 #include <sys/socket.h>
@@ -45,7 +45,8 @@ std::string lastWords(std::string_view text, int lines)
 
 bool soundsQueued(const std::string& chatter)
 {
-    return chatter.find("queued") != std::string::npos || chatter.find("aiting for") != std::string::npos;
+    return chatter.find("queued") != std::string::npos || chatter.find("aiting for") != std::string::npos ||
+           chatter.find("temporarily disabled") != std::string::npos;
 }
 
 std::pair<device::FileDescriptor, device::FileDescriptor> socketPair()

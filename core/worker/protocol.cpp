@@ -3,7 +3,7 @@
 #include "core/base/codes.h"
 #include "core/base/version.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace ks::worker {
 std::string greeting()

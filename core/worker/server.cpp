@@ -9,7 +9,7 @@
 #include <csignal>
 #include <deque>
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <mutex>
 #include <termios.h>
 #include <thread>

@@ -87,6 +87,17 @@ private slots:
     }
     void onGpu() { runCase("cuda:0"); }
 
+    void compiles_data() { addCases(true); }
+    void compiles()
+    {
+        if (m_engine.machine().nvrtcVersion.empty())
+            QSKIP("there is no NVRTC");
+        QFETCH(const QString, name);
+        const Case given(name);
+        const CompileReport report = m_engine.compile(api::translate(given.source, given.setup), {.arch = "sm_80"});
+        QVERIFY2(report.fault == Fault::None, listed(report.diagnostics).c_str());
+    }
+
     void tunedOnSimulator_data() { addCases(false); }
     void tunedOnSimulator() { runCase("sim", true); }
     void tunedOnGpu_data() { onGpu_data(); }
@@ -116,7 +127,7 @@ private:
     static void addCases(bool withCuda)
     {
         QTest::addColumn<QString>("name");
-        for (const QString group : {"cases", "reports"}) {
+        for (const QString group : {"cases", "reports", "wanted"}) {
             const QDir folder(QString::fromStdString(test::sourcePath("tests/data/conformance/")) + group);
             for (const QString& name : folder.entryList(QDir::Dirs | QDir::NoDotAndDotDot)) {
                 if (withCuda || folder.exists(name + "/kernel.py"))
@@ -136,6 +147,8 @@ private:
                     .schedule;
         const api::Translation translation = api::translate(given.source, given.setup);
         QVERIFY2(translation.fault == Fault::None, listed(translation.diagnostics).c_str());
+        if (device == "sim" && !translation.plan.programs[0].isTranslated())
+            QSKIP("it has CUDA C++, which needs a GPU");
         const RunReport report = m_engine.run(translation, {.device = device, .timeoutSeconds = 120});
         QVERIFY2(report.fault == Fault::None, listed(report.diagnostics).c_str());
         const data::CompareOptions tolerance{.rtol = given.description.at("rtol").get<double>(),

@@ -5,7 +5,7 @@
 
 #include <csignal>
 #include <filesystem>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace test = ks::test;
 

@@ -3,7 +3,7 @@
 #include "tests/harness/harness.h"
 #include "tests/support/suite.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace test = ks::test;
 

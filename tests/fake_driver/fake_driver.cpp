@@ -55,7 +55,8 @@ int cuDeviceGet(int* device, int ordinal) { return answer(device, ordinal); }
 int cuDeviceGetName(char* name) { return copyBytes(name, "Fake GPU", 9); }
 int cuDeviceGetPCIBusId() { return 0; }
 int cuDeviceTotalMem_v2(std::size_t* bytes) { return answer(bytes, kTotalBytes); }
-int cuDevicePrimaryCtxRetain() { return 0; }
+int cuDevicePrimaryCtxRetain(void*, int device) { return device == setting("FAKE_CUDA_BUSY", -1) ? 46 : 0; }
+int cuDevicePrimaryCtxRelease_v2() { return 0; }
 int cuCtxSetCurrent() { return 0; }
 int cuCtxSetLimit() { return 0; }
 int cuMemGetInfo_v2(std::size_t* free) { return answer(free, kTotalBytes - usedBytes); }
@@ -85,7 +86,7 @@ int cuEventElapsedTime(float* time, const double* start, const double* end) { re
 
 int cuDeviceGetAttribute(int* value, int which)
 {
-    const std::map<int, int> values{{16, 4}, {38, 1 << 20}, {75, setting("FAKE_CUDA_MAJOR", 9)},
+    const std::map<int, int> values{{16, 4}, {20, 0}, {38, 1 << 20}, {75, setting("FAKE_CUDA_MAJOR", 9)},
                                     {76, 0}, {95, 1},       {97, 100000}};
     return answer(value, values.at(which));
 }

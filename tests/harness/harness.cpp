@@ -3,7 +3,7 @@
 #include "core/data/arguments.h"
 
 #include <filesystem>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <fstream>
 #include <unistd.h>
 

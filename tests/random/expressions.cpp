@@ -1,7 +1,7 @@
 // Dice are thrown in statements of their own, since compilers differ in the order in which they evaluate arguments.
 #include "tests/random/expressions.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <bit>

@@ -1,7 +1,7 @@
 #include "tests/syntax/dump.h"
 
 #include <bit>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace ks::test {
 namespace {

@@ -4,7 +4,7 @@
 #include "tests/support/suite.h"
 
 #include <csignal>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <future>
 #include <random>
 #include <thread>

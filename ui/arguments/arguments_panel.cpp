@@ -48,7 +48,7 @@ public:
                    row({{m_setup, 1}, makeMenuButton("more", "Set-ups", [this](QMenu& menu) { fillSetupMenu(menu); })},
                        0, 4)}});
         choice->setContentsMargins(10, 8, 10, 8);
-        QLayout* body = column({m_cardList,
+        QLayout* body = column({m_cardList, m_guessed,
                                 m_error,
                                 m_hints,
                                 makeLaunchSection(bench),
@@ -59,6 +59,7 @@ public:
                                0, 0);
         setContents(column({choice, makeRule(), {scrolled(body), 1}}, 0, 0));
         m_cardList->setContentsMargins(0, 3, 0, 5);
+        m_guessed->setContentsMargins(10, 0, 10, 5);
     }
 
 private:
@@ -190,6 +191,7 @@ private:
     QVBoxLayout* m_cardList = column({}, 0, 0);
     std::vector<ArgumentCard*> m_cards;
     Banner* m_error = new Banner("Problem with the arguments");
+    QLabel* m_guessed = named(makeParagraph("Those in italics are guessed from the code.", Tone::Muted), "Guessed arguments");
     Banner* m_hints = new Banner("Better hints");
 };
 } // namespace

@@ -97,16 +97,19 @@ void Programs::run()
     for (const QString& word : QProcess::splitCommand(arguments()))
         options.command.push_back(word.toStdString());
     takeDevice(m_bench.devices(), options);
-    // Python needs a file, so one that was never saved runs from a copy.
-    const QFileInfo file(document.path().isEmpty()
+    // Python needs a file, so a notebook's code, or text that was never saved, runs from a copy.
+    const bool isNotebook = document.path().endsWith(".ipynb");
+    const QFileInfo file(document.path().isEmpty() || isNotebook
                              ? stateFolder() + "/programs/" +
-                                   QFileInfo(QString::fromStdString(document.source().path)).fileName()
+                                   QFileInfo(QString::fromStdString(document.source().path)).fileName() + (isNotebook ? ".py" : "")
                              : document.path());
-    options.folder = file.path().toStdString();
+    options.folder = (isNotebook ? QFileInfo(document.path()) : file).path().toStdString();
+    if (isNotebook && options.command.size() > 1 && options.command[1].ends_with(".ipynb"))
+        options.command[1] = file.filePath().toStdString();
     const auto begin = [this, options] {
         m_bench.session().share(this, true, [this, options](const auto& session) { start(options, session); });
     };
-    if (document.path().isEmpty()) {
+    if (document.path().isEmpty() || isNotebook) {
         const auto write = [file, text = document.source().text] {
             QDir().mkpath(file.path());
             data::writeFileAtomically(file.filePath().toStdString(), text);

@@ -7,7 +7,7 @@
 #include "core/record/expressions.h"
 
 #include <filesystem>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <set>
 
 namespace ks::api::sweeping {

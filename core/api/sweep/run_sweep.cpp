@@ -7,7 +7,7 @@
 #include <algorithm>
 #include <atomic>
 #include <condition_variable>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <future>
 #include <list>
 #include <mutex>

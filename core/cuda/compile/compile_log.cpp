@@ -8,9 +8,12 @@
 #include <algorithm>
 #include <filesystem>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 namespace ks::cuda {
 namespace {
+constexpr const char* kChildLaunchHelp = "child launches are not supported: call the child as a __device__ function in a loop, or run the two kernels as a chain";
+
 /// "file(12): warning #177-D: message".
 struct LogHeading {
     std::string_view file;
@@ -88,7 +91,7 @@ std::optional<Diagnostic> readFrontEndMessage(const LogHeading& heading, const s
             ? "if the build defines it, do so too (--define NAME=VALUE)"
             : fmt::format("it may come from {}, which was not found; add its folder to the include folders (-I)", fmt::join(program.missingHeaders, " or "));
     else if (contains(heading.message, "device-side kernel launch"))
-        diagnostic.help = "child launches are not supported: call the child as a __device__ function in a loop, or run the two kernels as a chain";
+        diagnostic.help = kChildLaunchHelp;
     else if (program.isTranslated() && heading.severity == Severity::Error)
         diagnostic.help = "the generated CUDA does not compile, which is a bug in Kernelsmith; please report it";
     return diagnostic;
@@ -98,12 +101,14 @@ std::optional<Diagnostic> readToolMessage(std::string_view line, const Program& 
 {
     const bool error = contains(line, "error") || contains(line, "fatal");
     if (line.starts_with("ptxas info") || line.starts_with("ptxas  ") || contains(line, "aborted due to errors") ||
-        (!error && !contains(line, "warning")))
+        (!error && (!contains(line, "warning") || contains(line, "Architectures prior to"))))
         return std::nullopt;
     std::string_view message = trimmed(between(line, ": ", "\n"));
     if (message.starts_with("error: "))
         message.remove_prefix(7);
     Diagnostic diagnostic = diagnosticOfProgram(program, error ? Severity::Error : Severity::Warning, message);
+    if (contains(line, "__cudaCDP"))
+        diagnostic.help = kChildLaunchHelp;
     if (contains(line, "too much shared data")) {
         const std::int64_t bytes = std::strtoll(std::string(between(line, "(0x", " ")).c_str(), nullptr, 16);
         diagnostic.code = codes::kTooMuchShared;

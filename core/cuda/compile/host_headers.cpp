@@ -4,7 +4,7 @@
 #include "core/model/cupy_half.h"
 
 #include <algorithm>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <map>
 
 namespace ks::cuda {
@@ -127,13 +127,15 @@ constexpr std::string_view kMathFunctions =
 constexpr std::string_view kHostOnlyHeaders =
     "chrono ctime ctype.h cctype cuda.h cuda_profiler_api.h cuda_runtime.h cuda_runtime_api.h deque "
     "device_functions.h device_launch_parameters.h errno.h exception filesystem fstream functional getopt.h iomanip "
-    "iostream iterator list map memory memory.h mutex numeric omp.h ostream queue random set sstream stdarg.h "
+    "iostream list map memory memory.h mutex numeric omp.h ostream queue random set sstream stdarg.h "
     "stdbool.h stdexcept string sys/time.h sys/types.h thread time.h unistd.h unordered_map unordered_set vector "
     "windows.h cublas_v2.h cufft.h curand.h thrust/device_vector.h thrust/host_vector.h";
 
+/// Before release 13, the histogram's header brings in Thrust if it comes earlier. Before 12.4, those
+/// for loads and stores have host code.
 constexpr std::string_view kDeviceCubHeaders =
-    "block/block_discontinuity block/block_exchange block/block_histogram block/block_load block/block_radix_sort "
-    "block/block_reduce block/block_scan block/block_store warp/warp_reduce warp/warp_scan";
+    "block/block_discontinuity block/block_exchange block/block_load block/block_radix_sort "
+    "block/block_reduce block/block_scan block/block_store warp/warp_reduce warp/warp_scan block/block_histogram";
 
 std::vector<std::string> wordsOf(std::string_view text)
 {
@@ -171,7 +173,9 @@ const std::map<std::string, std::string, std::less<>>& standIns()
         std::map<std::string, std::string, std::less<>> all;
         const auto addC = [&](const std::string& name, const std::string& text) {
             all[name + ".h"] = guardMacros(text);
-            all["c" + name] = fmt::format("#include <{}.h>\n", name);
+            // Before release 12.6, libcu++ includes its own "cstddef" and the like by bare names, and gets these.
+            all["c" + name] = fmt::format("#include <{0}.h>\n#if __CUDACC_VER_MAJOR__ == 12 && __CUDACC_VER_MINOR__ < 6 && "
+                                          "__has_include(<cuda/std/c{0}>)\n#include <cuda/std/c{0}>\n#endif\n", name);
         };
         addC("stdint", kStdintHeader);
         addC("inttypes", "#include <stdint.h>");
@@ -188,7 +192,11 @@ const std::map<std::string, std::string, std::less<>>& standIns()
         all["sys/types.h"] = kShortNamesHeader;
         all["ks_gnu.h"] = guardMacros(kGnuHeader);
         for (const std::string& name : wordsOf("array complex limits tuple type_traits utility"))
-            all[name] = fmt::format("#include <cuda/std/{}>\nnamespace std {{ using namespace ::cuda::std; }}\n", name);
+            all[name] = fmt::format("#include <cuda/std/type_traits>\n#if __has_include(<cuda/std/{0}>)\n#include <cuda/std/{0}>\n#endif\n"
+ "namespace std {{ using namespace ::cuda::std; }}\n", name);
+        all["iterator"] = "namespace std {\nstruct random_access_iterator_tag {};\ntemplate <class T> struct iterator_traits { using value_type = typename T::value_type; };\n"
+                          "template <class T> struct iterator_traits<T*> { using value_type = T; };\n"
+                          "template <class T> struct iterator_traits<const T*> { using value_type = T; };\n}\n";
         all["algorithm"] =
             "namespace std {\n"
             "template <class T> constexpr const T& min(const T& a, const T& b) { return b < a ? b : a; }\n"
@@ -197,9 +205,9 @@ const std::map<std::string, std::string, std::less<>>& standIns()
             "{ return v < low ? low : high < v ? high : v; }\n}\n";
         all["thrust/complex.h"] = "#include <cuda/std/complex>\nnamespace thrust { using namespace ::cuda::std; }\n";
         all["cupy/complex.cuh"] = all["thrust/complex.h"] + "using cuda::std::complex;\n";
-        all["cupy/carray.cuh"] = kCupyHalf;
+        all["cupy/carray.cuh"] = kCupyHalf + std::string("\n");
         for (const std::string& name : wordsOf(kDeviceCubHeaders))
-            all["cub/cub.cuh"] += fmt::format("#include <cub/{}.cuh>\n", name);
+            all["cub/cub.cuh"] += fmt::format(name.ends_with("load") || name.ends_with("store") ? fmt::runtime("#if __CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ >= 1204\n#include <cub/{}.cuh>\n#endif\n") : fmt::runtime("#include <cub/{}.cuh>\n"), name);
         for (auto& [name, text] : all)
             text.insert(0,
                         fmt::format("#ifndef KS_HEADER_{0}\n#define KS_HEADER_{0}\n", std::hash<std::string>()(name)))
@@ -245,7 +253,7 @@ bool isHeavyHeader(std::string_view name)
             return true;
     }
     const auto standIn = standIns().find(name);
-    return standIn != standIns().end() && contains(standIn->second, "<cuda/");
+    return standIn != standIns().end() && contains(standIn->second, "::cuda::std");
 }
 
 void addHostHeaders(NvrtcInput& input)
@@ -263,9 +271,13 @@ void addHostHeaders(NvrtcInput& input)
     }
     for (const std::string_view line : splitLines(text)) {
         wanted.push_back(includedName(line));
-        // Before release 13, CUB's own headers include these even under NVRTC.
-        if (wanted.back().starts_with("cub/"))
-            wanted.insert(wanted.end(), {"cstddef", "cstdint", "stdint.h", "cfloat", "limits", "type_traits", "iterator", "iostream", "utility"});
+        // Before release 13, CUB's own headers include the host's even under NVRTC.
+        if (wanted.back().starts_with("cub/")) {
+            for (const auto& standIn : standIns()) {
+                if (!contains(standIn.first, "/"))
+                    wanted.emplace_back(standIn.first);
+            }
+        }
     }
     while (!wanted.empty()) {
         const auto standIn = standIns().find(wanted.back());

@@ -7,7 +7,7 @@
 #include "core/device/scratch_folder.h"
 
 #include <array>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <fstream>
 
 namespace ks::cuda {
@@ -70,7 +70,7 @@ std::string disassemble(const std::string& cubin)
     const std::string tool = findTool("nvdisasm");
     if (tool.empty())
         throw Error(Fault::Environment, codes::kNoNvdisasm, "nvdisasm is not installed, so SASS cannot be shown",
-                    "install NVIDIA's cuda-nvdisasm package, or put nvdisasm on the PATH");
+                    "run `ksmith-fetch-cuda --missing`, which downloads it, or put nvdisasm on the PATH");
     const device::ScratchFolder folder;
     const std::string path = folder.path() + "/kernel.cubin";
     std::ofstream(path, std::ios::binary) << cubin;
@@ -78,7 +78,7 @@ std::string disassemble(const std::string& cubin)
     if (result.status != 0)
         throw Error(Fault::Environment, codes::kNvdisasm,
                     fmt::format("{} {}: {}", tool, device::describeExit(result.status), trimmed(result.errors)),
-                    "install the nvdisasm of the same CUDA release as NVRTC");
+                    "put the nvdisasm of NVRTC's own release on the PATH; for sm_70, conda-forge has cuda-nvdisasm=12");
     return std::move(result.output);
 }
 

@@ -4,7 +4,7 @@
 #include "core/base/diagnostic.h"
 #include "core/cuda/library.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace ks::cuda {
 struct Nvrtc::Api {

@@ -4,7 +4,7 @@
 #include "core/cuda/compile/text.h"
 
 #include <algorithm>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace ks::cuda {
 namespace {
@@ -48,6 +48,7 @@ std::optional<ArchitectureLimits> architectureLimits(std::string_view arch)
     case 90:
     case 100:
     case 103: return ArchitectureLimits{64, 32, 228 * kKiB, kKiB, 128};
+    case 107: return ArchitectureLimits{32, 16, 328 * kKiB, kKiB, 128};
     case 101:
     case 110: return ArchitectureLimits{48, 24, 228 * kKiB, kKiB, 128};
     default: return std::nullopt;

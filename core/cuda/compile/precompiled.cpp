@@ -6,7 +6,7 @@
 #include "core/cuda/compile/text.h"
 
 #include <algorithm>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <set>
 #include <unistd.h>
 

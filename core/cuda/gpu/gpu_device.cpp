@@ -13,6 +13,17 @@ void GpuDevice::open()
     m_card->activate();
 }
 
+void GpuDevice::makeRoomForChild()
+{
+    constexpr int kExclusiveProcess = 3;
+    open();
+    const std::lock_guard lock(m_opening);
+    if (!m_card || m_card->attribute(DeviceAttribute::ComputeMode) != kExclusiveProcess)
+        return;
+    m_card.reset();
+    require(driver().contextRelease(m_ordinal), "close the GPU");
+}
+
 void GpuDevice::run(const device::Job& job, RunReport& report)
 {
     open();

@@ -13,6 +13,8 @@ public:
 
     /// Creates the context, which run() otherwise does on first use. Any thread may call. Throws Error.
     void open();
+    /// Gives up the context if the GPU takes one process at a time, so that a child process can have it.
+    void makeRoomForChild();
 
     [[nodiscard]] DeviceInfo info() const override { return m_info; }
     void run(const device::Job& job, RunReport& report) override;

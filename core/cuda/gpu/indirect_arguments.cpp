@@ -2,7 +2,7 @@
 
 #include "core/base/codes.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace ks::cuda {
 namespace {

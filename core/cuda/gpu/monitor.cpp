@@ -3,7 +3,7 @@
 #include "core/cuda/library.h"
 
 #include <algorithm>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace ks::cuda {
 namespace {

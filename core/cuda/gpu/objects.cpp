@@ -4,7 +4,7 @@
 #include "core/data/elements.h"
 
 #include <algorithm>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace ks::cuda {
 Stream makeStream()

@@ -7,7 +7,7 @@
 #include "core/data/elements.h"
 #include "core/device/resident_device.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace ks::cuda {
 namespace {

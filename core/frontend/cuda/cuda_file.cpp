@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cxxabi.h>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 namespace ks::cpp {
 namespace {

@@ -1,7 +1,7 @@
 #include "core/frontend/cuda/headers.h"
 
 #include <algorithm>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace ks::cpp {
 namespace {

@@ -7,7 +7,7 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace ks::cpp {
 namespace {
@@ -30,6 +30,8 @@ public:
                        {"__CUDACC__", "1"},
                        {"__CUDACC_RTC__", "1"},
                        {"__CUDACC_VER_MAJOR__", "13"},
+ // NVRTC has these headers built in, and code asks for them by their guards.
+ {"__DRIVER_TYPES_H__", ""}, {"__VECTOR_TYPES_H__", ""}, {"__CUDA_RUNTIME_H__", ""},
                        {"__CUDA_ARCH__", std::to_string(arch % 1000 * 10)}});
         for (const auto& [name, value] : macros)
             m_macros.define(tokenize(fmt::format("{} {}", name, value)));
@@ -90,8 +92,8 @@ private:
             Tokens expanded = m_macros.expand(code);
             m_unit.tokens.insert(m_unit.tokens.end(), std::make_move_iterator(expanded.begin()),
                                  std::make_move_iterator(expanded.end()));
-        } else if (branch.doubtful && !code.empty()) {
-            m_unit.doubtfulBranches.emplace_back(code.begin(), code.end());
+        } else if (!code.empty()) {
+            (branch.doubtful ? m_unit.doubtfulBranches : m_unit.deadBranches).emplace_back(code.begin(), code.end());
         }
     }
 
@@ -161,7 +163,8 @@ private:
                 m_unit.rewritten.insert(name.text);
         }
         if (!reading.branches.back().live) {
-            take(definition, reading.branches.back());
+            if (reading.branches.back().doubtful)
+                take(definition, reading.branches.back());
             return;
         }
         if (chosen == m_options.defines.end())

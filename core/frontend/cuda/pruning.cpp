@@ -294,6 +294,11 @@ std::string pruneUnit(Unit& unit, const std::vector<Declaration>& all, std::vect
     }
     const std::set<const Declaration*> kept = reachableFrom(std::move(roots), all, unit, names);
     blankUnreached(unit, all, kept);
+    // The compiler's own headers define macros that are not known here, so it could still take such a branch.
+    for (const Tokens& branch : unit.deadBranches) {
+        if (isHostOnly({.tokens = branch}))
+            unit.files[branch[0].span.file].replacements.push_back({branch.front().begin, branch.back().end, {}});
+    }
 
     const std::set<std::string> words = libraryWords(kept, instance, unit);
     const std::string standIn = leftOutHeaderText(words);

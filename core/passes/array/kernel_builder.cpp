@@ -3,7 +3,7 @@
 #include "core/ir/analysis/effects.h"
 
 #include <cstring>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace ks::passes::array {
 namespace {

@@ -3,7 +3,7 @@
 #include "core/passes/array/tuning.h"
 
 #include <algorithm>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace ks::passes::array {
 namespace {

@@ -2,7 +2,7 @@
 #include "core/passes/array/ufunc_strategies.h"
 
 #include <algorithm>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <numeric>
 
 namespace ks::passes::array {

@@ -11,6 +11,7 @@
 #include <algorithm>
 #include <bit>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 namespace ks::passes::nest {
 namespace {

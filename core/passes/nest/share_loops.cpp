@@ -5,7 +5,7 @@
 #include "core/passes/nest/team.h"
 
 #include <algorithm>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace ks::passes::nest {
 namespace {

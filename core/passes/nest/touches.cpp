@@ -1,7 +1,7 @@
 #include "core/passes/nest/touches.h"
 
 #include <algorithm>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace ks::passes::nest {
 namespace {

@@ -3,7 +3,7 @@
 #include "core/sim/checks/coalescing.h"
 
 #include <algorithm>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace ks::sim {
 namespace {

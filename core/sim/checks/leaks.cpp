@@ -3,7 +3,7 @@
 #include "core/sim/checks/wording.h"
 #include "core/sim/run/block.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace ks::sim {
 namespace {

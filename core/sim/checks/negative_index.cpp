@@ -4,7 +4,7 @@
 #include "core/sim/run/block.h"
 
 #include <algorithm>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace ks::sim {
 namespace {

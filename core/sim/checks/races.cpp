@@ -5,7 +5,7 @@
 #include "core/sim/run/cells.h"
 
 #include <algorithm>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <utility>
 
 namespace ks::sim {

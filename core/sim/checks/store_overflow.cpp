@@ -5,7 +5,7 @@
 #include "core/sim/run/block.h"
 
 #include <cmath>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace ks::sim {
 namespace {

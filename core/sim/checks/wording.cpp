@@ -2,7 +2,7 @@
 
 #include "core/sim/run/block.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace ks::sim {
 namespace {

@@ -6,7 +6,7 @@
 #include "core/sim/run/block.h"
 #include "core/sim/run/cells.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace ks::sim {
 namespace {

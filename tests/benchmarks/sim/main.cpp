@@ -7,7 +7,7 @@
 #include <QProcess>
 #include <chrono>
 #include <ctime>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <fstream>
 #include <malloc.h>
 #include <thread>

@@ -8,7 +8,7 @@
 #include "core/data/file_io.h"
 #include "tests/random/generator.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <atomic>
 #include <cstdio>

@@ -11,7 +11,7 @@
 #include <QLibrary>
 #include <QStandardPaths>
 #include <QTemporaryDir>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 class TestRandom : public QObject {
     Q_OBJECT

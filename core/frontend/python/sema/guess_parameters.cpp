@@ -12,9 +12,9 @@ using syntax::Expr;
 constexpr int kMaxGuessedCalls = 200;
 constexpr int kMaxGuessPasses = 4;
 
-/// What the surroundings need of an expression. The first three are integers: one that is counted or compared with,
-/// one that is or shifts an index, and one that scales an index.
-enum class Need : std::uint8_t { Count, Index, Factor, Complex, Anything };
+/// What the surroundings need of an expression. The first four are integers: any at all, one that is counted to or
+/// compared with, one that is or shifts an index, and one that scales an index.
+enum class Need : std::uint8_t { Whole, Count, Index, Factor, Complex, Anything };
 
 bool wantsInteger(Need need)
 {
@@ -43,7 +43,7 @@ public:
     void run()
     {
         for (std::size_t pass = 0, known = SIZE_MAX; pass < kMaxGuessPasses && known != m_needs.size(); ++pass) {
-            known = m_needs.size();
+            known = pass == 0 ? SIZE_MAX : m_needs.size();
             visit(m_function.body);
             if (m_function.lambdaBody != nullptr)
                 visit(*m_function.lambdaBody, m_result);
@@ -65,7 +65,7 @@ public:
         if (!evidence.needs.empty() && !info.guessedElement)
             info.guessedElement = {wantsInteger(*evidence.needs.begin()) ? DType::I32 : DType::C64};
         info.guessedRole = evidence.needs.contains(Need::Factor) ? IntegerRole::Step
-                           : evidence.needs.contains(Need::Index) && !evidence.needs.contains(Need::Count) ? IntegerRole::Position : IntegerRole::Length;
+                           : evidence.needs.contains(Need::Index) && !evidence.needs.contains(Need::Count) ? IntegerRole::Position : m_looksAhead ? IntegerRole::InnerLength : IntegerRole::Length;
         return info;
     }
 
@@ -249,11 +249,20 @@ private:
                 use(expr.items[0], 1);
             need = expr.text == "real" || expr.text == "imag" ? Need::Complex : Need::Anything;
         } else if (expr.kind == Expr::Kind::Compare) {
-            need = std::ranges::any_of(expr.items, [this](const Expr& item) { return isIndexLike(item); }) ? Need::Count : Need::Anything;
+            const auto holdsIntegers = [this](const Expr& item) {
+                const auto view = viewOf(item);
+                return view && view->field.empty() && view->axes > 0 && std::ranges::any_of(m_evidence[view->evidence].needs, wantsInteger);
+            };
+            const bool orders = !host::isOneOf(expr.operators[0], {"==", "!="});
+            need = std::ranges::any_of(expr.items, [this](const Expr& item) { return isIndexLike(item); }) ? (orders ? Need::Count : Need::Whole)
+                   : !orders && std::ranges::any_of(expr.items, holdsIntegers) ? Need::Whole : Need::Anything;
         } else if (expr.kind == Expr::Kind::Binary && host::isOneOf(expr.text, {"<<", ">>", "^", "&", "|"})) {
-            need = Need::Count;
+            need = Need::Whole;
         } else if (expr.kind == Expr::Kind::Binary && wantsInteger(need)) {
-            need = expr.text == "/" ? Need::Anything : expr.text == "+" || expr.text == "-" ? need : expr.text == "*" && need != Need::Count ? Need::Factor : Need::Count;
+            m_looksAhead = m_looksAhead || (need == Need::Index && expr.text == "+" && expr.items[1].kind == Expr::Kind::Integer);
+            if (expr.text == "%")
+                visit(expr.items[1], Need::Count);
+            need = expr.text == "/" ? Need::Anything : expr.text == "+" || expr.text == "-" ? need : expr.text == "*" && need >= Need::Index ? Need::Factor : Need::Whole;
         } else if (expr.kind == Expr::Kind::Conditional) {
             visit(expr.items[0], Need::Anything);
             visit(expr.items[1], need);
@@ -304,7 +313,7 @@ private:
         }
         visit(target, isComplexValue(value) ? Need::Complex : Need::Anything);
         visit(value, Need::Anything);
-        for (const Need need : {Need::Count, Need::Index, Need::Factor}) {
+        for (const Need need : {Need::Whole, Need::Count, Need::Index, Need::Factor}) {
             const auto isNeeded = [&](const Expr& name) { return name.kind == Expr::Kind::Name && m_needs.contains({name.text, need}); };
             if (isNeeded(target) || (value.kind == Expr::Kind::Call && target.kind == Expr::Kind::Tuple && std::ranges::all_of(target.items, isNeeded)))
                 visit(value, need);
@@ -337,6 +346,7 @@ private:
     const FunctionDef& m_function;
     int& m_budget;
     Need m_result; ///< What the caller needs of the function's result.
+    bool m_looksAhead = false;
     std::deque<Evidence> m_evidence; ///< The parameters' first.
     std::map<std::string, View> m_views;
     std::map<std::string, int> m_tuples; ///< Names that hold a whole index, by its length.

@@ -3,7 +3,7 @@
 #include "core/ir/build.h"
 
 #include <cmath>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace ks::sema {
 namespace {

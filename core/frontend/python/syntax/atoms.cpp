@@ -1,7 +1,7 @@
 #include "core/frontend/python/syntax/expression_parser.h"
 #include "core/frontend/python/syntax/literals.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <set>
 #include <utility>
 

@@ -1,6 +1,6 @@
 #include "core/frontend/python/syntax/expression_parser.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <set>
 
 namespace ks::syntax {

@@ -2,7 +2,7 @@
 
 #include "core/frontend/python/syntax/parser.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace ks::syntax {
 namespace {

@@ -6,7 +6,7 @@
 #include "core/frontend/python/syntax/logical_lines.h"
 #include "core/frontend/python/syntax/simple_statements.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace ks::syntax {
 namespace {

@@ -9,7 +9,7 @@
 #include "core/frontend/python/sema/body/meanings.h"
 
 #include <algorithm>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <limits>
 
 namespace ks::sema {

@@ -62,6 +62,8 @@ public:
     void noteType(const SourceSpan& span, std::string type) { m_types.push_back({span, std::move(type)}); }
     [[nodiscard]] std::vector<TypedSpan> takeTypes();
     [[nodiscard]] bool isOnHeap(const SourceSpan& declaration) const;
+    /// Whether the first function is under cupy.fuse, whose numbers follow NumPy's rules.
+    [[nodiscard]] bool isFused() const { return m_instances.front().definition->decoration.texts.contains("fused"); }
     [[nodiscard]] PrecisionUses& precisionUses() { return m_precisionUses; }
     [[nodiscard]] World& world() const { return m_world; }
     [[nodiscard]] ir::Module& module() const { return m_module; }

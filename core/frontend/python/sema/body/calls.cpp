@@ -7,7 +7,7 @@
 #include "core/frontend/python/sema/support_library.h"
 
 #include <algorithm>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace ks::sema {
 namespace {
@@ -277,6 +277,8 @@ Value callValue(Emitter& out, Value callee, Arguments arguments)
     }
     if (callee.is(Value::Kind::Symbol))
         return callIntrinsic(out, std::move(callee), std::move(arguments));
+    if (callee.isObject("decorator"))
+        out.refuse(codes::kNotConstant, "this function is made by a call whose result is not known without running the file", "define it with def");
     Value made = callee.isObject("namedtuple") ? host::call(callee, arguments) : Value{};
     if (made.is(Value::Kind::Unknown))
         out.refuse(codes::kBadCall, fmt::format("{} cannot be called like this in a kernel", describe(callee)),

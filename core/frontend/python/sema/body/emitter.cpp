@@ -5,7 +5,7 @@
 #include "core/frontend/python/sema/body/operators.h"
 
 #include <algorithm>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace ks::sema {
 namespace {
@@ -107,7 +107,8 @@ DType Emitter::dtypeOf(const Value& scalar)
 
 OperandType Emitter::operandType(const Value& scalar)
 {
-    return {dtypeOf(scalar), scalar.is(Value::Kind::Number) && scalar.number.python};
+    const bool literal = scalar.is(Value::Kind::Number) && scalar.number.python;
+    return {dtypeOf(scalar), literal, literal && builder.isFused()};
 }
 
 ir::Expr Emitter::lower(Value value)

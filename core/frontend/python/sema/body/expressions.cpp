@@ -6,7 +6,7 @@
 #include "core/frontend/python/sema/host/constants.h"
 
 #include <algorithm>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <numeric>
 
 namespace ks::sema {

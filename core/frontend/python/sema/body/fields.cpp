@@ -7,7 +7,7 @@
 #include "core/ir/print.h"
 
 #include <algorithm>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace ks::sema {
 namespace {

@@ -5,7 +5,7 @@
 
 #include "core/frontend/python/sema/body/lost_work.h"
 #include <algorithm>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace ks::sema {
 namespace {

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 namespace ks::sema {
 void addLinkedCode(ir::Module& module, const std::string& code)

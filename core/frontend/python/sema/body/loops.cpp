@@ -4,7 +4,7 @@
 #include "core/frontend/python/sema/body/sequence.h"
 
 #include <algorithm>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace ks::sema {
 namespace {

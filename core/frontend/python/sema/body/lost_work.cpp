@@ -5,7 +5,7 @@
 #include "core/ir/analysis/expressions.h"
 
 #include <algorithm>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace ks::sema {
 namespace {

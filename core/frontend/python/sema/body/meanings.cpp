@@ -9,7 +9,7 @@
 #include <algorithm>
 #include <chrono>
 #include <ctime>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace ks::sema {
 namespace {

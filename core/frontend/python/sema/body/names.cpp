@@ -4,7 +4,7 @@
 #include "core/frontend/python/sema/body/advice.h"
 
 #include <algorithm>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace ks::sema {
 namespace {
@@ -59,11 +59,10 @@ Value Names::read(int slot)
     switch (binding.state) {
     case State::Unset:
         ++m_slots[slot].unsetReads;
-        // Numba compiles this if another path sets the name, and Python fails only when it gets here.
+        // Numba compiles this if another path sets the name, and reads zero.
         if (m_out.dialect() == Dialect::Numba && !m_slots[slot].variables.empty()) {
             m_out.report(m_out.diagnostic(Severity::Warning, m_out.span, codes::kMaybeUnset, fmt::format("'{}' is not set on any path that leads here", name),
                                           "give it a value before the branch or loop that sets it"));
-            m_out.emitFailure(ir::boolean(true), fmt::format("UnboundLocalError: '{}' has no value", name));
             return Value::runtime(m_out.variable(m_slots[slot].variables[0]));
         }
         m_out.refuse(codes::kUndefinedName, fmt::format("'{}' is read before anything sets it", name),

@@ -9,7 +9,7 @@
 #include "core/frontend/python/sema/body/meanings.h"
 
 #include <algorithm>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace ks::sema {
 namespace {

@@ -4,7 +4,7 @@
 #include "core/frontend/python/sema/body/arrays.h"
 #include "core/frontend/python/sema/body/operators.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace ks::sema {
 namespace {

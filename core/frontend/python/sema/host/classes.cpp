@@ -5,7 +5,7 @@
 
 #include "core/frontend/python/sema/symbols.h"
 #include <algorithm>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace ks::sema::host {
 namespace {

@@ -3,7 +3,7 @@
 #include "core/frontend/python/sema/host/evaluator.h"
 
 #include <algorithm>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <utility>
 
 namespace ks::sema::host {

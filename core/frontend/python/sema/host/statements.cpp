@@ -6,7 +6,7 @@
 #include "core/frontend/python/syntax/parser.h"
 
 #include <algorithm>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <utility>
 
 namespace ks::sema::host {

@@ -8,7 +8,7 @@
 #include "core/frontend/python/sema/body/meanings.h"
 
 #include <algorithm>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace ks::sema {
 namespace {
@@ -275,6 +275,8 @@ void addArrays(IntrinsicTable& table)
 {
     const auto supported = [](std::string_view name) {
         return [name](Emitter& out, std::vector<Value>& given) {
+            if (name == "count_nonzero" && given[0].is(Value::Kind::Array) && given[0].array->elements.empty() && !given[0].array->lost)
+                return Value::ofInteger(0);
             return callSupport(out, "array_" + std::string(name), {Value::runtime(numericArray(out, given[0]))});
         };
     };

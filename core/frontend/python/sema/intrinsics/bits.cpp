@@ -3,7 +3,7 @@
 #include "core/frontend/python/sema/body/operators.h"
 #include "core/frontend/python/sema/intrinsics/intrinsic.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace ks::sema {
 namespace {

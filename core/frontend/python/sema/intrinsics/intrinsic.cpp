@@ -6,7 +6,7 @@
 #include "core/frontend/python/sema/body/array_expressions.h"
 
 #include <algorithm>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace ks::sema {
 namespace {

@@ -7,7 +7,7 @@
 
 #include <algorithm>
 #include <bit>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace ks::sema {
 namespace {

@@ -5,7 +5,7 @@
 #include "core/ir/build.h"
 #include "core/ir/op_traits.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace ks::sema {
 namespace {
