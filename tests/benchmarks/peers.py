@@ -127,22 +127,26 @@ def replay(plan: dict[str, Any], arrays: dict[str, Any]) -> Call:
 class Contest:
     def __init__(self, workload: Workload, skipped: list[str]) -> None:
         self.workload = workload
-        self.name = workload.source.removesuffix("_half").removesuffix("_stored")
+        self.name = workload.source.removesuffix("_half").removesuffix("_brain").removesuffix("_stored")
         self.formula = FORMULAS[self.name]
         if workload.kind == "reduce":
             self.formula = lambda x: x.sum(workload.axis)
         self.inductor = Inductor(self.formula)
+        self.is_brain = workload.inputs[0].dtype == "bfloat16"
+        if self.is_brain:  # These two have no ufuncs of bfloat16.
+            skipped = [*skipped, "numba", "cupy"]
         self.binders = {peer: bind for peer, bind in self.peers().items() if peer.split()[0] not in skipped}
         self.failures: dict[str, str] = {}
 
+    def tensor(self, array: Any) -> Any:
+        return torch.from_dlpack(array).view(torch.bfloat16) if self.is_brain else torch.from_dlpack(array)
+
     def arrays(self, make: Callable[[tuple[int, ...], str], Any], limit: int = 1 << 40) -> tuple[list[Any], Any]:
         """The inputs, with no extent over `limit`, and an output."""
-        inputs = [
-            make(tuple(min(extent, limit) for extent in given.shape), given.dtype).transpose(given.axes)
-            if given.axes
-            else make(tuple(min(extent, limit) for extent in given.shape), given.dtype)
-            for given in self.workload.inputs
-        ]
+        inputs = []
+        for given in self.workload.inputs:
+            array = make(tuple(min(extent, limit) for extent in given.shape), "int16" if self.is_brain else given.dtype)
+            inputs.append(array.transpose(given.axes) if given.axes else array)
         shape = inputs[0].shape
         if self.workload.kind == "reduce":
             axis = self.workload.axis
@@ -152,7 +156,7 @@ class Contest:
     def peers(self) -> dict[str, Binder]:
         def under_torch(function: Callable[..., Any]) -> Binder:
             def bind(inputs: list[Any], out: Any) -> Call:
-                tensors = [torch.from_dlpack(array) for array in inputs]
+                tensors = [self.tensor(array) for array in inputs]
                 return lambda: function(*tensors)
 
             return bind
@@ -226,13 +230,13 @@ class Contest:
         for peer in self.binders:
             self.attempt(peer, lambda peer=peer: first_call(peer))
             release_memory()
-        random_array((64,), self.workload.inputs[0].dtype)
+        self.arrays(random_array, 64)
         release_memory()
 
     def is_right(self, call: Call, inputs: list[Any], out: Any) -> bool:
-        got = torch.from_dlpack(out).zero_()
+        got = self.tensor(out).zero_()
         call()
-        expected = self.formula(*(torch.from_dlpack(array) for array in inputs))
+        expected = self.formula(*(self.tensor(array) for array in inputs))
         return bool(torch.allclose(got, expected, rtol=2e-3 if out.itemsize == 2 else 1e-4, atol=0))
 
     def time(self, plan: dict[str, Any]) -> dict[str, Any]:
@@ -248,6 +252,8 @@ class Contest:
 
 
 def random_array(shape: tuple[int, ...], dtype: str) -> Any:
+    if dtype == "int16":  # It holds the bits of a bfloat16, which CuPy lacks.
+        return cupy.from_dlpack(torch.rand(shape, dtype=torch.bfloat16, device="cuda").view(torch.int16))
     if dtype == "uint8":
         return cupy.from_dlpack(torch.randint(256, shape, dtype=torch.uint8, device="cuda"))
     return cupy.from_dlpack(torch.rand(shape, dtype=getattr(torch, dtype), device="cuda"))

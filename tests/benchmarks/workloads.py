@@ -63,6 +63,7 @@ WORKLOADS = {
     "fma": Workload("ufunc", "multiply_add", _pair(COUNT), 1.02),
     "fma-odd": Workload("ufunc", "multiply_add", _pair(COUNT - 3), 1.25),
     "fma-float16": Workload("ufunc", "multiply_add_half", _pair(2 * COUNT, "float16"), 1.25),
+    "fma-bfloat16": Workload("ufunc", "multiply_add_brain", _pair(2 * COUNT, "bfloat16"), 1.05),
     "fma-float64": Workload("ufunc", "multiply_add", _pair(COUNT // 2, "float64"), 1.25),
     "xor-uint8": Workload("ufunc", "xor", _pair(4 * COUNT, "uint8"), 1.02),
     "add-row": Workload("ufunc", "add", (Input(SQUARE), Input((SIDE,))), 1.03),

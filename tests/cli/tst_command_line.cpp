@@ -184,7 +184,7 @@ private slots:
         row(saxpyLine("run", "--arg x=float32[7]:ones --check"), 1, "out-of-bounds");
         row(saxpyLine("profile", "--max-slowdown much"), 2, "usage");
         row("run k.py --device sim", 2, "ambiguous-kernel");
-        row("run k.py --device sim --kernel copy", 2, "missing-argument");
+        row("run k.py --device sim --kernel copy --arg x=int32[2]:ones", 2, "missing-argument");
         row("run k.py --device sim --kernel spin --arg x=int32[2]:zeros --block 1 --timeout 0.1", 1, "timeout");
         row("cache show 123", 2, "no-such-entry");
     }

@@ -62,14 +62,14 @@ private slots:
     void aHeaderInTheWorkingFolderIsNotUsed()
     {
         const test::Scratch elsewhere;
-        elsewhere.write("v.h", "");
+        elsewhere.write("v.h", "#define V 1\n");
         const std::filesystem::path before = std::filesystem::current_path();
         std::filesystem::current_path(elsewhere.path(""));
         Bench bench;
         bench.write("u.h", "#include \"v.h\"\n");
-        const ks::CompileReport report = bench.compile("#include \"u.h\"\n__global__ void k(int* a) {}");
+        const ks::CompileReport report = bench.compile("#include \"u.h\"\n__global__ void k(int* a) { *a = V; }");
         std::filesystem::current_path(before);
-        KS_VERIFY_CONTAINS(test::allText(report.diagnostics), "u.h:1:");
+        KS_VERIFY_CONTAINS(test::allText(report.diagnostics), "v.h, which was not found");
     }
 
     void aPrecompiledHeaderIsNeverStale()

@@ -55,6 +55,24 @@ private slots:
         QCOMPARE(ks::cuda::toolkitRoots(), std::vector<std::string>{"/data/kernelsmith/cuda"});
     }
 
+    void theToolkitSuitsTheCardAndHasHeaders()
+    {
+        const std::vector<ks::cuda::Toolkit> found{{.root = "conda", .major = 13},
+                                                   {.root = "new", .major = 13, .includeFolders = {"include"}},
+                                                   {.root = "old", .major = 12, .includeFolders = {"include"}}};
+        KS_COMPARE_TEXT(ks::cuda::chooseToolkit(found, 13).value_or(found[0]).root, "new");
+        KS_COMPARE_TEXT(ks::cuda::chooseToolkit(found, 12).value_or(found[0]).root, "old");
+    }
+
+    void everyKindOfSanitizerFindingIsKept()
+    {
+        const ks::LaunchPlan plan{.programs = {{.sourcePath = "k.cu"}}};
+        KS_COMPARE_TEXT(test::errorCodes(ks::cuda::readSanitizerLog(
+                            "========= Malloc/Free Error encountered : Double free\n========= Stack overflow\n"
+                            "========= Potential invalid __shared__ read of size 4 bytes\n========= Deadlock detected\n", plan)),
+                        "kernel-fault stack-overflow out-of-bounds divergent-barrier");
+    }
+
     void versionsAreJudgedTogether()
     {
         KS_COMPARE_TEXT(ks::cuda::supportProblem(90, 13000, 13), "");

@@ -86,9 +86,41 @@ private slots:
                        "\x01\x00\xFF\xFF\xC0\x3F\x00\xC0\x00"s));
         QCOMPARE(data::listArchive(path), (std::vector<std::string>{"b", "q", "w.0"}));
         KS_COMPARE_TEXT(boundText(path + ":w.0"), "int16 (2, 1) 1 -1");
+        KS_COMPARE_TEXT(boundText(path + ":b"), "bfloat16 (2,) 1.5 -2");
         KS_COMPARE_TEXT(boundText("float32:" + path + ":b"), "float32 (2,) 1.5 -2");
         KS_VERIFY_CONTAINS(failureOf([&] { boundText(path); }).message, "it holds b, q, w.0");
         KS_VERIFY_CONTAINS(failureOf([&] { boundText(path + ":q"); }).message, "dtype F4");
+    }
+
+    void contentsTakeNumbers()
+    {
+        for (const auto& [text, values] : {std::pair{"int8[2]:full(-3)", "int8 (2,) -3 -3"},
+                                           {"uint64[1]:full(18446744073709551615)", "uint64 (1,) 18446744073709551615"},
+                                           {"float32[3]:arange(1,0.5)", "float32 (3,) 1 1.5 2"},
+                                           {"int32[3]:uniform(-2,-1)", "int32 (3,) -2 -2 -2"},
+                                           {"float64[1]:normal(5,0)", "float64 (1,) 5"},
+                                           {"complex64:[[1],[2j]]", "complex64 (2, 1) 1+0j 0+2j"}}) {
+            const Argument argument = data::parseArgument("a", text);
+            KS_COMPARE_TEXT(arrayText(*data::materialise(data::bindArgument(argument, {}).buffer)), values);
+            KS_COMPARE_TEXT(data::formatArgument(argument), text);
+        }
+        for (const char* text : {"int8[2]:full(300)", "int64[1]:full(9007199254740993)", "int8[2]:full", "int8[2]:ones(2)",
+                                 "int8[2]:uniform(3,3)", "int8:[[1],[2,3]]", "int8:[1,[2]]", "int8:[1.5]"})
+            QVERIFY_THROWS_EXCEPTION(Error, (void)data::bindArgument(data::parseArgument("a", text), {}));
+    }
+
+    void stringsDatesAndNestedRecordsKeepTheirTypes()
+    {
+        KS_COMPARE_TEXT(boundText(sourcePath("tests/data/formats/numpy/strings.npy")), "U2 (2,) 'a' 'bc'");
+        KS_COMPARE_TEXT(boundText(sourcePath("tests/data/formats/numpy/dates.npy")), "M8[D] (1,) 2020-01-01");
+        const Scratch folder;
+        for (const auto& [type, descr] : {std::pair{"S3", "'|S3'"}, {"M8[ms]", "'<M8[ms]'"}, {"bfloat16", "'<V2'"}, {"float8_e5m2", "'<f1'"},
+                                          {"{m:U2[3]@0,at.u:int8@24,at.in.t:m8[D]@32;40}",
+                                           "[('m', '<U2', (3,)), ('at', [('u', '|i1'), ('', '|V7'), ('in', [('t', '<m8[D]')])])]"}}) {
+            const HostArray array = data::allocateArray(data::parseElementType(type), {2});
+            KS_VERIFY_CONTAINS(data::encodeNpy(array), descr);
+            KS_COMPARE_TEXT(data::formatElementType(data::loadArray(folder.write("a.npy", data::encodeNpy(array))).element), type);
+        }
     }
 
     void readsPngAsItsSamples()

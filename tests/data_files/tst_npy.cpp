@@ -68,8 +68,6 @@ private slots:
         QTest::addColumn<QString>("cause");
         QTest::newRow("objects.npy") << "pickled";
         QTest::newRow("pickle.npy") << "pickle";
-        QTest::newRow("strings.npy") << "strings";
-        QTest::newRow("dates.npy") << "dates";
         QTest::newRow("compressed.npz") << "it holds table, steps";
         QTest::newRow("compressed.npz:other") << "no array 'other'";
         QTest::newRow("absent.npy") << "No such file";

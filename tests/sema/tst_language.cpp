@@ -159,7 +159,7 @@ private slots:
                                          << "3:type-error"
                                          << ".real";
         QTest::newRow("whole arrays") << "out[0] = x + k"
-                                      << "3:unsupported"
+                                      << "3:type-error"
                                       << "loop";
         QTest::newRow("bit atomic on floats") << "cuda.atomic.xor(x, 0, 1)"
                                               << "3:type-error"

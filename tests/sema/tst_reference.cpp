@@ -59,7 +59,7 @@ private slots:
                         arguments[0] = values[(i + given) % 3];
                     }
                 }
-                const QString imports = "import operator, cupyx\nfrom numba.cuda import libdevice";
+                const QString imports = "import cffi, operator, cupyx\nfrom numba.cuda import libdevice";
                 const QString findings =
                     (dialect == Dialect::Numba ? test::Snippet::numba : test::Snippet::cupy)(body, imports).findings();
                 QVERIFY2(!findings.contains("internal-error") && !findings.contains("undefined-name"),

@@ -10,6 +10,7 @@
 #include "core/api/recording.h"
 #include "core/base/codes.h"
 #include "ui/bridge/runner.h"
+#include "core/data/arguments.h"
 #include <QDropEvent>
 #include <QFileInfo>
 #include <QMenu>

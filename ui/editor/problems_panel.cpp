@@ -8,6 +8,7 @@
 #include "ui/editor/severity.h"
 #include "ui/widgets/format.h"
 #include "ui/widgets/table.h"
+#include "ui/bridge/programs.h"
 
 #include <QFileInfo>
 

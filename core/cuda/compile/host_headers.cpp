@@ -194,7 +194,7 @@ const std::map<std::string, std::string, std::less<>>& standIns()
         for (const std::string& name : wordsOf("array complex limits tuple type_traits utility"))
             all[name] = fmt::format("#include <cuda/std/type_traits>\n#if __has_include(<cuda/std/{0}>)\n#include <cuda/std/{0}>\n#endif\n"
  "namespace std {{ using namespace ::cuda::std; }}\n", name);
-        all["iterator"] = "namespace std {\nstruct random_access_iterator_tag {};\ntemplate <class T> struct iterator_traits { using value_type = typename T::value_type; };\n"
+        all["iterator"] = "namespace std {\nclass ostream;\nstruct random_access_iterator_tag {};\ntemplate <class T> struct iterator_traits { using value_type = typename T::value_type; };\n"
                           "template <class T> struct iterator_traits<T*> { using value_type = T; };\n"
                           "template <class T> struct iterator_traits<const T*> { using value_type = T; };\n}\n";
         all["algorithm"] =

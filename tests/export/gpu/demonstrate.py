@@ -21,6 +21,7 @@ import numpy
 from exporting import DATA, WORKLOADS, Case, export, exported_function, pass_self_test, random_view
 from folds import FOLDS, show_fold
 from images import show_cubin, show_ptx
+from real_files import REAL_FILES, show_real_file
 from schedules import SCHEDULED, show_schedule
 from timing import TIMED, show_timing
 
@@ -102,6 +103,7 @@ PARTS: dict[str, tuple[Callable[[str], None], list[str]]] = {
     "cmake": (show_cmake, SAMPLE),
     "folds": (show_fold, [*FOLDS]),
     "schedules": (show_schedule, SCHEDULED),
+    "real_files": (show_real_file, REAL_FILES),
     "shapes": (show_shapes, ["add", "total", "normalize"]),
     "cupy": (show_cupy, CASES),
     "ptx": (show_ptx, CASES),
