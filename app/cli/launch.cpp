@@ -124,7 +124,8 @@ Setup makeSetup(const SourceFile& source, const LaunchFlags& flags)
         setup.defines[name] = value;
     }
     for (const std::string& folder : flags.includeFolders) {
-        if (const std::string path = pathFromKernel(source, folder); std::ranges::count(setup.includeFolders, path) == 0)
+        if (const std::string path = pathFromKernel(source, folder);
+            std::ranges::count(setup.includeFolders, path) == 0)
             setup.includeFolders.push_back(path);
     }
     overrideText(setup.kernel, flags.kernel);
@@ -178,7 +179,8 @@ api::RunRequest requestToRun(const CommandLine& line, Outcome& outcome)
 {
     api::RunRequest request{.analysis = {outcome.source, makeSetup(outcome.source, line.launch)}};
     if (request.analysis.setup.arguments.empty()) {
-        const api::SharedAnalysis analysis = analyseGuessing(outcome.source, request.analysis.setup, outcome.diagnostics, true);
+        const api::SharedAnalysis analysis =
+            analyseGuessing(outcome.source, request.analysis.setup, outcome.diagnostics, true);
         request.analysis.setup = analysis->setup;
         request.guessed = analysis->guessed;
     }

@@ -11,7 +11,8 @@ namespace ks::cli {
 /// The file's saved set-up, if it has one, overridden by the flags. With --save-setup it is also saved.
 [[nodiscard]] Setup makeSetup(const SourceFile& source, const LaunchFlags& flags);
 /// Translates, after guessing the arguments of a set-up that has none. It says what it guessed in a note.
-[[nodiscard]] api::SharedAnalysis analyseGuessing(const SourceFile& source, Setup setup, Diagnostics& notes, bool willRun = false);
+[[nodiscard]] api::SharedAnalysis analyseGuessing(const SourceFile& source, Setup setup, Diagnostics& notes,
+                                                  bool willRun = false);
 /// For `outcome.source`, with guessed arguments if the flags and the saved set-up give none.
 [[nodiscard]] api::RunRequest requestToRun(const CommandLine& line, Outcome& outcome);
 [[nodiscard]] api::Task taskOn(std::shared_ptr<api::Engine> engine, const std::string& device);

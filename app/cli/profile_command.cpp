@@ -93,8 +93,12 @@ void profileKernel(const CommandLine& line, Outcome& outcome)
     // Only a GPU has ceilings to set the counted work against.
     if (task.onGpu)
         task.simulator = std::make_shared<api::Engine>();
-    const api::RunResult run = launchAndCollect(
-        line, task, {.kind = api::RunKind::Profile, .analysis = {outcome.source, setup}, .profile = profile, .guessed = guessing.guessed}, outcome);
+    const api::RunResult run = launchAndCollect(line, task,
+                                                {.kind = api::RunKind::Profile,
+                                                 .analysis = {outcome.source, setup},
+                                                 .profile = profile,
+                                                 .guessed = guessing.guessed},
+                                                outcome);
     // A mistake on the command line is no run to keep.
     if (!run.launched && run.analysis->translation.fault == Fault::None)
         return;

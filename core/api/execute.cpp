@@ -7,10 +7,10 @@
 #include "core/frontend/frontend.h"
 
 #include <algorithm>
-#include <fmt/format.h>
-#include <fmt/ranges.h>
 #include <chrono>
 #include <cmath>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <numeric>
 
 namespace ks::api {
@@ -176,13 +176,17 @@ void blameGuesses(const std::vector<std::string>& guessed, RunResult& result)
 {
     Diagnostics& found = result.report.diagnostics;
     if (guessed.empty() || result.report.fault != Fault::Input || !result.launched ||
-        std::ranges::any_of(found, [](const Diagnostic& each) { return each.code == codes::kCompileError || each.code == codes::kStopped; }))
+        std::ranges::any_of(found, [](const Diagnostic& each) {
+            return each.code == codes::kCompileError || each.code == codes::kStopped;
+        }))
         return;
-    found.insert(found.begin(), {.code = codes::kGuessFaulted,
-                                 .file = result.analysis->source.path,
-                                 .span = result.analysis->translation.kernel.span,
-                                 .message = fmt::format("the kernel failed on guessed arguments, which may not suit it: {}", fmt::join(guessed, ", ")),
-                                 .help = "give them the shapes and values that your program uses, and run it again"});
+    found.insert(found.begin(),
+                 {.code = codes::kGuessFaulted,
+                  .file = result.analysis->source.path,
+                  .span = result.analysis->translation.kernel.span,
+                  .message = fmt::format("the kernel failed on guessed arguments, which may not suit it: {}",
+                                         fmt::join(guessed, ", ")),
+                  .help = "give them the shapes and values that your program uses, and run it again"});
 }
 } // namespace
 

@@ -7,7 +7,8 @@
 #include "core/record/expressions.h"
 
 namespace ks::api {
-Outline outline(const SourceFile& source, const std::map<std::string, std::string>& defines, const std::vector<std::string>& includeFolders)
+Outline outline(const SourceFile& source, const std::map<std::string, std::string>& defines,
+                const std::vector<std::string>& includeFolders)
 {
     try {
         return frontend::open(source, defines, includeFolders)->outline();

@@ -10,7 +10,8 @@ using ks::TranslateOptions;
 using ks::Translation;
 
 /// Lists the kernels of a Python or CUDA C++ file, which is told by its extension or, with none, by its text.
-[[nodiscard]] Outline outline(const SourceFile& source, const std::map<std::string, std::string>& defines = {}, const std::vector<std::string>& includeFolders = {});
+[[nodiscard]] Outline outline(const SourceFile& source, const std::map<std::string, std::string>& defines = {},
+                              const std::vector<std::string>& includeFolders = {});
 
 /// `setup` with one argument for each of the kernel's inputs, in order: those it already has, and plausible ones
 /// (rank, dtype and hint guessed from the code) for the rest.

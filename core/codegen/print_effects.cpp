@@ -119,7 +119,9 @@ Code ExpressionPrinter::shuffle(const Expr& expr)
         return call(names.at(expr.index), concat(mask, ", ", part.text, ", ", lane.text), promoted(dtype));
     };
     if (isStorageFloat(dtype))
-        return converted(call(names.at(expr.index), concat(mask, ", ", converted(moved, DType::F32).text, ", ", lane.text), DType::F32), dtype);
+        return converted(call(names.at(expr.index),
+                              concat(mask, ", ", converted(moved, DType::F32).text, ", ", lane.text), DType::F32),
+                         dtype);
     if (!isComplex(dtype))
         return converted(move(moved), dtype);
     return call(scalarTypeName(dtype),

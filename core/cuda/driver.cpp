@@ -174,7 +174,8 @@ void require(Result result, const char* action)
     if (result == kOutOfMemory)
         throw Error(Fault::Environment, codes::kOutOfMemory, message, "see with nvidia-smi what else is using the GPU");
     if (result == 46)
-        throw Error(Fault::Environment, codes::kGpuBusy, message, "the GPU takes one process at a time: wait, or choose another with --device");
+        throw Error(Fault::Environment, codes::kGpuBusy, message,
+                    "the GPU takes one process at a time: wait, or choose another with --device");
     if (result == 209 || result == 222)
         throw Error(Fault::Environment, codes::kDriverMismatch, message,
                     "leave the architecture at the device's own, and see what `ksmith devices` says of the versions");

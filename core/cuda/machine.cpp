@@ -55,13 +55,14 @@ std::string supportProblem(int architecture, int driverVersion, int nvrtcMajor)
         return fmt::format("the driver supports only CUDA {}: install driver 580 or later",
                            formatCudaVersion(driverVersion));
     if (nvrtcMajor > driverVersion / 1000)
-        return fmt::format(
-            "the driver supports CUDA {} but NVRTC is {}: update the driver{}, or get CUDA {} with `ksmith-fetch-cuda`, "
-            "or set KSMITH_CUDA_DIR to such a toolkit",
-            formatCudaVersion(driverVersion), nvrtcMajor, nvrtcMajor == 13 ? " to 580 or later" : "",
-            driverVersion / 1000);
+        return fmt::format("the driver supports CUDA {} but NVRTC is {}: update the driver{}, or get CUDA {} with "
+                           "`ksmith-fetch-cuda`, "
+                           "or set KSMITH_CUDA_DIR to such a toolkit",
+                           formatCudaVersion(driverVersion), nvrtcMajor, nvrtcMajor == 13 ? " to 580 or later" : "",
+                           driverVersion / 1000);
     if (nvrtcMajor >= 13 && architecture < 75)
-        return fmt::format("NVRTC {} no longer compiles for sm_{}: run `ksmith-fetch-cuda`, or set KSMITH_CUDA_DIR to a CUDA 12 toolkit",
+        return fmt::format("NVRTC {} no longer compiles for sm_{}: run `ksmith-fetch-cuda`, or set KSMITH_CUDA_DIR to "
+                           "a CUDA 12 toolkit",
                            nvrtcMajor, architecture);
     return {};
 }

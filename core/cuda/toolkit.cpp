@@ -202,7 +202,8 @@ std::string findTool(const std::string& name)
         roots.insert(roots.begin(), toolkit->root);
     // Under an older compiler, the user's own copy comes first: the nvdisasm that can be downloaded has no sm_70.
     const std::optional<Toolkit>& compiler = findToolkit();
-    if (std::string own = compiler && compiler->major < 13 && !hidesSystemToolkit() ? device::findProgram(name) : ""; !own.empty())
+    if (std::string own = compiler && compiler->major < 13 && !hidesSystemToolkit() ? device::findProgram(name) : "";
+        !own.empty())
         return own;
     for (const std::string& root : roots) {
         for (const fs::path& prefix : prefixesOf(root)) {

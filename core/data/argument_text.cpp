@@ -13,7 +13,8 @@
 
 namespace ks::data {
 namespace {
-constexpr std::array<std::string_view, 9> kContentsNames = {"zeros", "ones", "arange", "uniform", "normal", "states", "file", "full", "list"};
+constexpr std::array<std::string_view, 9> kContentsNames = {"zeros",  "ones", "arange", "uniform", "normal",
+                                                            "states", "file", "full",   "list"};
 
 [[noreturn]] void rejectValue(const std::string& name, std::string_view cause)
 {
@@ -60,7 +61,8 @@ void parseShape(std::string_view text, Argument& argument)
     if (extents.size() > kMaxRank)
         rejectValue(argument.name, fmt::format("an array may have at most {} axes", kMaxRank));
     const auto namesConstant = [](std::string_view extent) {
-        return !parseNumber(extent) && std::ranges::any_of(extent, [](unsigned char c) { return std::isalpha(c) != 0; });
+        return !parseNumber(extent) &&
+               std::ranges::any_of(extent, [](unsigned char c) { return std::isalpha(c) != 0; });
     };
     if (std::ranges::any_of(extents, namesConstant)) {
         argument.namedShape = fmt::format("{}", fmt::join(extents, ","));
@@ -106,7 +108,8 @@ void parseGenerated(std::string_view type, std::string_view text, Argument& argu
 std::size_t typeLength(std::string_view text)
 {
     const std::size_t brace = text.starts_with('{') ? text.find('}') : std::string_view::npos;
-    if (const std::size_t unit = text.find(']'); unit != std::string_view::npos && parseMeaning(text.substr(0, unit + 1)))
+    if (const std::size_t unit = text.find(']');
+        unit != std::string_view::npos && parseMeaning(text.substr(0, unit + 1)))
         return unit + 1;
     return brace != std::string_view::npos ? brace + 1 : std::min(text.find_first_of("[:"), text.size());
 }

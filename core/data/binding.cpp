@@ -104,15 +104,19 @@ std::vector<double> fillNumbers(const Argument& argument, const ElementType& ele
             storeNumber(bytes[1].data(), field.dtype, {.real = number.real, .imag = number.imag});
             return fitsIn(number, field.dtype) && (!isInteger(field.dtype) || bytes[0] == bytes[1]);
         };
-        if (element.dtype == DType::Record ? !std::ranges::all_of(element.fields, survives) : !survives({.dtype = element.dtype}))
-            rejectBinding(argument, fmt::format("{} cannot fill an array of {}", excerpt(texts[0]), formatElementType(element)),
+        if (element.dtype == DType::Record ? !std::ranges::all_of(element.fields, survives)
+                                           : !survives({.dtype = element.dtype}))
+            rejectBinding(argument,
+                          fmt::format("{} cannot fill an array of {}", excerpt(texts[0]), formatElementType(element)),
                           "choose another value or dtype, or compute the array with numpy:");
         return {number.real, number.imag};
     }
     const bool takesTwo = contents == Contents::Arange || contents == Contents::Uniform || contents == Contents::Normal;
     if (!takesTwo || (texts.size() != 2 && (contents != Contents::Arange || texts.size() != 1)))
-        rejectBinding(argument, fmt::format("'{}({})' is not a way to fill an array", contentsName(contents), excerpt(argument.fill)),
-                      "write full(value), arange(start, step), uniform(low, high) or normal(mean, deviation)");
+        rejectBinding(
+            argument,
+            fmt::format("'{}({})' is not a way to fill an array", contentsName(contents), excerpt(argument.fill)),
+            "write full(value), arange(start, step), uniform(low, high) or normal(mean, deviation)");
     std::vector<double> numbers{requireNumber(argument, texts[0]).real,
                                 texts.size() == 2 ? requireNumber(argument, texts[1]).real : 1};
     if (!std::isfinite(numbers[1] - numbers[0]) || (contents == Contents::Uniform && numbers[0] >= numbers[1]))
@@ -126,7 +130,8 @@ void readList(const Argument& argument, std::string_view text, std::size_t depth
               std::vector<std::string_view>& values)
 {
     const bool isList = text.starts_with('[') && text.ends_with(']') && depth < kMaxRank;
-    const std::vector<std::string_view> items = isList ? splitAtCommas(text.substr(1, text.size() - 2)) : decltype(items)();
+    const std::vector<std::string_view> items =
+        isList ? splitAtCommas(text.substr(1, text.size() - 2)) : decltype(items)();
     if (isList && depth == shape.size() && values.empty())
         shape.push_back(std::ssize(items));
     if (isList ? depth >= shape.size() || shape[depth] != std::ssize(items) : depth != shape.size())
@@ -177,8 +182,9 @@ BoundArgument bindNested(const Argument& argument, const std::string& folder, Di
     const std::string_view text = trim(argument.value);
     if (argument.isArray) {
         bound.kind = BoundArgument::Kind::Array;
-        bound.buffer =
-            argument.contents == Contents::File ? fileBuffer(argument, folder, warnings) : argument.contents == Contents::List ? listedBuffer(argument) : generatedBuffer(argument);
+        bound.buffer = argument.contents == Contents::File   ? fileBuffer(argument, folder, warnings)
+                       : argument.contents == Contents::List ? listedBuffer(argument)
+                                                             : generatedBuffer(argument);
         bound.buffer.name = argument.shares.empty() ? argument.name : argument.shares;
         bound.buffer.intent = argument.intent;
         bound.layout = applyView(denseLayout(bound.buffer.shape, bound.buffer.order), argument.view);

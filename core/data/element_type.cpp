@@ -21,7 +21,7 @@ DType requireDType(std::string_view name)
         return *dtype;
     throw Error(Fault::Usage, codes::kBadDtype, fmt::format("'{}' is not a dtype", excerpt(name)),
                 "use bool, int8 to int64, uint8 to uint64, float16 to float64, bfloat16, float8_e4m3fn, float8_e5m2, "
-"complex64, complex128, S8 or U8 for strings, or datetime64[s] or timedelta64[s]");
+                "complex64, complex128, S8 or U8 for strings, or datetime64[s] or timedelta64[s]");
 }
 
 /// Takes "MARK number" off the end of `text`, if it is there.
@@ -77,8 +77,9 @@ std::string recordProblem(const ElementType& record)
             std::any_of(field.shape.begin(), field.shape.end(), badExtent))
             return fmt::format("the field '{}' needs a name, a plain dtype and positive extents", excerpt(field.name));
         const std::optional<RecordField> meant = parseMeaning(field.meaning);
-        if (!field.meaning.empty() && (!meant || meant->dtype != field.dtype ||
-                                       (!meant->shape.empty() && (field.shape.empty() || field.shape.back() != meant->shape[0]))))
+        if (!field.meaning.empty() &&
+            (!meant || meant->dtype != field.dtype ||
+             (!meant->shape.empty() && (field.shape.empty() || field.shape.back() != meant->shape[0]))))
             return fmt::format("the field '{}' cannot hold {}", excerpt(field.name), excerpt(field.meaning));
         if (field.offset < end)
             return fmt::format("the field '{}' overlaps the one before it", excerpt(field.name));

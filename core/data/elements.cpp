@@ -61,7 +61,8 @@ std::string timeText(const std::byte* at, const std::string& meaning)
 std::string fieldText(const std::byte*& at, const RecordField& field, std::size_t axis)
 {
     if (!field.meaning.empty() && axis == numpyShapeOf(field).size()) {
-        const std::byte* start = std::exchange(at, at + sizeOf(field.dtype) * (isString(field) ? field.shape.back() : 1));
+        const std::byte* start =
+            std::exchange(at, at + sizeOf(field.dtype) * (isString(field) ? field.shape.back() : 1));
         return isString(field) ? stringText(start, field) : timeText(start, field.meaning);
     }
     if (axis == field.shape.size()) {

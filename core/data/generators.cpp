@@ -147,10 +147,11 @@ void fillField(HostArray& array, const Buffer& buffer, const RecordField& field,
         for (std::int64_t i = begin; i < end; ++i, element.advance()) {
             for (std::int64_t k = 0; k < values; ++k) {
                 const std::int64_t position = element.offset() * values + k;
-                storeNumber(data + i * pitch + field.offset + k * sizeOf(field.dtype), field.dtype,
-                            !buffer.fill.empty() ? filledNumber(buffer, field.dtype, seed, static_cast<std::uint64_t>(position)) : random
-                                ? randomNumber(buffer.contents, field.dtype, seed, static_cast<std::uint64_t>(position))
-                                : Number::ofInteger(buffer.contents == Contents::Ones ? 1 : position));
+                storeNumber(
+                    data + i * pitch + field.offset + k * sizeOf(field.dtype), field.dtype,
+                    !buffer.fill.empty() ? filledNumber(buffer, field.dtype, seed, static_cast<std::uint64_t>(position))
+                    : random ? randomNumber(buffer.contents, field.dtype, seed, static_cast<std::uint64_t>(position))
+                             : Number::ofInteger(buffer.contents == Contents::Ones ? 1 : position));
             }
         }
     });

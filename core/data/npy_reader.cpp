@@ -119,7 +119,9 @@ private:
                    "save numbers instead: numpy.save(file, numpy.asarray(data, dtype=float))");
         const std::optional<RecordField> meant = parseMeaning(code);
         // NumPy writes its own raw bytes as "|V2", and ml_dtypes its bfloat16 as "<V2".
-        const std::optional<DType> dtype = meant ? meant->dtype : descr.text.starts_with("|V") ? std::nullopt : parseDType(code);
+        const std::optional<DType> dtype = meant                          ? meant->dtype
+                                           : descr.text.starts_with("|V") ? std::nullopt
+                                                                          : parseDType(code);
         if (!dtype)
             refuse(fmt::format("the array holds {} of dtype '{}', which kernels cannot take",
                                code.starts_with('f') || code.starts_with('c') ? "extended-precision numbers" : "values",

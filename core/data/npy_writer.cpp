@@ -34,7 +34,8 @@ std::string fieldEntries(std::span<const RecordField> fields, std::size_t depth,
             entries += fmt::format(", ({}, [{}])", name, fieldEntries(fields.first(count), dot + 1, end).substr(2));
         } else {
             const Shape shape = numpyShapeOf(field);
-            entries += fmt::format(", ({}, {}{})", name, plainDescr(field), shape.empty() ? "" : ", " + formatShape(shape));
+            entries +=
+                fmt::format(", ({}, {}{})", name, plainDescr(field), shape.empty() ? "" : ", " + formatShape(shape));
             end += elementCount(field.shape) * sizeOf(field.dtype);
         }
         fields = fields.subspan(count);

@@ -111,7 +111,8 @@ DecodedSource loadSource(const std::string& path)
 void saveSource(const SourceFile& source, const TextFormat& format)
 {
     if (source.path.ends_with(".ipynb"))
-        throw Error(Fault::Usage, codes::kBadNotebook, "a notebook is only read, since saving its code would lose its other cells",
+        throw Error(Fault::Usage, codes::kBadNotebook,
+                    "a notebook is only read, since saving its code would lose its other cells",
                     "save the code under a name that ends in .py, or edit the notebook in Jupyter", source.path);
     writeFileAtomically(source.path, encodeSource(source, format));
 }

@@ -143,7 +143,9 @@ std::vector<Transfer> plannedTransfers(const LaunchPlan& plan)
 void validatePlan(const LaunchPlan& plan)
 {
     for (const Buffer& buffer : plan.buffers) {
-        requireOfPlan(isValidElement(buffer.element) && buffer.contents <= Contents::Full && (buffer.fill.empty() || buffer.fill.size() == 2), "an unknown type");
+        requireOfPlan(isValidElement(buffer.element) && buffer.contents <= Contents::Full &&
+                          (buffer.fill.empty() || buffer.fill.size() == 2),
+                      "an unknown type");
         (void)byteSize(buffer);
     }
     for (const Launch& launch : plan.launches)

@@ -16,7 +16,11 @@
 namespace ks::device {
 std::string inputKey(const Buffer& buffer)
 {
-    Buffer recipe{.element = buffer.element, .shape = buffer.shape, .order = buffer.order, .contents = buffer.contents, .fill = buffer.fill};
+    Buffer recipe{.element = buffer.element,
+                  .shape = buffer.shape,
+                  .order = buffer.order,
+                  .contents = buffer.contents,
+                  .fill = buffer.fill};
     if (buffer.contents == Contents::File) {
         recipe.dataHash = buffer.dataHash;
     } else if (buffer.contents >= Contents::Uniform) {

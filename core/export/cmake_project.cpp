@@ -49,12 +49,13 @@ std::string comparedFields(const TestBuffer& buffer)
     std::string text;
     for (std::size_t i = 0; i < fields.size(); ++i) {
         const DType dtype = fields[i].dtype;
-        appendItem(text, fmt::format("{{{}, {}, {}, '{}', {}, {}, {}}}", fields[i].offset, elementCount(fields[i].shape),
-                                     sizeOf(dtype),
+        appendItem(text, fmt::format("{{{}, {}, {}, '{}', {}, {}, {}}}", fields[i].offset,
+                                     elementCount(fields[i].shape), sizeOf(dtype),
                                      isComplex(dtype) ? 'c'
                                      : isFloat(dtype) ? 'f'
                                                       : 'i',
-                                     buffer.tolerances.at(i).first, buffer.tolerances.at(i).second, traitsOf(dtype).fractionBits));
+                                     buffer.tolerances.at(i).first, buffer.tolerances.at(i).second,
+                                     traitsOf(dtype).fractionBits));
     }
     return text;
 }

@@ -151,8 +151,8 @@ std::string unitText(const Bundle& bundle, const TranslationUnit& unit, const st
 #include <vector>
 {4}
 {5})",
-                       provenance(bundle), fmt::join(flags, " "), stem, bundle.name,
-                       fmt::join(includes, ""), code + launchers);
+                       provenance(bundle), fmt::join(flags, " "), stem, bundle.name, fmt::join(includes, ""),
+                       code + launchers);
 }
 } // namespace
 

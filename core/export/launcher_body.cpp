@@ -165,7 +165,8 @@ private:
             if (abi.passBy == PassBy::Symbol)
                 m_body += fmt::format("    if (const cudaError_t status = cudaMemcpyToSymbolAsync(::{}, {}, {}, 0,\n"
                                       "            cudaMemcpyDeviceToDevice, stream))\n        return status;\n",
-                                      abi.symbol, item.name, elementCount(m_each.launch.arguments[i].layout.shape) * abi.element.size());
+                                      abi.symbol, item.name,
+                                      elementCount(m_each.launch.arguments[i].layout.shape) * abi.element.size());
             else if (abi.passBy == PassBy::Array)
                 line(fmt::format("arguments.array({}, '{}', {});", item.local, layoutLetter(abi.layout), abi.wide));
             else if (abi.passBy == PassBy::Value && abi.element.dtype == DType::Record)

@@ -369,7 +369,7 @@ private:
                     fmt::format(", \"{}\", {}{}{}{}", abi.passBy != PassBy::Array ? 'P' : layoutLetter(abi.layout),
                                 formatShape(each.launch.arguments[i].layout.shape), abi.wide ? ", wide=True" : "",
                                 abi.written ? ", written=True" : "",
- abi.symbol.empty() ? "" : ", symbol=" + pythonString(mangledVariable(abi.symbol)));
+                                abi.symbol.empty() ? "" : ", symbol=" + pythonString(mangledVariable(abi.symbol)));
             }
             parameters += "),\n";
         }

@@ -15,11 +15,13 @@ void describeKernelLaunch(const Translation& translation, Specialisation& result
     result.launch = plan.launches.at(0);
     Entry& entry = result.program.entries.at(result.launch.entry);
     for (std::size_t i = 0; i < entry.parameters.size(); ++i) {
-        if (const PassBy how = entry.parameters[i].passBy; how == PassBy::Rows || how == PassBy::Texture || how == PassBy::Surface)
+        if (const PassBy how = entry.parameters[i].passBy;
+            how == PassBy::Rows || how == PassBy::Texture || how == PassBy::Surface)
             throw Error(Fault::Input, codes::kNotExportable,
                         fmt::format("'{}' is a texture, a surface or a table of pointers, which an export cannot make",
                                     entry.parameters[i].name),
-                        "launch the kernel from your own host code, or let it take a plain pointer", result.program.sourcePath);
+                        "launch the kernel from your own host code, or let it take a plain pointer",
+                        result.program.sourcePath);
         // A float4* or a void* takes whatever the set-up gave it.
         if (entry.parameters[i].passBy == PassBy::Pointer)
             entry.parameters[i].element = plan.buffers.at(result.launch.arguments.at(i).buffer).element;

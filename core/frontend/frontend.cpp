@@ -54,7 +54,8 @@ std::string textOf(const KernelInfo& kernel, const std::string& key)
 
 class CudaFrontend final : public Frontend {
 public:
-    CudaFrontend(const SourceFile& file, const std::map<std::string, std::string>& defines, const std::vector<std::string>& includeFolders)
+    CudaFrontend(const SourceFile& file, const std::map<std::string, std::string>& defines,
+                 const std::vector<std::string>& includeFolders)
         : m_file(file), m_constants(defines), m_outline(cpp::outlineCuda(file, defines, includeFolders))
     {
         for (const Definition& definition : m_outline.definitions) {
@@ -169,7 +170,8 @@ private:
 };
 } // namespace
 
-std::unique_ptr<Frontend> open(const SourceFile& source, const std::map<std::string, std::string>& defines, const std::vector<std::string>& includeFolders)
+std::unique_ptr<Frontend> open(const SourceFile& source, const std::map<std::string, std::string>& defines,
+                               const std::vector<std::string>& includeFolders)
 {
     if (isCudaCpp(source))
         return std::make_unique<CudaFrontend>(source, defines, includeFolders);

@@ -21,7 +21,8 @@ public:
 
 /// The language is told by the extension or, with none, by the text. `source` must outlive the result.
 [[nodiscard]] std::unique_ptr<Frontend> open(const SourceFile& source,
-                                             const std::map<std::string, std::string>& defines, const std::vector<std::string>& includeFolders = {});
+                                             const std::map<std::string, std::string>& defines,
+                                             const std::vector<std::string>& includeFolders = {});
 
 /// The kernel that a name stands for, or null. The name may be an alias, mangled, or an instance such as
 /// "scale<float>".

@@ -77,10 +77,10 @@ enum class Op : std::uint8_t {
     /// A new counted, dense, row-major array with the operands (any integers) as its extents and no contents.
     /// It is freed when the last variable that views it is overwritten or its function returns.
     Allocate,
-    Extent, ///< Of axis `index`, in the array's index type.
-    Stride, ///< Of axis `index`, in elements, in the array's index type.
+    Extent,  ///< Of axis `index`, in the array's index type.
+    Stride,  ///< Of axis `index`, in elements, in the array's index type.
     Address, ///< Of the array's first element, as a uint64. Only its alignment means the same on both devices.
-    Wrap,   ///< a < 0 ? a + b : a, for a signed index a and an extent b of the same type.
+    Wrap,    ///< a < 0 ? a + b : a, for a signed index a and an extent b of the same type.
     Load, ///< a[b, c, ...], one index (any integer) an axis, none wrapped. `text` may be a cache hint ("ca", "cg"...).
     /// Consecutive elements along the last axis from a[b, c, ...], as a tuple of 2, 4, 8 or 16 bytes in all.
     /// That axis has stride 1 and the address is a multiple of the tuple's size. `text` as for Load.

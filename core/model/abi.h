@@ -24,7 +24,7 @@ enum class PassBy : std::uint8_t {
 /// How a texture object reads its array.
 struct Sampler {
     enum class Edge : std::uint8_t { Wrap, Clamp, Mirror, Border }; ///< In the order of the driver's own values.
-    bool fetched = false; ///< By tex1Dfetch, from the array's own memory.
+    bool fetched = false;                                           ///< By tex1Dfetch, from the array's own memory.
     bool interpolates = false;
     bool unitCoordinates = false;
     bool unitValues = false; ///< Integers are read as floats from 0 to 1.

@@ -10,14 +10,13 @@ static_assert(std::ranges::all_of(kDTypes, [](const DTypeTraits& row) { return &
               "kDTypes must list the dtypes in the order of their enumerators");
 
 constexpr std::pair<std::string_view, DType> kDTypeAliases[] = {
-    {"?", DType::Bool},      {"bool_", DType::Bool},    {"boolean", DType::Bool}, {"byte", DType::I8},
-    {"ubyte", DType::U8},    {"short", DType::I16},     {"ushort", DType::U16},   {"intc", DType::I32},
-    {"uintc", DType::U32},   {"int", DType::I64},       {"int_", DType::I64},     {"intp", DType::I64},
-    {"long", DType::I64},    {"longlong", DType::I64},  {"uint", DType::U64},     {"uintp", DType::U64},
-    {"ulong", DType::U64},   {"ulonglong", DType::U64}, {"half", DType::F16},     {"single", DType::F32},
-    {"double", DType::F64},  {"float", DType::F64},     {"csingle", DType::C64},  {"cdouble", DType::C128},
-    {"complex", DType::C128}, {"fp8_e4m3", DType::F8E4M3}, {"float8_e4m3", DType::F8E4M3},
-    {"fp8_e5m2", DType::F8E5M2}};
+    {"?", DType::Bool},       {"bool_", DType::Bool},      {"boolean", DType::Bool},       {"byte", DType::I8},
+    {"ubyte", DType::U8},     {"short", DType::I16},       {"ushort", DType::U16},         {"intc", DType::I32},
+    {"uintc", DType::U32},    {"int", DType::I64},         {"int_", DType::I64},           {"intp", DType::I64},
+    {"long", DType::I64},     {"longlong", DType::I64},    {"uint", DType::U64},           {"uintp", DType::U64},
+    {"ulong", DType::U64},    {"ulonglong", DType::U64},   {"half", DType::F16},           {"single", DType::F32},
+    {"double", DType::F64},   {"float", DType::F64},       {"csingle", DType::C64},        {"cdouble", DType::C128},
+    {"complex", DType::C128}, {"fp8_e4m3", DType::F8E4M3}, {"float8_e4m3", DType::F8E4M3}, {"fp8_e5m2", DType::F8E5M2}};
 } // namespace
 
 const std::vector<DType>& numberTypes()
@@ -107,8 +106,8 @@ std::optional<RecordField> parseMeaning(std::string_view code)
     }
     std::int64_t length = 0;
     const char* end = code.data() + code.size();
-    if ((!code.starts_with('S') && !code.starts_with('U')) || std::from_chars(code.data() + 1, end, length).ptr != end ||
-        length < 1 || length > kLongestString)
+    if ((!code.starts_with('S') && !code.starts_with('U')) ||
+        std::from_chars(code.data() + 1, end, length).ptr != end || length < 1 || length > kLongestString)
         return std::nullopt;
     return RecordField{"_", code[0] == 'S' ? DType::U8 : DType::U32, 0, {length}, code[0] + std::to_string(length)};
 }

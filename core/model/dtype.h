@@ -11,7 +11,26 @@
 namespace ks {
 /// Callers of the library may have stored these numbers, so a new dtype goes at the end. Its row of kDTypes says
 /// everything else about it.
-enum class DType : std::uint8_t { Bool, I8, U8, I16, U16, I32, U32, I64, U64, F16, F32, F64, C64, C128, Record, BF16, F8E4M3, F8E5M2 };
+enum class DType : std::uint8_t {
+    Bool,
+    I8,
+    U8,
+    I16,
+    U16,
+    I32,
+    U32,
+    I64,
+    U64,
+    F16,
+    F32,
+    F64,
+    C64,
+    C128,
+    Record,
+    BF16,
+    F8E4M3,
+    F8E5M2
+};
 
 #ifdef KS_OWN_BUILD // The order of the enumerators means nothing to Kernelsmith itself. Compare by ranksBelow.
 bool operator<(DType, DType) = delete;

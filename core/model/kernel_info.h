@@ -34,10 +34,10 @@ struct Signature {
 
 /// What a body does with an integer, or with the elements of an array of them.
 enum class IntegerRole : std::uint8_t {
-    Length,   ///< It bounds a loop or an index, or nothing more is known.
+    Length,      ///< It bounds a loop or an index, or nothing more is known.
     InnerLength, ///< The same, in code that also indexes a little way ahead.
-    Position, ///< It is an index, or is added to one.
-    Step,     ///< It multiplies an index, as the length of a flat array's rows does.
+    Position,    ///< It is an index, or is added to one.
+    Step,        ///< It multiplies an index, as the length of a flat array's rows does.
 };
 
 /// The guesses come from how the body uses the parameter; they only pre-fill the Arguments panel.
@@ -49,7 +49,7 @@ struct ParameterInfo {
     bool guessedWritten = false;
     std::string defaultValue; ///< Scalar text, if the parameter has a default.
     IntegerRole guessedRole = IntegerRole::Length;
-    Shape guessedShape;       ///< The extents that the code fixes; 0, or none, where any will do.
+    Shape guessedShape;                      ///< The extents that the code fixes; 0, or none, where any will do.
     std::vector<ParameterInfo> guessedItems; ///< Of a tuple.
     bool operator==(const ParameterInfo&) const = default;
 };

@@ -55,7 +55,7 @@ struct Program {
     std::map<std::string, std::string> macros;
     CompileOptions options; ///< With the dialect's and the decorator's defaults filled in.
     std::vector<Entry> entries;
-    Diagnostics failureSites; ///< What to report for each value of KernelStatus::site.
+    Diagnostics failureSites;                ///< What to report for each value of KernelStatus::site.
     std::vector<std::string> missingHeaders; ///< Included, but not found, and so left out.
 
     /// Whether it came from Python through the IR, so that the simulator can run it.

@@ -100,7 +100,7 @@ struct Setup {
     std::optional<double> rtol; ///< Unset: a default that suits the output's dtype.
     std::optional<double> atol;
     double timeoutSeconds = 30;
-    std::string schedule; ///< As core/model/schedule.h spells it; empty to run as written.
+    std::string schedule;                    ///< As core/model/schedule.h spells it; empty to run as written.
     std::vector<std::string> includeFolders; ///< For CUDA C++; a relative one starts at the kernel's folder.
     bool operator==(const Setup&) const = default;
 };

@@ -7,7 +7,8 @@
 
 namespace ks {
 /// Ends the help of a problem that only running the user's program can settle. The window adds a button for that.
-inline constexpr const char* kRecordAdvice = "run the program, which records its kernels (ksmith record -- python PROGRAM)";
+inline constexpr const char* kRecordAdvice =
+    "run the program, which records its kernels (ksmith record -- python PROGRAM)";
 
 /// A hint that the code allows and that copies less than the current one.
 struct HintSuggestion {

@@ -183,6 +183,20 @@ Dim3 findBlock(const KernelFacts& facts)
     return block;
 }
 
+std::optional<Dim3> findExactBlock(const KernelFacts& facts, const Dim3& usual, const Shape& guess)
+{
+    const GridNeed threads = findGrid(facts, {}, guess);
+    const Dim3 tile = tileExtents(facts);
+    if (threads.doubt || threads.grid.volume() == 0 || tile.x != 0)
+        return std::nullopt;
+    Dim3 block = usual;
+    for (int axis = 0; axis < facts.axes(); ++axis) {
+        while (along(threads.grid, axis) % along(block, axis) != 0)
+            --along(block, axis);
+    }
+    return block == usual || doubtBlock(facts, block) ? std::nullopt : std::optional(block);
+}
+
 std::optional<Doubt> doubtBlock(const KernelFacts& facts, const Dim3& block)
 {
     for (int axis = 0; axis < facts.axes(); ++axis) {

@@ -17,12 +17,16 @@ struct GridNeed {
     std::optional<Doubt> doubt; ///< Set unless the grid is proved to cover the work.
     /// The same extents as a rule for other shapes, if each is simply an array's.
     std::vector<CoveredAxis> rule;
+    bool unguarded = false; ///< A thread beyond the work would leave an array.
 };
 /// `guess` is the threads along each axis to fall back on where the kernel does not tell.
 [[nodiscard]] GridNeed findGrid(const KernelFacts& facts, const Dim3& block, const Shape& guess);
 
 /// The usual block, unless a shared tile, or an index that uses threadIdx without blockDim, asks for another.
 [[nodiscard]] Dim3 findBlock(const KernelFacts& facts);
+/// For a kernel with no guard: the largest block within `usual` that divides its work. Nothing if `usual` does, or if
+/// the block matters to the kernel.
+[[nodiscard]] std::optional<Dim3> findExactBlock(const KernelFacts& facts, const Dim3& usual, const Shape& guess);
 /// Set if such an index was written for another block than this.
 [[nodiscard]] std::optional<Doubt> doubtBlock(const KernelFacts& facts, const Dim3& block);
 

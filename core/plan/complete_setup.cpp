@@ -25,7 +25,8 @@ struct StartingSizes {
             lengths += counts && input.guessedRole != IntegerRole::Position ? 1 : 0;
         }
         // With steps, a flat array is taken to have as many axes as there are lengths.
-        const int flatRank = steps == 0 || kernel.kind != KernelKind::Kernel ? 1 : std::clamp(std::min(lengths, steps + 1), 2, 5);
+        const int flatRank =
+            steps == 0 || kernel.kind != KernelKind::Kernel ? 1 : std::clamp(std::min(lengths, steps + 1), 2, 5);
         rank = std::max(rank, flatRank);
         extent = rank == 1 ? 4096 : rank == 2 ? 64 : rank == 3 ? 16 : rank < 6 ? 8 : 2;
         flatLength = elementCount(Shape(flatRank, extent));
@@ -81,28 +82,38 @@ Argument guessArgument(const ParameterInfo& parameter, const KernelInfo& kernel,
     if (!parameter.guessedItems.empty()) {
         for (const ParameterInfo& item : parameter.guessedItems)
             argument.value += data::formatArgument(guessArgument(item, kernel, sizes)) + ", ";
-        return {.name = parameter.name, .isArray = false, .value = "(" + argument.value.substr(0, argument.value.size() - (parameter.guessedItems.size() > 1 ? 2 : 1)) + ")"};
+        return {.name = parameter.name,
+                .isArray = false,
+                .value = "(" +
+                         argument.value.substr(0, argument.value.size() - (parameter.guessedItems.size() > 1 ? 2 : 1)) +
+                         ")"};
     }
     if (!argument.isArray) {
         if (!parameter.defaultValue.empty() && !parameter.guessedElement)
             argument.element.reset();
-        const std::int64_t length = sizeOf(dtype) == 1 ? std::min<std::int64_t>(sizes.extent, 64) : parameter.guessedRole == IntegerRole::InnerLength ? sizes.extent * 3 / 4 : sizes.extent;
+        const std::int64_t length = sizeOf(dtype) == 1 ? std::min<std::int64_t>(sizes.extent, 64)
+                                    : parameter.guessedRole == IntegerRole::InnerLength ? sizes.extent * 3 / 4
+                                                                                        : sizes.extent;
         argument.value = !parameter.defaultValue.empty() ? parameter.defaultValue
-                         : isInteger(dtype)              ? std::to_string(parameter.guessedRole == IntegerRole::Position ? 0 : length)
-                         : dtype == DType::Bool          ? "true"
-                                                         : "2";
+                         : isInteger(dtype)
+                             ? std::to_string(parameter.guessedRole == IntegerRole::Position ? 0 : length)
+                         : dtype == DType::Bool ? "true"
+                                                : "2";
         return argument;
     }
     argument.shape = parameter.guessedRank == 1 ? Shape{sizes.flatLength} : Shape(parameter.guessedRank, sizes.extent);
     for (std::size_t axis = 0; axis < std::min(argument.shape.size(), parameter.guessedShape.size()); ++axis)
         argument.shape[axis] = parameter.guessedShape[axis] > 0 ? parameter.guessedShape[axis] : argument.shape[axis];
-    const bool holdsIntegers = isInteger(dtype) || std::ranges::any_of(argument.element->fields, [](const RecordField& field) { return isInteger(field.dtype); });
+    const bool holdsIntegers =
+        isInteger(dtype) ||
+        std::ranges::any_of(argument.element->fields, [](const RecordField& field) { return isInteger(field.dtype); });
     if (argument.element == randomStateType())
         argument.contents = Contents::RandomStates;
     else if (dtype != DType::Record || !holdsIntegers)
         argument.contents = parameter.guessedWritten && dtype != DType::Record ? Contents::Zeros : Contents::Uniform;
     // Integers are often indices, to which a kernel may still add a little.
-    if (argument.contents == Contents::Uniform && holdsIntegers && sizes.extent < 200 && kernel.kind == KernelKind::Kernel)
+    if (argument.contents == Contents::Uniform && holdsIntegers && sizes.extent < 200 &&
+        kernel.kind == KernelKind::Kernel)
         argument.fill = fmt::format("0,{}", std::max<std::int64_t>(sizes.extent / 2, 1));
     if (kernel.kind != KernelKind::Kernel && !parameter.guessedWritten)
         argument.intent = Intent::In;
@@ -120,8 +131,7 @@ Setup completeSetup(const KernelInfo& kernel, Setup setup)
     for (const ParameterInfo& input : inputs) {
         const auto found = std::find_if(earlier.begin(), earlier.end(),
                                         [&input](const Argument& argument) { return argument.name == input.name; });
-        setup.arguments.push_back(found == earlier.end() ? guessArgument(input, kernel, sizes)
-                                                         : std::move(*found));
+        setup.arguments.push_back(found == earlier.end() ? guessArgument(input, kernel, sizes) : std::move(*found));
         if (found != earlier.end())
             earlier.erase(found);
     }

@@ -109,20 +109,30 @@ std::string indirectProblem(const BoundArgument& argument, const KernelParameter
         return abi.rank == type.rank ? "" : fmt::format("give it an array with {} axes", type.rank);
     }
     if (abi.passBy == PassBy::Rows)
-        return abi.rank > 1 && isDense({{layout.shape.begin() + 1, layout.shape.end()}, {layout.strides.begin() + 1, layout.strides.end()}}, Order::C)
-                   ? "" : "give it an array with a dense row for each pointer, such as float32[4,1024]:zeros";
+        return abi.rank > 1 && isDense({{layout.shape.begin() + 1, layout.shape.end()},
+                                        {layout.strides.begin() + 1, layout.strides.end()}},
+                                       Order::C)
+                   ? ""
+                   : "give it an array with a dense row for each pointer, such as float32[4,1024]:zeros";
     if (!isDense(layout, Order::C))
         return "give it a dense array in row-major order";
     if (abi.passBy == PassBy::Symbol) {
         const std::int64_t room = elementCount(parameter.shape) * type.element.value_or(abi.element).size();
-        return elementCount(layout.shape) * abi.element.size() <= room ? "" : fmt::format("give it at most {} bytes", room);
+        return elementCount(layout.shape) * abi.element.size() <= room ? ""
+                                                                       : fmt::format("give it at most {} bytes", room);
     }
     const int axes = std::max(parameter.rank, 1);
     const DType dtype = abi.element.dtype;
-    abi.sampler.channels = abi.rank == axes + 1 ? static_cast<int>(std::min<std::int64_t>(layout.shape.back(), 5)) : abi.rank == axes ? 1 : 0;
+    abi.sampler.channels = abi.rank == axes + 1 ? static_cast<int>(std::min<std::int64_t>(layout.shape.back(), 5))
+                           : abi.rank == axes   ? 1
+                                                : 0;
     const bool holdsTexels = (isInteger(dtype) && sizeOf(dtype) <= 4) || dtype == DType::F32 || dtype == DType::F16;
-    return holdsTexels && elementCount(layout.shape) > 0 && (abi.sampler.channels == 1 || abi.sampler.channels == 2 || abi.sampler.channels == 4)
-        ? "" : fmt::format("give it float32, float16 or integers of up to 32 bits, with {} axes, and one more of 2 or 4 for channels", axes);
+    return holdsTexels && elementCount(layout.shape) > 0 &&
+                   (abi.sampler.channels == 1 || abi.sampler.channels == 2 || abi.sampler.channels == 4)
+               ? ""
+               : fmt::format("give it float32, float16 or integers of up to 32 bits, with {} axes, and one more of 2 "
+                             "or 4 for channels",
+                             axes);
 }
 } // namespace
 
@@ -139,7 +149,8 @@ Sampler parseSampler(std::string_view text, Sampler sampler)
         else if (word == "scaled" || word == "raw")
             sampler.unitValues = word == "scaled";
         else
-            throw Error(Fault::Usage, codes::kBadArgument, fmt::format("'{}' is not a setting of a texture", data::excerpt(word)),
+            throw Error(Fault::Usage, codes::kBadArgument,
+                        fmt::format("'{}' is not a setting of a texture", data::excerpt(word)),
                         "choose from point or linear; wrap, clamp, mirror or border; texels or normalized for the "
                         "coordinates; and raw or scaled for integers");
     }
@@ -158,7 +169,8 @@ Passing pass(const BoundArgument& argument, const KernelParameter& parameter)
     const Type& type = parameter.type;
     Passing passing{.abi = {.name = parameter.label, .read = parameter.use.mayRead, .written = parameter.use.mayWrite}};
     if (type.pointers > 2) {
-        passing.problem = fmt::format("'{}' is {}, and only two levels of pointers can be passed", parameter.label, parameter.spelling);
+        passing.problem = fmt::format("'{}' is {}, and only two levels of pointers can be passed", parameter.label,
+                                      parameter.spelling);
         passing.help = "pass one flat array, and index it";
         return passing;
     }
@@ -168,16 +180,20 @@ Passing pass(const BoundArgument& argument, const KernelParameter& parameter)
     if (isTexture && argument.kind == ArgumentForm::Scalar && passValue(argument, ElementType{DType::U64}, passing))
         return passing;
     if (parameter.isArray() || type.passBy == PassBy::Symbol) {
-        passing.abi.passBy = type.passBy != PassBy::Value ? type.passBy : type.pointers == 2 ? PassBy::Rows : PassBy::Pointer;
+        passing.abi.passBy = type.passBy != PassBy::Value ? type.passBy
+                             : type.pointers == 2         ? PassBy::Rows
+                                                          : PassBy::Pointer;
         passing.abi.element = argument.buffer.element;
         passing.abi.rank = static_cast<int>(argument.layout.shape.size());
         passing.abi.sampler = parameter.sampler;
         passing.abi.symbol = parameter.symbol;
         if (argument.kind == ArgumentForm::Array && (isTexture || pointerAccepts(type, argument.buffer.element))) {
-            passing.help = passing.abi.passBy == PassBy::Pointer ? "" : indirectProblem(argument, parameter, passing.abi);
+            passing.help =
+                passing.abi.passBy == PassBy::Pointer ? "" : indirectProblem(argument, parameter, passing.abi);
             if (!passing.help.empty())
-                passing.problem = fmt::format("'{}' is {}, but was given {} of shape {}", parameter.label, parameter.spelling,
-                                              describeArgument(argument), formatShape(argument.layout.shape));
+                passing.problem =
+                    fmt::format("'{}' is {}, but was given {} of shape {}", parameter.label, parameter.spelling,
+                                describeArgument(argument), formatShape(argument.layout.shape));
             return passing;
         }
         const std::optional<DType> uniform = type.element ? uniformDType(*type.element) : std::nullopt;

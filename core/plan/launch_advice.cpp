@@ -176,7 +176,14 @@ void chooseGeometry(const Request& request, const KernelFacts& facts, const Shap
                     fmt::format("the block has {} threads, and the kernel's launch_bounds allow {}",
                                 launch.block.volume(), facts.kernel.maxThreads),
                     "make the block smaller, or raise launch_bounds", request.source.path);
-    const GridNeed need = findGrid(facts, launch.block, guess);
+    GridNeed need = findGrid(facts, launch.block, guess);
+    const Geometry& given = request.setup.geometry;
+    if (const std::optional<Dim3> exact = need.unguarded && given.block.empty() && given.grid.empty()
+                                              ? findExactBlock(facts, launch.block, guess)
+                                              : std::nullopt) {
+        launch.block = *exact;
+        need = findGrid(facts, launch.block, guess);
+    }
     const std::size_t earlier = translation.diagnostics.size();
     if (request.setup.geometry.grid.empty()) {
         const Dim3& block = launch.block;

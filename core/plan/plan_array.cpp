@@ -75,18 +75,22 @@ bool isExcluded(const Request& request, const BoundArgument& input)
 {
     const std::vector<ParameterInfo>& parameters = request.kernel.parameters;
     const auto position = std::ranges::find(parameters, input.name, &ParameterInfo::name) - parameters.begin();
-    return input.kind == BoundArgument::Kind::Array && (request.kernel.texts.contains("excluded:" + input.name) ||
-           request.kernel.texts.contains("excluded:" + std::to_string(position)));
+    return input.kind == BoundArgument::Kind::Array &&
+           (request.kernel.texts.contains("excluded:" + input.name) ||
+            request.kernel.texts.contains("excluded:" + std::to_string(position)));
 }
 
 /// That makes the function a gufunc's body, but for returning its result, so it gets a caller that stores that.
-void planWithExcluded(ArrayPlan& plan, const std::vector<const BoundArgument*>& inputs, array::LoopNest nest, Translation& translation)
+void planWithExcluded(ArrayPlan& plan, const std::vector<const BoundArgument*>& inputs, array::LoopNest nest,
+                      Translation& translation)
 {
     const Request& request = plan.request();
     if (request.options.portable)
-        plan.fail(codes::kNotExportable, "a vectorized function with excluded arrays cannot be exported", "write it with @guvectorize");
+        plan.fail(codes::kNotExportable, "a vectorized function with excluded arrays cannot be exported",
+                  "write it with @guvectorize");
     for (const BoundArgument* input : inputs)
-        nest.operands.push_back(plan.input(*input, dtypeOf(*input), nest.shape, isExcluded(request, *input) ? shapeOf(*input).size() : 0));
+        nest.operands.push_back(
+            plan.input(*input, dtypeOf(*input), nest.shape, isExcluded(request, *input) ? shapeOf(*input).size() : 0));
     const std::vector<ir::Type> types = array::gufuncParameters(nest, false);
     const std::optional<DType> declared = request.python().result;
     const int body = plan.specialise(types, declared ? std::optional(ir::Type::scalar(*declared)) : std::nullopt);
@@ -94,10 +98,13 @@ void planWithExcluded(ArrayPlan& plan, const std::vector<const BoundArgument*>& 
         return;
     const ir::Type result = plan.module().functions[body].result;
     if (!result.isScalar())
-        plan.fail(codes::kBadResult, fmt::format("'{}' must return one number", request.kernel.name), "return a number");
+        plan.fail(codes::kBadResult, fmt::format("'{}' must return one number", request.kernel.name),
+                  "return a number");
     nest.operands.push_back(plan.output(resultName(request.kernel), result.dtype, nest.shape));
     nest.operands.back().core = {{1}, {1}};
-    ir::Function caller{.name = request.kernel.name + "_item", .parameterCount = static_cast<int>(nest.operands.size()), .span = request.kernel.span};
+    ir::Function caller{.name = request.kernel.name + "_item",
+                        .parameterCount = static_cast<int>(nest.operands.size()),
+                        .span = request.kernel.span};
     std::vector<ir::Expr> passed;
     for (const ir::Type& type : array::gufuncParameters(nest, false)) {
         passed.push_back(ir::variable(caller, ir::addVariable(caller, nest.operands[passed.size()].name, type)));
@@ -113,9 +120,11 @@ void planWithExcluded(ArrayPlan& plan, const std::vector<const BoundArgument*>& 
     const ir::Expr output = passed.back();
     passed.pop_back();
     const int value = ir::addVariable(caller, "value", result);
-    caller.body = {ir::assign(value, ir::node(ir::Op::Call, result, std::move(passed), body)), ir::store(output, {ir::integer(0)}, ir::variable(caller, value))};
+    caller.body = {ir::assign(value, ir::node(ir::Op::Call, result, std::move(passed), body)),
+                   ir::store(output, {ir::integer(0)}, ir::variable(caller, value))};
     plan.module().functions.push_back(std::move(caller));
-    plan.add(array::lowerGufunc(plan.module(), static_cast<int>(plan.module().functions.size()) - 1, nest, symbols, plan.options()));
+    plan.add(array::lowerGufunc(plan.module(), static_cast<int>(plan.module().functions.size()) - 1, nest, symbols,
+                                plan.options()));
     plan.finish();
 }
 

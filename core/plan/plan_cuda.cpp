@@ -20,7 +20,7 @@ struct CudaCandidate {
     std::vector<cpp::KernelParameter> parameters;
     std::vector<BoundArgument> arguments;
     std::vector<cpp::Passing> passings;
-    std::optional<cpp::FileLaunch> launch; ///< The file's own launch of this instance.
+    std::optional<cpp::FileLaunch> launch;      ///< The file's own launch of this instance.
     std::vector<cpp::KernelParameter> unfilled; ///< Constant memory that has no argument.
 
     [[nodiscard]] bool fits() const
@@ -45,7 +45,8 @@ public:
                 throw Error(Fault::Usage, codes::kBadDefine, fmt::format("'{}={}' cannot be a macro", name, value),
                             "give a C++ name, and a value on one line");
         }
-        cpp::PreprocessOptions options{.includeFolders = request.setup.includeFolders, .arch = request.setup.options.arch};
+        cpp::PreprocessOptions options{.includeFolders = request.setup.includeFolders,
+                                       .arch = request.setup.options.arch};
         if (m_text.embedded)
             readCupyOptions(options);
         options.defines = m_program.macros;
@@ -148,7 +149,8 @@ private:
         abi.sampler = cpp::parseSampler(text, abi.sampler);
         if (text.empty() && !abi.sampler.fetched)
             report(Severity::Note, codes::kGuessedArguments, parameter.name,
-                   fmt::format("the texture '{}' is assumed to be read as {}", parameter.label, cpp::formatSampler(abi.sampler)),
+                   fmt::format("the texture '{}' is assumed to be read as {}", parameter.label,
+                               cpp::formatSampler(abi.sampler)),
                    "to change that, end its value with, say, :sampler=linear,wrap,normalized");
     }
 
@@ -156,7 +158,8 @@ private:
     {
         for (const cpp::KernelParameter& variable : chosen.unfilled)
             report(Severity::Warning, codes::kUnfilledConstant, variable.name,
-                   fmt::format("the kernel reads '{}' from constant memory, and nothing fills it, so it holds zeros", variable.label),
+                   fmt::format("the kernel reads '{}' from constant memory, and nothing fills it, so it holds zeros",
+                               variable.label),
                    "give it as an argument of that name");
         const cpp::Unit& unit = m_file->unit();
         for (const cpp::ForeignInclude& include : unit.foreignIncludes) {
@@ -166,22 +169,29 @@ private:
         }
         if (!m_program.missingHeaders.empty())
             report(Severity::Warning, codes::kMissingHeader, nullptr,
-                   fmt::format("these headers were not found, and are left out: {}", fmt::join(m_program.missingHeaders, ", ")),
+                   fmt::format("these headers were not found, and are left out: {}",
+                               fmt::join(m_program.missingHeaders, ", ")),
                    "if the kernel needs them, add their folder to the include folders (-I)");
         if (!unit.searchedHeaders.empty())
             report(Severity::Note, codes::kFoundHeader, nullptr,
-                   fmt::format("these headers were found by searching the project: {}", fmt::join(unit.searchedHeaders, ", ")),
+                   fmt::format("these headers were found by searching the project: {}",
+                               fmt::join(unit.searchedHeaders, ", ")),
                    "if others are meant, add their folder to the include folders (-I)");
     }
 
     /// The dtype of the first argument whose parameter is a T or a T*.
-    [[nodiscard]] std::string deduce(const cpp::Declaration& kernel, const std::string& name, const std::string& launched) const
+    [[nodiscard]] std::string deduce(const cpp::Declaration& kernel, const std::string& name,
+                                     const std::string& launched) const
     {
         const std::optional<ElementType> usual = m_file->types().read(cpp::tokenize(launched)).type.element;
         const std::vector<cpp::FileLaunch> launches = m_file->launches(kernel);
-        const bool isTorchs = launched.starts_with("at::") || (m_file->usesTorch() && (name == "scalar_t" || std::ranges::any_of(launches, &cpp::FileLaunch::dispatches)));
+        const bool isTorchs = launched.starts_with("at::") ||
+                              (m_file->usesTorch() &&
+                               (name == "scalar_t" || std::ranges::any_of(launches, &cpp::FileLaunch::dispatches)));
         const auto spellingOf = [isTorchs](DType dtype) -> std::string {
-            return isTorchs && dtype == DType::F16 ? "at::Half" : isTorchs && dtype == DType::BF16 ? "at::BFloat16" : cpp::cppSpelling(dtype);
+            return isTorchs && dtype == DType::F16    ? "at::Half"
+                   : isTorchs && dtype == DType::BF16 ? "at::BFloat16"
+                                                      : cpp::cppSpelling(dtype);
         };
         std::string fromBareScalar;
         for (const cpp::KernelParameter& parameter : m_file->parameters(kernel)) {
@@ -193,7 +203,8 @@ private:
                 cpp::uniformDType(*usual) == cpp::uniformDType(argument.buffer.element))
                 return launched;
             if (argument.kind == BoundArgument::Kind::Array)
-                return spellingOf(argument.buffer.element.dtype) + (parameter.isArray() || argument.buffer.element.dtype == DType::Record ? "" : "*");
+                return spellingOf(argument.buffer.element.dtype) +
+                       (parameter.isArray() || argument.buffer.element.dtype == DType::Record ? "" : "*");
             if (!argument.bare)
                 return spellingOf(argument.scalar.element.dtype);
             fromBareScalar =
@@ -203,20 +214,25 @@ private:
     }
 
     /// The first of the file's launches whose numbers do not differ from those of `values`.
-    [[nodiscard]] std::optional<cpp::FileLaunch> matchingLaunch(const cpp::Declaration& kernel, const std::vector<std::string>& values) const
+    [[nodiscard]] std::optional<cpp::FileLaunch> matchingLaunch(const cpp::Declaration& kernel,
+                                                                const std::vector<std::string>& values) const
     {
-        const auto numberOf = [this](const std::string& text) { return cpp::evaluate(cpp::tokenize(text), m_file->types().constants()); };
+        const auto numberOf = [this](const std::string& text) {
+            return cpp::evaluate(cpp::tokenize(text), m_file->types().constants());
+        };
         for (const cpp::FileLaunch& launch : m_file->launches(kernel)) {
             bool differs = false;
             for (std::size_t index = 0; index < std::min(values.size(), launch.templateValues.size()); ++index)
-                differs = differs || (numberOf(values[index]) && numberOf(values[index]) != numberOf(launch.templateValues[index]));
+                differs = differs || (numberOf(values[index]) &&
+                                      numberOf(values[index]) != numberOf(launch.templateValues[index]));
             if (!differs)
                 return launch;
         }
         return std::nullopt;
     }
 
-    [[nodiscard]] std::string launchedValue(const cpp::Declaration& kernel, const std::vector<std::string>& values, std::size_t index) const
+    [[nodiscard]] std::string launchedValue(const cpp::Declaration& kernel, const std::vector<std::string>& values,
+                                            std::size_t index) const
     {
         std::optional<cpp::FileLaunch> launch = matchingLaunch(kernel, values);
         launch = launch ? launch : matchingLaunch(kernel, {});
@@ -225,7 +241,8 @@ private:
 
     /// A template's argument comes from the kernel's name, else a define, else the arguments' dtypes, else its default,
     /// else the file's own launches.
-    [[nodiscard]] std::vector<std::string> instantiate(const cpp::Declaration& kernel, std::map<std::string, cpp::Type>& bound) const
+    [[nodiscard]] std::vector<std::string> instantiate(const cpp::Declaration& kernel,
+                                                       std::map<std::string, cpp::Type>& bound) const
     {
         const cpp::Tokens asked = cpp::tokenize(cpp::plainKernelName(m_request.setup.kernel));
         const std::vector<cpp::TokenView> given =
@@ -246,13 +263,18 @@ private:
             if (value.empty() && parameter.isType)
                 value = deduce(kernel, parameter.name, launched);
             // The compiler works out a default that is more than a name or a number, and all that follow it.
-            const auto isEarlier = [&](const cpp::Token& word) { return std::ranges::count(parameters, word.text, &cpp::TemplateParameter::name) > 0; };
-            if (const cpp::Tokens fallback = cpp::tokenize(parameter.fallback); value.empty() && launched.empty() && fallback.size() > 1 && std::ranges::any_of(fallback, isEarlier)) {
+            const auto isEarlier = [&](const cpp::Token& word) {
+                return std::ranges::count(parameters, word.text, &cpp::TemplateParameter::name) > 0;
+            };
+            if (const cpp::Tokens fallback = cpp::tokenize(parameter.fallback);
+                value.empty() && launched.empty() && fallback.size() > 1 && std::ranges::any_of(fallback, isEarlier)) {
                 values.resize(index);
                 break;
             }
             if (value.empty())
-                value = parameter.fallback.empty() || std::ranges::any_of(cpp::tokenize(parameter.fallback), isEarlier) ? launched : "";
+                value = parameter.fallback.empty() || std::ranges::any_of(cpp::tokenize(parameter.fallback), isEarlier)
+                            ? launched
+                            : "";
             if (value.empty())
                 value = parameter.fallback;
             for (std::size_t earlier = 0; earlier < index; ++earlier)
@@ -281,9 +303,14 @@ private:
             return argument;
         argument.kind = BoundArgument::Kind::Array;
         argument.layout = denseLayout({1}, Order::C);
-        argument.buffer = {.name = argument.name, .element = passing.abi.element, .shape = {1}, .intent = Intent::In, .contents = Contents::File,
-                           .data = std::make_shared<HostArray>(HostArray{passing.abi.element, {1}, Order::C, passing.value}),
-                           .dataHash = contentHash({reinterpret_cast<const char*>(passing.value.data()), passing.value.size()})};
+        argument.buffer = {
+            .name = argument.name,
+            .element = passing.abi.element,
+            .shape = {1},
+            .intent = Intent::In,
+            .contents = Contents::File,
+            .data = std::make_shared<HostArray>(HostArray{passing.abi.element, {1}, Order::C, passing.value}),
+            .dataHash = contentHash({reinterpret_cast<const char*>(passing.value.data()), passing.value.size()})};
         return argument;
     }
 
@@ -291,10 +318,12 @@ private:
     {
         std::map<std::string, cpp::Type> bound;
         const std::vector<std::string> values = instantiate(kernel, bound);
-        CudaCandidate candidate{&kernel, cpp::qualifiedName(kernel) + (values.empty() ? "" : fmt::format("<{}>", fmt::join(values, ", ")))};
+        CudaCandidate candidate{&kernel, cpp::qualifiedName(kernel) +
+                                             (values.empty() ? "" : fmt::format("<{}>", fmt::join(values, ", ")))};
         candidate.launch = matchingLaunch(kernel, values);
         for (const cpp::KernelParameter& parameter : m_file->parameters(kernel, bound)) {
-            if (!parameter.symbol.empty() && std::ranges::count(m_request.arguments, parameter.label, &BoundArgument::name) == 0) {
+            if (!parameter.symbol.empty() &&
+                std::ranges::count(m_request.arguments, parameter.label, &BoundArgument::name) == 0) {
                 candidate.unfilled.push_back(parameter);
                 continue;
             }
@@ -303,7 +332,8 @@ private:
             candidate.arguments.push_back(parameter.symbol.empty() ? argument : asConstant(argument, parameter));
             candidate.passings.push_back(cpp::pass(candidate.arguments.back(), parameter));
         }
-        if (m_file->isOverloaded(kernel) && !kernel.templateParameters && std::ranges::none_of(candidate.parameters, &cpp::KernelParameter::isUnpacked))
+        if (m_file->isOverloaded(kernel) && !kernel.templateParameters &&
+            std::ranges::none_of(candidate.parameters, &cpp::KernelParameter::isUnpacked))
             candidate.expression =
                 fmt::format("static_cast<void (*){}>({})",
                             m_file->displayName(kernel).substr(candidate.expression.size()), candidate.expression);
@@ -423,12 +453,15 @@ private:
     void placeThreads(const CudaCandidate& chosen, const Shape& guess, Launch& launch)
     {
         const Setup setup = withFilesLaunch(chosen);
-        const Request request{m_request.source, setup, m_request.kernel, m_request.arguments, m_request.options, m_request.file, m_request.code, m_request.schedule};
+        const Request request{m_request.source,  setup,          m_request.kernel, m_request.arguments,
+                              m_request.options, m_request.file, m_request.code,   m_request.schedule};
         const bool isPlain = std::ranges::none_of(chosen.parameters, [](const cpp::KernelParameter& each) {
-            return each.isUnpacked() || each.type.pointers > 1 || (each.type.passBy != PassBy::Value && each.shape.size() != 1);
+            return each.isUnpacked() || each.type.pointers > 1 ||
+                   (each.type.passBy != PassBy::Value && each.shape.size() != 1);
         });
         const std::optional<ir::Module> sketch =
-            isPlain ? cpp::sketchKernel(*m_file, *chosen.kernel, chosen.parameters, templateValues(chosen)) : std::nullopt;
+            isPlain ? cpp::sketchKernel(*m_file, *chosen.kernel, chosen.parameters, templateValues(chosen))
+                    : std::nullopt;
         if (!sketch) {
             resolveGeometry(request, guess, launch);
             if (setup.geometry.grid.empty())

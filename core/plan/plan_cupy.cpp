@@ -336,8 +336,10 @@ public:
             if (m_code.mentions("_J"))
                 nest.operands.insert(nest.operands.end() - 1, positionOperand("_J", nest.shape, folded));
             fold.finish = writeFinish(output);
-            if (m_code.definition().identity.empty() && elementCount(m_inputShape) == 0 && elementCount(m_outputShape) > 0)
-                m_plan.fail(codes::kEmptyReduction, "there are no elements to reduce, and the kernel has no identity", "give it one, which is then the result");
+            if (m_code.definition().identity.empty() && elementCount(m_inputShape) == 0 &&
+                elementCount(m_outputShape) > 0)
+                m_plan.fail(codes::kEmptyReduction, "there are no elements to reduce, and the kernel has no identity",
+                            "give it one, which is then the result");
             if (usesSizes())
                 fold.sizes = {sizeOperand("in_size", m_inputShape), sizeOperand("out_size", m_outputShape)};
             if (m_plan.request().options.portable) {
@@ -351,14 +353,19 @@ public:
     }
 
 private:
-    [[nodiscard]] std::span<const CupyParameter> outputs() const { return std::span(m_call.parameters).subspan(m_inputs); }
+    [[nodiscard]] std::span<const CupyParameter> outputs() const
+    {
+        return std::span(m_call.parameters).subspan(m_inputs);
+    }
 
     void checkDefinition()
     {
         if (outputs().empty() || std::ranges::any_of(m_call.parameters, &CupyParameter::raw))
-            m_plan.fail(codes::kBadSignature, "a ReductionKernel needs an output, and can have no raw parameters", "write it as a RawKernel");
+            m_plan.fail(codes::kBadSignature, "a ReductionKernel needs an output, and can have no raw parameters",
+                        "write it as a RawKernel");
         if (outputs().size() > 1 && m_plan.request().options.portable)
-            m_plan.fail(codes::kNotExportable, "a ReductionKernel with several outputs cannot be exported", "use a kernel for each output");
+            m_plan.fail(codes::kNotExportable, "a ReductionKernel with several outputs cannot be exported",
+                        "use a kernel for each output");
         if (!m_plan.request().setup.initial.empty())
             m_plan.remark(Severity::Warning, codes::kBadInitial, "a ReductionKernel starts from its own identity",
                           "leave the initial value out");
@@ -367,7 +374,8 @@ private:
     /// The kernels carry a total as bits, so a struct serves as well as a number.
     void declareTotalType()
     {
-        std::string type = m_code.definition().reduceType.empty() ? outputs()[0].typeName : m_code.definition().reduceType;
+        std::string type =
+            m_code.definition().reduceType.empty() ? outputs()[0].typeName : m_code.definition().reduceType;
         std::optional<DType> dtype = type == "int" ? DType::I32 : type == "float" ? DType::F32 : parseDType(type);
         for (const CupyParameter& parameter : m_call.parameters)
             dtype = parameter.typeName == type ? parameter.dtype : dtype;
@@ -459,7 +467,8 @@ __device__ __forceinline__ To cupy_carry(From from)
         const int function = openWithSizes(name, {{"a", m_total}}, ir::Type::scalar(output.dtype));
         declareTotal("a");
         for (const CupyParameter& each : outputs())
-            m_code.line(fmt::format("    {}{} {}{{}};", &each == &output ? "" : "[[maybe_unused]] ", CupyCode::userType(each.dtype), each.name));
+            m_code.line(fmt::format("    {}{} {}{{}};", &each == &output ? "" : "[[maybe_unused]] ",
+                                    CupyCode::userType(each.dtype), each.name));
         m_code.userText(&CupyDefinition::postMapExpr);
         m_code.line(fmt::format("    ; return {};\n}}", CupyCode::toKernel(output.name, output.dtype)));
         return function;

@@ -39,7 +39,8 @@ std::string mismatch(const BoundArgument& argument, const DeclaredType& declared
         return fmt::format("'{}' is not an array", argument.name);
     // Numba checks nothing here, so its users get away with the other sign.
     const DType given = argument.buffer.element.dtype;
-    if (argument.buffer.element != declared.element && !(isInteger(given) && unsignedType(given) == unsignedType(declared.element.dtype) && anySign))
+    if (argument.buffer.element != declared.element &&
+        !(isInteger(given) && unsignedType(given) == unsignedType(declared.element.dtype) && anySign))
         return fmt::format("'{}' holds {}, not the declared {}", argument.name,
                            dtypeName(argument.buffer.element.dtype), dtypeName(declared.element.dtype));
     if (std::ssize(argument.layout.shape) != std::max(declared.rank, 0))
@@ -210,9 +211,15 @@ void planKernel(const Request& request, Translation& translation)
     for (std::size_t i = 0; i < arguments.size(); ++i) {
         types.parameters.push_back(
             binder.bind(*arguments[i], signature != nullptr ? &signature->parameters[i] : nullptr));
-        if (const ir::Type& type = types.parameters.back(); type.isArray() && type.dtype != arguments[i]->buffer.element.dtype)
-            translation.diagnostics.push_back({.severity = Severity::Warning, .code = codes::kSignatureMismatch, .file = request.source.path, .span = request.kernel.span,
-                 .message = fmt::format("'{}' holds {}, and its bits are read as the declared {}", arguments[i]->name, dtypeName(arguments[i]->buffer.element.dtype), dtypeName(type.dtype)),
+        if (const ir::Type& type = types.parameters.back();
+            type.isArray() && type.dtype != arguments[i]->buffer.element.dtype)
+            translation.diagnostics.push_back(
+                {.severity = Severity::Warning,
+                 .code = codes::kSignatureMismatch,
+                 .file = request.source.path,
+                 .span = request.kernel.span,
+                 .message = fmt::format("'{}' holds {}, and its bits are read as the declared {}", arguments[i]->name,
+                                        dtypeName(arguments[i]->buffer.element.dtype), dtypeName(type.dtype)),
                  .help = "change the argument or the signature"});
         translation.signature += (i == 0 ? "" : ", ") + ir::typeName(types.parameters.back());
     }

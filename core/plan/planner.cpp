@@ -47,13 +47,16 @@ Shape evaluateExtents(frontend::Frontend& file, std::string_view text, std::stri
 {
     Shape extents;
     for (const std::string_view part : data::splitAtCommas(text)) {
-        if (const std::optional<std::int64_t> extent = plainInteger(part) ? plainInteger(part) : file.evaluateInteger(part)) {
+        if (const std::optional<std::int64_t> extent =
+                plainInteger(part) ? plainInteger(part) : file.evaluateInteger(part)) {
             extents.push_back(*extent);
             continue;
         }
         const std::string tuple = file.constantText(part).value_or("");
-        const std::vector<std::string_view> items = data::splitAtCommas(std::string_view(tuple).substr(tuple.empty() ? 0 : 1, tuple.size() - 2));
-        if (!tuple.starts_with('(') || !std::ranges::all_of(items, [](std::string_view item) { return plainInteger(item).has_value(); }))
+        const std::vector<std::string_view> items =
+            data::splitAtCommas(std::string_view(tuple).substr(tuple.empty() ? 0 : 1, tuple.size() - 2));
+        if (!tuple.starts_with('(') ||
+            !std::ranges::all_of(items, [](std::string_view item) { return plainInteger(item).has_value(); }))
             throw Error(Fault::Usage, codes::kBadGeometry,
                         fmt::format("{}'s extent '{}' is neither an integer nor a constant of the file", subject, part),
                         "write numbers, constants or a tuple's name, as in 16,16 or TILE,TILE or SHAPE");

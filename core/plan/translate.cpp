@@ -59,7 +59,8 @@ void offerToRecord(Diagnostics& diagnostics, const SourceFile& source)
     for (Diagnostic& found : diagnostics) {
         const bool hidden = found.code == codes::kNoKernel && source.path.ends_with(".py") &&
                             mentions(source.text, {"__global__", "cuda.grid", "cuda.threadIdx"});
-        if (found.severity != Severity::Error || (!hidden && found.code != codes::kNotConstant && !mentions(found.message, {"only running", "when the file runs"})))
+        if (found.severity != Severity::Error || (!hidden && found.code != codes::kNotConstant &&
+                                                  !mentions(found.message, {"only running", "when the file runs"})))
             continue;
         if (hidden)
             found.message = "no kernel can be found without running the file: its own decorators or helpers make them";

@@ -44,7 +44,10 @@ std::vector<StoredArgument> toStored(const std::vector<Argument>& arguments)
                               .view = argument.view,
                               .hint = argument.intent,
                               .shares = argument.shares,
-                              .numpy = argument.expression, .fill = argument.fill, .namedShape = argument.namedShape, .sampler = argument.sampler};
+                              .numpy = argument.expression,
+                              .fill = argument.fill,
+                              .namedShape = argument.namedShape,
+                              .sampler = argument.sampler};
         if (argument.element) {
             stored.dtype = dtypeName(argument.element->dtype);
             stored.fields = argument.element->fields;
@@ -81,7 +84,10 @@ std::vector<Argument> fromStored(const std::vector<StoredArgument>& stored)
                              .view = item.view,
                              .intent = item.hint,
                              .shares = item.shares,
-                             .expression = item.numpy, .fill = item.fill, .namedShape = item.namedShape, .sampler = item.sampler});
+                             .expression = item.numpy,
+                             .fill = item.fill,
+                             .namedShape = item.namedShape,
+                             .sampler = item.sampler});
     }
     return arguments;
 }

@@ -8,9 +8,9 @@
 namespace ks::store {
 template <>
 struct JsonNames<DType> {
-    static constexpr std::array kNames{"bool",    "int8",    "uint8",     "int16",      "uint16",
-                                       "int32",   "uint32",  "int64",     "uint64",     "float16",
-                                       "float32", "float64", "complex64", "complex128", "record", "bfloat16", "float8_e4m3fn", "float8_e5m2"};
+    static constexpr std::array kNames{"bool",      "int8",       "uint8",  "int16",    "uint16",        "int32",
+                                       "uint32",    "int64",      "uint64", "float16",  "float32",       "float64",
+                                       "complex64", "complex128", "record", "bfloat16", "float8_e4m3fn", "float8_e5m2"};
 };
 template <>
 struct JsonNames<Order> {
@@ -22,7 +22,8 @@ struct JsonNames<Intent> {
 };
 template <>
 struct JsonNames<Contents> {
-    static constexpr std::array kNames{"zeros", "ones", "arange", "uniform", "normal", "states", "file", "full", "list"};
+    static constexpr std::array kNames{"zeros",  "ones", "arange", "uniform", "normal",
+                                       "states", "file", "full",   "list"};
 };
 
 template <>

@@ -51,10 +51,15 @@ JsonIn parseSetupJson(std::string_view bytes, const std::string& name)
 bool needsVersion2(const Setup& setup)
 {
     const auto isNew = [](const RecordField& field) { return isStorageFloat(field.dtype) || !field.meaning.empty(); };
-    return !setup.schedule.empty() || !setup.includeFolders.empty() || std::ranges::any_of(setup.arguments, [&](const Argument& each) {
-        return !(each.shares + each.expression + each.fill + each.namedShape + each.sampler).empty() ||
-               (each.element && (isStorageFloat(each.element->dtype) || std::ranges::any_of(each.element->fields, isNew)));
-    }) || std::ranges::any_of(setup.expectations, [](const Expectation& each) { return !each.expression.empty(); });
+    return !setup.schedule.empty() || !setup.includeFolders.empty() ||
+           std::ranges::any_of(
+               setup.arguments,
+               [&](const Argument& each) {
+                   return !(each.shares + each.expression + each.fill + each.namedShape + each.sampler).empty() ||
+                          (each.element &&
+                           (isStorageFloat(each.element->dtype) || std::ranges::any_of(each.element->fields, isNew)));
+               }) ||
+           std::ranges::any_of(setup.expectations, [](const Expectation& each) { return !each.expression.empty(); });
 }
 
 /// Takes the version out of the document, after checking it.

@@ -47,18 +47,20 @@ private slots:
         QTest::addColumn<QString>("arguments"); // The last is the one to look at.
         QTest::addColumn<QString>("block");
         QTest::addColumn<QString>("expected");
-        const auto row = [](const char* name, const char* kernel, const char* arguments, const char* block, const char* expected) {
-            QTest::newRow(name) << kernel << arguments << block << expected;
-        };
-        row("constant memory", "smooth", "taps=float32:[1,10,100] gain=2 x=float32:[1,2,3,4] n=4 y=float32[2]:zeros", "4", "642 864");
+        const auto row = [](const char* name, const char* kernel, const char* arguments, const char* block,
+                            const char* expected) { QTest::newRow(name) << kernel << arguments << block << expected; };
+        row("constant memory", "smooth", "taps=float32:[1,10,100] gain=2 x=float32:[1,2,3,4] n=4 y=float32[2]:zeros",
+            "4", "642 864");
         row("accessor", "negate", "x=float32:[[1,2],[3,4]] y=float32[2,2]:zeros", "2,2", "-1 -2 -3 -4");
         row("strided half", "negate", "x=float16[2,2]:arange(1):view=.T y=float16[2,2]:zeros", "2,2", "-1 -3 -2 -4");
         row("bfloat16", "negate", "x=bfloat16:[[1.5,2]] y=bfloat16[1,2]:zeros", "2,2", "-1.5 -2");
-        row("struct of pointers", "trace", "m.width=2 m.height=2 m.values=float32:[1,2,3,4] scale=(3,) y=float32[1]:zeros", "1", "15");
+        row("struct of pointers", "trace",
+            "m.width=2 m.height=2 m.values=float32:[1,2,3,4] scale=(3,) y=float32[1]:zeros", "1", "15");
         row("rows", "last_of_rows", "rows=float32:[[1,2],[3,4],[5,6]] y=float32[3]:zeros", "3", "2 4 6");
         row("fetched texture", "fetch", "table=int32:[7,8,9] y=int32[3]:zeros", "3", "9 8 7");
         row("nearest texel", "sample", "image=float32[1,2,2]:arange(0,10) y=float32[1]:zeros", "1", "30");
-        row("between texels", "sample", "image=float32[1,2,2]:arange(0,10):sampler=linear y=float32[1]:zeros", "1", "20");
+        row("between texels", "sample", "image=float32[1,2,2]:arange(0,10):sampler=linear y=float32[1]:zeros", "1",
+            "20");
         row("surface", "bump", "image=float32:[[1,2],[3,4]]", "1", "1 2 3 14");
         row("the file's launch", "fill", "y=int32[8]:zeros", "", "8 8 8 8 8 8 8 8");
     }
@@ -88,7 +90,8 @@ private slots:
         KS_VERIFY_WORKED(report);
         const std::vector<Buffer>& buffers = translation.plan.buffers;
         const std::string name = arguments.section(' ', -1).section('=', 0, 0).toStdString();
-        const HostArray result = m_engine.fetch(static_cast<int>(std::ranges::find(buffers, name, &Buffer::name) - buffers.begin()), Stage::After);
+        const HostArray result = m_engine.fetch(
+            static_cast<int>(std::ranges::find(buffers, name, &Buffer::name) - buffers.begin()), Stage::After);
         QStringList values;
         for (std::int64_t i = 0; i < elementCount(result.shape); ++i)
             values << QString::fromStdString(data::elementText(result, i));
@@ -110,7 +113,8 @@ private slots:
         const api::Translation unfilled = ofExtension("smooth", "gain=1" + rest, "4");
         KS_VERIFY_WORKED(unfilled);
         KS_VERIFY_CONTAINS(allText(unfilled.diagnostics), "reads 'taps' from constant memory");
-        KS_VERIFY_CONTAINS(allText(ofExtension("smooth", "taps=float32[4]:ones" + rest, "4").diagnostics), "at most 12 bytes");
+        KS_VERIFY_CONTAINS(allText(ofExtension("smooth", "taps=float32[4]:ones" + rest, "4").diagnostics),
+                           "at most 12 bytes");
     }
 
     void headersAreFoundInTheProject()
@@ -127,8 +131,9 @@ private slots:
     {
         write("built/odd place/tile.h", "#define TILE WIDTH\n");
         write("built/build/includes.rsp", "-I\"../odd place\"");
-        write("built/build/compile_commands.json",
-              R"json([{"directory": ".", "file": "../k.cu", "command": "nvcc -D WIDTH=3 $(touch ran) --options-file includes.rsp"}])json");
+        write(
+            "built/build/compile_commands.json",
+            R"json([{"directory": ".", "file": "../k.cu", "command": "nvcc -D WIDTH=3 $(touch ran) --options-file includes.rsp"}])json");
         const Program program = programOf(write("built/k.cu", kTileUser));
         QCOMPARE(program.headers.size(), 1);
         KS_COMPARE_TEXT(program.macros.at("WIDTH"), "3");
@@ -140,19 +145,23 @@ private slots:
             QSKIP("there is no NVRTC");
         const auto errors = [this](const std::string& text) {
             const SourceFile source{write("lone/k.cu", text), text};
-            return allText(m_engine.compile(api::translate(source, setupOf("k", {"y=int32[1]:zeros"})), {"sm_80"}).diagnostics);
+            return allText(
+                m_engine.compile(api::translate(source, setupOf("k", {"y=int32[1]:zeros"})), {"sm_80"}).diagnostics);
         };
         KS_VERIFY_CONTAINS(errors(kTileUser), "it may come from tile.h, which was not found");
         write("lone/bad.cuh", "\n__device__ int f() { return missing; }\n");
         KS_VERIFY_CONTAINS(errors("#include \"bad.cuh\"\n__global__ void k(int* y) { *y = f(); }"), "bad.cuh:2:");
-        KS_VERIFY_CONTAINS(errors("__global__ void c() {}\n__global__ void k(int* y) { c<<<1, 1>>>(); }"), "child launches are not supported");
-        KS_VERIFY_CONTAINS(errors("#include <thrust/sort.h>\n__global__ void k(int* y) { thrust::sort(y, y + 1); }"), "Thrust's algorithms");
+        KS_VERIFY_CONTAINS(errors("__global__ void c() {}\n__global__ void k(int* y) { c<<<1, 1>>>(); }"),
+                           "child launches are not supported");
+        KS_VERIFY_CONTAINS(errors("#include <thrust/sort.h>\n__global__ void k(int* y) { thrust::sort(y, y + 1); }"),
+                           "Thrust's algorithms");
     }
 
     void oneMacroMayDefineAKernelAndItsHostCode()
     {
-        const Program program = programOf(write("macro.cu", "#define BOTH(n) __global__ void n(int* y) { *y = 1; } \\\n"
-                                                            "  void n##_host(at::Tensor t) { n<<<1, 1>>>(0); }\nBOTH(k)\n"));
+        const Program program =
+            programOf(write("macro.cu", "#define BOTH(n) __global__ void n(int* y) { *y = 1; } \\\n"
+                                        "  void n##_host(at::Tensor t) { n<<<1, 1>>>(0); }\nBOTH(k)\n"));
         KS_VERIFY_CONTAINS(program.cuda, "__global__ void k(");
         QVERIFY(program.cuda.find("BOTH(k)") == std::string::npos && program.cuda.find("k_host") == std::string::npos);
     }

@@ -67,10 +67,12 @@ private slots:
     void everyKindOfSanitizerFindingIsKept()
     {
         const ks::LaunchPlan plan{.programs = {{.sourcePath = "k.cu"}}};
-        KS_COMPARE_TEXT(test::errorCodes(ks::cuda::readSanitizerLog(
-                            "========= Malloc/Free Error encountered : Double free\n========= Stack overflow\n"
-                            "========= Potential invalid __shared__ read of size 4 bytes\n========= Deadlock detected\n", plan)),
-                        "kernel-fault stack-overflow out-of-bounds divergent-barrier");
+        KS_COMPARE_TEXT(
+            test::errorCodes(ks::cuda::readSanitizerLog(
+                "========= Malloc/Free Error encountered : Double free\n========= Stack overflow\n"
+                "========= Potential invalid __shared__ read of size 4 bytes\n========= Deadlock detected\n",
+                plan)),
+            "kernel-fault stack-overflow out-of-bounds divergent-barrier");
     }
 
     void versionsAreJudgedTogether()

@@ -1,8 +1,10 @@
 #include "core/data/arguments.h"
 #include "core/data/array_file.h"
+#include "core/data/elements.h"
 #include "core/data/file_io.h"
 #include "tests/data_files/array_text.h"
 #include "tests/support/faults.h"
+#include "tests/support/paths.h"
 #include "tests/support/suite.h"
 
 #include <csignal>
@@ -104,8 +106,9 @@ private slots:
             KS_COMPARE_TEXT(arrayText(*data::materialise(data::bindArgument(argument, {}).buffer)), values);
             KS_COMPARE_TEXT(data::formatArgument(argument), text);
         }
-        for (const char* text : {"int8[2]:full(300)", "int64[1]:full(9007199254740993)", "int8[2]:full", "int8[2]:ones(2)",
-                                 "int8[2]:uniform(3,3)", "int8:[[1],[2,3]]", "int8:[1,[2]]", "int8:[1.5]"})
+        for (const char* text :
+             {"int8[2]:full(300)", "int64[1]:full(9007199254740993)", "int8[2]:full", "int8[2]:ones(2)",
+              "int8[2]:uniform(3,3)", "int8:[[1],[2,3]]", "int8:[1,[2]]", "int8:[1.5]"})
             QVERIFY_THROWS_EXCEPTION(Error, (void)data::bindArgument(data::parseArgument("a", text), {}));
     }
 
@@ -114,12 +117,17 @@ private slots:
         KS_COMPARE_TEXT(boundText(sourcePath("tests/data/formats/numpy/strings.npy")), "U2 (2,) 'a' 'bc'");
         KS_COMPARE_TEXT(boundText(sourcePath("tests/data/formats/numpy/dates.npy")), "M8[D] (1,) 2020-01-01");
         const Scratch folder;
-        for (const auto& [type, descr] : {std::pair{"S3", "'|S3'"}, {"M8[ms]", "'<M8[ms]'"}, {"bfloat16", "'<V2'"}, {"float8_e5m2", "'<f1'"},
-                                          {"{m:U2[3]@0,at.u:int8@24,at.in.t:m8[D]@32;40}",
-                                           "[('m', '<U2', (3,)), ('at', [('u', '|i1'), ('', '|V7'), ('in', [('t', '<m8[D]')])])]"}}) {
+        for (const auto& [type, descr] :
+             {std::pair{"S3", "'|S3'"},
+              {"M8[ms]", "'<M8[ms]'"},
+              {"bfloat16", "'<V2'"},
+              {"float8_e5m2", "'<f1'"},
+              {"{m:U2[3]@0,at.u:int8@24,at.in.t:m8[D]@32;40}",
+               "[('m', '<U2', (3,)), ('at', [('u', '|i1'), ('', '|V7'), ('in', [('t', '<m8[D]')])])]"}}) {
             const HostArray array = data::allocateArray(data::parseElementType(type), {2});
             KS_VERIFY_CONTAINS(data::encodeNpy(array), descr);
-            KS_COMPARE_TEXT(data::formatElementType(data::loadArray(folder.write("a.npy", data::encodeNpy(array))).element), type);
+            KS_COMPARE_TEXT(
+                data::formatElementType(data::loadArray(folder.write("a.npy", data::encodeNpy(array))).element), type);
         }
     }
 

@@ -87,7 +87,7 @@ int cuEventElapsedTime(float* time, const double* start, const double* end) { re
 int cuDeviceGetAttribute(int* value, int which)
 {
     const std::map<int, int> values{{16, 4}, {20, 0}, {38, 1 << 20}, {75, setting("FAKE_CUDA_MAJOR", 9)},
-                                    {76, 0}, {95, 1},       {97, 100000}};
+                                    {76, 0}, {95, 1}, {97, 100000}};
     return answer(value, values.at(which));
 }
 

@@ -33,7 +33,9 @@ private slots:
     {
         QTest::addColumn<QString>("body");
         QTest::addColumn<QString>("guess");
-        const auto row = [](const char* name, const char* body, const char* guess) { QTest::newRow(name) << body << guess; };
+        const auto row = [](const char* name, const char* body, const char* guess) {
+            QTest::newRow(name) << body << guess;
+        };
         row("through a helper", "y[bucket(a[i], y.size)] = 1", "int32[4096]:uniform");
         row("a tuple", "rows, scale = a\n    y[rows[i]] = scale", "(int32[4096]:uniform, float32:2)");
         row("a row of three", "u, v, w = a[i]\n    y[i] = u + v + w", "float32[64,3]:uniform");
@@ -47,7 +49,9 @@ private slots:
     void guessesSuitTheBody()
     {
         QFETCH(const QString, body);
-        Snippet snippet("def bucket(key, n):\n    return key % n\n@cuda.jit\ndef k(a, y):\n    i = cuda.grid(1)\n    " + body.toStdString(), {});
+        Snippet snippet("def bucket(key, n):\n    return key % n\n@cuda.jit\ndef k(a, y):\n    i = cuda.grid(1)\n    " +
+                            body.toStdString(),
+                        {});
         snippet.setup = api::analyse({.source = snippet.source, .completion = api::Completion::IfEmpty})->setup;
         QTEST(QString::fromStdString(data::formatArgument(snippet.setup.arguments.at(0))), "guess");
         const QString result = snippet.result("y");
@@ -56,7 +60,8 @@ private slots:
 
     void shapesAndGeometryNameConstants()
     {
-        Snippet snippet("M, C = 2, 3\nSHAPE = (M, 4)\n@cuda.jit\ndef k(a, b):\n    pass\n", {"a=float32[M+1,C]:ones", "b=int32[SHAPE,F]:zeros"});
+        Snippet snippet("M, C = 2, 3\nSHAPE = (M, 4)\n@cuda.jit\ndef k(a, b):\n    pass\n",
+                        {"a=float32[M+1,C]:ones", "b=int32[SHAPE,F]:zeros"});
         snippet.setup.geometry = {"1", "SHAPE"};
         const LaunchPlan plan = snippet.translate().plan;
         QCOMPARE(plan.buffers.at(0).shape, (Shape{3, 3}));
@@ -92,7 +97,8 @@ private slots:
 
     void whatNeedsARunOffersOne()
     {
-        for (const char* text : {"@own_jit\ndef k(y):\n    y[cuda.grid(1)] = 1\n", "N = load()\n@cuda.jit\ndef k(y):\n    y[0] = N\n"})
+        for (const char* text :
+             {"@own_jit\ndef k(y):\n    y[cuda.grid(1)] = 1\n", "N = load()\n@cuda.jit\ndef k(y):\n    y[0] = N\n"})
             QVERIFY(Snippet(text, {"y=float64[1]:zeros"}).translate().diagnostics.at(0).help.ends_with(kRecordAdvice));
     }
 };

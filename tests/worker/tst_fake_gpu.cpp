@@ -30,7 +30,8 @@ private slots:
         const test::ScopedVariable busy("FAKE_CUDA_BUSY", "0");
         Machine machine;
         KS_COMPARE_TEXT(machine.engine.run(test::saxpy(), {}).device.id, "cuda:1");
-        KS_COMPARE_TEXT(test::errorCodes(machine.engine.run(test::saxpy(), {.device = "cuda:0"}).diagnostics), "gpu-busy");
+        KS_COMPARE_TEXT(test::errorCodes(machine.engine.run(test::saxpy(), {.device = "cuda:0"}).diagnostics),
+                        "gpu-busy");
     }
 
     void anUnusableDriverIsExplained_data()

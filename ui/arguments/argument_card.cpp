@@ -9,8 +9,8 @@
 
 #include "core/api/recording.h"
 #include "core/base/codes.h"
-#include "ui/bridge/runner.h"
 #include "core/data/arguments.h"
+#include "ui/bridge/runner.h"
 #include <QDropEvent>
 #include <QFileInfo>
 #include <QMenu>
@@ -59,12 +59,16 @@ constexpr int kNumbersRow = 8;
 
 int contentsRow(const Argument& argument)
 {
-    return !argument.fill.empty() ? kNumbersRow : !argument.expression.empty() ? kExpressionRow : static_cast<int>(argument.contents);
+    return !argument.fill.empty()         ? kNumbersRow
+           : !argument.expression.empty() ? kExpressionRow
+                                          : static_cast<int>(argument.contents);
 }
 
 QString fillText(const Argument& argument)
 {
-    return qs(argument.contents == Contents::List ? argument.fill : std::string(data::contentsName(argument.contents)) + "(" + argument.fill + ")");
+    return qs(argument.contents == Contents::List
+                  ? argument.fill
+                  : std::string(data::contentsName(argument.contents)) + "(" + argument.fill + ")");
 }
 
 QString droppedFile(const QMimeData* dropped)
@@ -85,9 +89,9 @@ ArgumentCard::ArgumentCard(Workbench& bench, std::string name, int nameWidth) : 
     m_value = makeField(title + " value", "value", [this] {
         edit([this](Argument& argument) { argument.value = m_value->text().trimmed().toStdString(); });
     });
-    m_contents =
-        makeCombo(title + " contents", {"zeros", "ones", "arange", "uniform", "normal", "states", "file…", "NumPy…", "values…"},
-                  [this] { takeContents(); });
+    m_contents = makeCombo(title + " contents",
+                           {"zeros", "ones", "arange", "uniform", "normal", "states", "file…", "NumPy…", "values…"},
+                           [this] { takeContents(); });
     compact(m_contents, "uniform");
     m_details = named(makeElided(), title + " details");
 
@@ -98,8 +102,8 @@ ArgumentCard::ArgumentCard(Workbench& bench, std::string name, int nameWidth) : 
     QToolButton* more = makeMenuButton("more", "More for " + title, [this](QMenu& menu) { fillMenu(menu); });
     m_heading->setFixedWidth(nameWidth);
     m_details->setContentsMargins(nameWidth + 9, 0, 0, 2);
-    setLayout(
-        column({row({m_heading, m_type, {m_shape, 1}, {m_value, 1}, m_contents, m_hint, more}, 0, 3), m_details}, 0, 1));
+    setLayout(column({row({m_heading, m_type, {m_shape, 1}, {m_value, 1}, m_contents, m_hint, more}, 0, 3), m_details},
+                     0, 1));
     layout()->setContentsMargins(10, 2, 2, 2);
     setAccessibleName("Argument " + title);
     setAcceptDrops(true);
@@ -134,7 +138,9 @@ void ArgumentCard::present(const Argument& argument, const Buffer* buffer, bool 
     m_type->setEnabled(!argument.isArray || argument.contents != Contents::RandomStates);
     m_hint->setCurrentText(intentTitle(argument.intent));
     m_contents->setCurrentIndex(contentsRow(argument));
-    showText(m_shape, !argument.namedShape.empty() && !fromFile ? qs(argument.namedShape) : fromFile && buffer == nullptr ? QString() : extentsText(m_shown.shape).replace("×", ", "));
+    showText(m_shape, !argument.namedShape.empty() && !fromFile ? qs(argument.namedShape)
+                      : fromFile && buffer == nullptr           ? QString()
+                                                                : extentsText(m_shown.shape).replace("×", ", "));
     showText(m_value, qs(argument.value));
     m_shape->setEnabled(!fromFile && !isList);
     const QString file = qs(argument.expression) + QFileInfo(qs(argument.path)).fileName() +
@@ -209,7 +215,10 @@ void ArgumentCard::takeShape()
     // Whether the file has such constants is for the translation to tell.
     static const QRegularExpression name(R"(\b[A-Za-z_])");
     const bool isNamed = !shape && m_shape->text().contains(name);
-    m_bench.runner().markUnreadable(m_shape, shape || isNamed ? "" : "Write whole numbers or the file's constants, with commas between them, such as 512, N.");
+    m_bench.runner().markUnreadable(
+        m_shape, shape || isNamed
+                     ? ""
+                     : "Write whole numbers or the file's constants, with commas between them, such as 512, N.");
     if (shape || isNamed)
         edit([&](Argument& argument) {
             argument.shape = shape.value_or(argument.shape);
@@ -247,17 +256,27 @@ void ArgumentCard::askForNumbers()
     const auto take = [this](const QString& typed) {
         const std::string text = typed.trimmed().toStdString();
         try {
-            const Argument parsed = data::parseArgument(m_name, (text.starts_with('[') ? "float32:" : "float32[1]:") + text);
+            const Argument parsed =
+                data::parseArgument(m_name, (text.starts_with('[') ? "float32:" : "float32[1]:") + text);
             edit([&parsed, shown = m_shown](Argument& argument) {
-                argument = {.name = shown.name, .element = shown.element.value_or(ElementType()), .shape = shown.shape, .order = shown.order,
-                            .contents = parsed.contents, .seed = shown.seed, .view = shown.view, .intent = shown.intent, .fill = parsed.fill,
-                            .namedShape = parsed.contents == Contents::List ? "" : shown.namedShape, .sampler = shown.sampler};
+                argument = {.name = shown.name,
+                            .element = shown.element.value_or(ElementType()),
+                            .shape = shown.shape,
+                            .order = shown.order,
+                            .contents = parsed.contents,
+                            .seed = shown.seed,
+                            .view = shown.view,
+                            .intent = shown.intent,
+                            .fill = parsed.fill,
+                            .namedShape = parsed.contents == Contents::List ? "" : shown.namedShape,
+                            .sampler = shown.sampler};
             });
         } catch (const Error& error) {
             emit m_bench.notice(error.diagnostic());
         }
     };
-    askText(this, "Values", "full(2.5), arange(start, step), uniform(low, high), normal(mean, deviation) or a list such as [1, 2, 3]:",
+    askText(this, "Values",
+            "full(2.5), arange(start, step), uniform(low, high), normal(mean, deviation) or a list such as [1, 2, 3]:",
             m_shown.fill.empty() ? "uniform(0, 10)" : fillText(m_shown), take);
 }
 
@@ -346,10 +365,16 @@ void ArgumentCard::fillMenu(QMenu& menu)
         },
         m_shown.isArray);
     if (m_bench.document().isCuda())
-        addItem(menu, "Texture settings…", [this] {
-            askText(this, "Texture settings", "point or linear; wrap, clamp, mirror or border; texels or normalized; raw or scaled:", qs(m_shown.sampler),
-                    [this](const QString& text) { edit([&text](Argument& argument) { argument.sampler = text.trimmed().toStdString(); }); });
-        }, m_shown.isArray);
+        addItem(
+            menu, "Texture settings…",
+            [this] {
+                askText(this, "Texture settings",
+                        "point or linear; wrap, clamp, mirror or border; texels or normalized; raw or scaled:",
+                        qs(m_shown.sampler), [this](const QString& text) {
+                            edit([&text](Argument& argument) { argument.sampler = text.trimmed().toStdString(); });
+                        });
+            },
+            m_shown.isArray);
     menu.addSeparator();
     const auto forAllArrays = [this](const std::function<void(Argument&)>& change) {
         m_bench.document().editSetup([&](Setup& setup) {
@@ -369,7 +394,7 @@ void ArgumentCard::fillMenu(QMenu& menu)
         [forAllArrays, shown = m_shown] {
             forAllArrays([&](Argument& other) {
                 if (other.shape.size() == shown.shape.size())
- std::tie(other.shape, other.namedShape) = std::tie(shown.shape, shown.namedShape);
+                    std::tie(other.shape, other.namedShape) = std::tie(shown.shape, shown.namedShape);
             });
         },
         m_shown.isArray);

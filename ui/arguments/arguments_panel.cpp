@@ -48,7 +48,8 @@ public:
                    row({{m_setup, 1}, makeMenuButton("more", "Set-ups", [this](QMenu& menu) { fillSetupMenu(menu); })},
                        0, 4)}});
         choice->setContentsMargins(10, 8, 10, 8);
-        QLayout* body = column({m_cardList, m_guessed,
+        QLayout* body = column({m_cardList,
+                                m_guessed,
                                 m_error,
                                 m_hints,
                                 makeLaunchSection(bench),
@@ -138,7 +139,8 @@ private:
         for (std::size_t index = 0; index < arguments.size(); ++index) {
             const int buffer = analysis.findBuffer(arguments[index].name);
             m_cards[index]->present(arguments[index],
-                                    buffer >= 0 ? &analysis.translation.plan.buffers[buffer] : nullptr, std::ranges::count(analysis.guessed, arguments[index].name) > 0);
+                                    buffer >= 0 ? &analysis.translation.plan.buffers[buffer] : nullptr,
+                                    std::ranges::count(analysis.guessed, arguments[index].name) > 0);
         }
         m_guessed->setVisible(!analysis.guessed.empty());
     }
@@ -191,7 +193,8 @@ private:
     QVBoxLayout* m_cardList = column({}, 0, 0);
     std::vector<ArgumentCard*> m_cards;
     Banner* m_error = new Banner("Problem with the arguments");
-    QLabel* m_guessed = named(makeParagraph("Those in italics are guessed from the code.", Tone::Muted), "Guessed arguments");
+    QLabel* m_guessed =
+        named(makeParagraph("Those in italics are guessed from the code.", Tone::Muted), "Guessed arguments");
     Banner* m_hints = new Banner("Better hints");
 };
 } // namespace

@@ -172,7 +172,8 @@ public:
     {
         m_registers->setSpecialValueText("no cap");
         m_form = form({{"Constants", m_constants},
-                       {"Template", m_template}, {"Include folders", m_folders},
+                       {"Template", m_template},
+                       {"Include folders", m_folders},
                        {"Architecture", m_arch},
                        {"Register cap", m_registers},
                        {"Schedule", m_schedule}});
@@ -272,7 +273,8 @@ private:
                   writes([this](Setup& setup) { setup.schedule = m_schedule->text().trimmed().toStdString(); }));
     QLineEdit* m_template =
         makeField("Template arguments", "float, 4", writes([this](Setup& setup) { takeTemplate(setup); }));
-    QLineEdit* m_folders = makeField("Include folders", "../include; ../common", writes([this](Setup& setup) { takeFolders(setup); }));
+    QLineEdit* m_folders =
+        makeField("Include folders", "../include; ../common", writes([this](Setup& setup) { takeFolders(setup); }));
     QComboBox* m_arch = makeCombo("Architecture", {}, writes([this](Setup& setup) {
                                       setup.options.arch =
                                           m_arch->currentIndex() > 0 ? m_arch->currentText().toStdString() : "";

@@ -101,7 +101,8 @@ void Programs::run()
     const bool isNotebook = document.path().endsWith(".ipynb");
     const QFileInfo file(document.path().isEmpty() || isNotebook
                              ? stateFolder() + "/programs/" +
-                                   QFileInfo(QString::fromStdString(document.source().path)).fileName() + (isNotebook ? ".py" : "")
+                                   QFileInfo(QString::fromStdString(document.source().path)).fileName() +
+                                   (isNotebook ? ".py" : "")
                              : document.path());
     options.folder = (isNotebook ? QFileInfo(document.path()) : file).path().toStdString();
     if (isNotebook && options.command.size() > 1 && options.command[1].ends_with(".ipynb"))

@@ -3,12 +3,12 @@
 #include "core/base/codes.h"
 #include "ui/bridge/bench_page.h"
 #include "ui/bridge/files.h"
+#include "ui/bridge/programs.h"
 #include "ui/bridge/runner.h"
 #include "ui/bridge/wording.h"
 #include "ui/editor/severity.h"
 #include "ui/widgets/format.h"
 #include "ui/widgets/table.h"
-#include "ui/bridge/programs.h"
 
 #include <QFileInfo>
 
@@ -103,7 +103,9 @@ private:
                                     "Check the kernel", [this] { bench().runner().run(RunKind::Check); }, "check"),
                                 0, Qt::AlignLeft);
         if (problem.help.ends_with(kRecordAdvice))
-            m_detail->addWidget(makeButton("Run program", [this] { bench().programs().run(); }, "run"), 0, Qt::AlignLeft);
+            m_detail->addWidget(makeButton(
+                                    "Run program", [this] { bench().programs().run(); }, "run"),
+                                0, Qt::AlignLeft);
         m_detail->addStretch();
     }
 

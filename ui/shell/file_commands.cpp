@@ -53,7 +53,8 @@ void FileCommands::fillRecentMenu(QMenu& menu)
 
 void FileCommands::open()
 {
-    askFile(m_window, FileUse::Open, "Open", {}, "Kernels and sessions (*.py *.ipynb *.cu *.cuh *.ksession);;All files (*)",
+    askFile(m_window, FileUse::Open, "Open", {},
+            "Kernels and sessions (*.py *.ipynb *.cu *.cuh *.ksession);;All files (*)",
             [this](const QString& path) { m_bench.files().open(path); });
 }
 

@@ -12,7 +12,8 @@
 
 namespace ks::cuda {
 namespace {
-constexpr const char* kChildLaunchHelp = "child launches are not supported: call the child as a __device__ function in a loop, or run the two kernels as a chain";
+constexpr const char* kChildLaunchHelp = "child launches are not supported: call the child as a __device__ function in "
+                                         "a loop, or run the two kernels as a chain";
 
 /// "file(12): warning #177-D: message".
 struct LogHeading {
@@ -82,14 +83,17 @@ std::optional<Diagnostic> readFrontEndMessage(const LogHeading& heading, const s
     }
     if (contains(heading.file, "/thrust/")) {
         diagnostic.message = "Thrust's algorithms are not supported inside a kernel, as NVRTC cannot compile them";
-        diagnostic.help = "write the loop yourself, or use CUB's block and warp algorithms, such as cub::BlockRadixSort";
+        diagnostic.help =
+            "write the loop yourself, or use CUB's block and warp algorithms, such as cub::BlockRadixSort";
     } else if (contains(heading.message, "open source file"))
         diagnostic.help = "put the header beside the kernel's file; or, if only host code needs it, wrap the #include "
                           "in #ifndef __CUDACC_RTC__";
     else if (contains(heading.message, "is undefined") && !program.isTranslated())
-        diagnostic.help = program.missingHeaders.empty()
-            ? "if the build defines it, do so too (--define NAME=VALUE)"
-            : fmt::format("it may come from {}, which was not found; add its folder to the include folders (-I)", fmt::join(program.missingHeaders, " or "));
+        diagnostic.help =
+            program.missingHeaders.empty()
+                ? "if the build defines it, do so too (--define NAME=VALUE)"
+                : fmt::format("it may come from {}, which was not found; add its folder to the include folders (-I)",
+                              fmt::join(program.missingHeaders, " or "));
     else if (contains(heading.message, "device-side kernel launch"))
         diagnostic.help = kChildLaunchHelp;
     else if (program.isTranslated() && heading.severity == Severity::Error)

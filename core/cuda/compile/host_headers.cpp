@@ -174,8 +174,10 @@ const std::map<std::string, std::string, std::less<>>& standIns()
         const auto addC = [&](const std::string& name, const std::string& text) {
             all[name + ".h"] = guardMacros(text);
             // Before release 12.6, libcu++ includes its own "cstddef" and the like by bare names, and gets these.
-            all["c" + name] = fmt::format("#include <{0}.h>\n#if __CUDACC_VER_MAJOR__ == 12 && __CUDACC_VER_MINOR__ < 6 && "
-                                          "__has_include(<cuda/std/c{0}>)\n#include <cuda/std/c{0}>\n#endif\n", name);
+            all["c" + name] =
+                fmt::format("#include <{0}.h>\n#if __CUDACC_VER_MAJOR__ == 12 && __CUDACC_VER_MINOR__ < 6 && "
+                            "__has_include(<cuda/std/c{0}>)\n#include <cuda/std/c{0}>\n#endif\n",
+                            name);
         };
         addC("stdint", kStdintHeader);
         addC("inttypes", "#include <stdint.h>");
@@ -192,9 +194,12 @@ const std::map<std::string, std::string, std::less<>>& standIns()
         all["sys/types.h"] = kShortNamesHeader;
         all["ks_gnu.h"] = guardMacros(kGnuHeader);
         for (const std::string& name : wordsOf("array complex limits tuple type_traits utility"))
-            all[name] = fmt::format("#include <cuda/std/type_traits>\n#if __has_include(<cuda/std/{0}>)\n#include <cuda/std/{0}>\n#endif\n"
- "namespace std {{ using namespace ::cuda::std; }}\n", name);
-        all["iterator"] = "namespace std {\nclass ostream;\nstruct random_access_iterator_tag {};\ntemplate <class T> struct iterator_traits { using value_type = typename T::value_type; };\n"
+            all[name] = fmt::format(
+                "#include <cuda/std/type_traits>\n#if __has_include(<cuda/std/{0}>)\n#include <cuda/std/{0}>\n#endif\n"
+                "namespace std {{ using namespace ::cuda::std; }}\n",
+                name);
+        all["iterator"] = "namespace std {\nclass ostream;\nstruct random_access_iterator_tag {};\ntemplate <class T> "
+                          "struct iterator_traits { using value_type = typename T::value_type; };\n"
                           "template <class T> struct iterator_traits<T*> { using value_type = T; };\n"
                           "template <class T> struct iterator_traits<const T*> { using value_type = T; };\n}\n";
         all["algorithm"] =
@@ -207,7 +212,12 @@ const std::map<std::string, std::string, std::less<>>& standIns()
         all["cupy/complex.cuh"] = all["thrust/complex.h"] + "using cuda::std::complex;\n";
         all["cupy/carray.cuh"] = kCupyHalf + std::string("\n");
         for (const std::string& name : wordsOf(kDeviceCubHeaders))
-            all["cub/cub.cuh"] += fmt::format(name.ends_with("load") || name.ends_with("store") ? fmt::runtime("#if __CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ >= 1204\n#include <cub/{}.cuh>\n#endif\n") : fmt::runtime("#include <cub/{}.cuh>\n"), name);
+            all["cub/cub.cuh"] +=
+                fmt::format(name.ends_with("load") || name.ends_with("store")
+                                ? fmt::runtime("#if __CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ >= "
+                                               "1204\n#include <cub/{}.cuh>\n#endif\n")
+                                : fmt::runtime("#include <cub/{}.cuh>\n"),
+                            name);
         for (auto& [name, text] : all)
             text.insert(0,
                         fmt::format("#ifndef KS_HEADER_{0}\n#define KS_HEADER_{0}\n", std::hash<std::string>()(name)))
@@ -262,8 +272,10 @@ void addHostHeaders(NvrtcInput& input)
     for (const SourceFile& header : input.headers)
         text += "\n" + header.text;
     std::vector<std::string_view> wanted;
-    for (const auto& [name, header] : {std::pair("stdint.h", kStdintHeader), std::pair("limits.h", kLimitsHeader),
-                                       std::pair("float.h", kFloatHeader), std::pair("math.h", kMathHeader), std::pair("sys/types.h", kShortNamesHeader), std::pair("ks_gnu.h", kGnuHeader)}) {
+    for (const auto& [name, header] :
+         {std::pair("stdint.h", kStdintHeader), std::pair("limits.h", kLimitsHeader),
+          std::pair("float.h", kFloatHeader), std::pair("math.h", kMathHeader),
+          std::pair("sys/types.h", kShortNamesHeader), std::pair("ks_gnu.h", kGnuHeader)}) {
         if (reliesOn(text, header)) {
             wanted.emplace_back(name);
             input.options.push_back(fmt::format("--pre-include={}", name));

@@ -221,7 +221,10 @@ private:
         for (const Output& output : m_outputs) {
             const DType dtype = m_job.plan.buffers[output.buffer].element.dtype;
             int size = dtype == DType::Record ? 1 : sizeOf(dtype) / (isComplex(dtype) ? 2 : 1);
-            int kind = dtype == DType::BF16 || dtype == DType::F8E5M2 ? 3 : isFloat(dtype) || isComplex(dtype) ? 2 : isSigned(dtype) ? 1 : 0;
+            int kind = dtype == DType::BF16 || dtype == DType::F8E5M2 ? 3
+                       : isFloat(dtype) || isComplex(dtype)           ? 2
+                       : isSigned(dtype)                              ? 1
+                                                                      : 0;
             Address got = *m_blocks[output.buffer];
             Address wanted = *output.expected;
             Address result = *m_found;

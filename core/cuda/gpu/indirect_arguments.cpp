@@ -14,7 +14,8 @@ int texelFormat(DType dtype)
 }
 } // namespace
 
-IndirectArgument::IndirectArgument(const ParameterAbi& parameter, const ArrayLayout& layout, Address address, ModuleHandle module, StreamHandle stream)
+IndirectArgument::IndirectArgument(const ParameterAbi& parameter, const ArrayLayout& layout, Address address,
+                                   ModuleHandle module, StreamHandle stream)
     : m_passBy(parameter.passBy), m_address(address), m_bytes(elementCount(layout.shape) * parameter.element.size())
 {
     if (m_passBy == PassBy::Symbol) {
@@ -23,7 +24,9 @@ IndirectArgument::IndirectArgument(const ParameterAbi& parameter, const ArrayLay
         if (driver().moduleGlobal(&m_handle, &room, module, mangledVariable(parameter.symbol).c_str()) != kSuccess)
             m_bytes = 0;
         else if (room < m_bytes)
-            throw Error(Fault::Input, codes::kArgumentType, fmt::format("'{}' holds {} bytes, but was given {}", parameter.name, room, m_bytes), "give it a smaller array");
+            throw Error(Fault::Input, codes::kArgumentType,
+                        fmt::format("'{}' holds {} bytes, but was given {}", parameter.name, room, m_bytes),
+                        "give it a smaller array");
     } else if (m_passBy == PassBy::Rows) {
         for (std::int64_t row = 0; row < layout.shape.at(0); ++row)
             m_rows.push_back(address + row * layout.strides[0] * parameter.element.size());
@@ -48,8 +51,9 @@ void IndirectArgument::makeTexture(const ParameterAbi& parameter, const ArrayLay
     require(api.textureCreate != nullptr ? kSuccess : kNotSupported, "make a texture");
     Shape extents(layout.shape.rbegin() + (sampler.channels > 1 ? 1 : 0), layout.shape.rend());
     extents.resize(3);
-    m_texels = {static_cast<std::size_t>(extents[0]), static_cast<std::size_t>(extents[1]), static_cast<std::size_t>(extents[2]),
-                texelFormat(parameter.element.dtype), static_cast<unsigned>(sampler.channels), isSurface ? kAllowsSurface : 0};
+    m_texels = {static_cast<std::size_t>(extents[0]),    static_cast<std::size_t>(extents[1]),
+                static_cast<std::size_t>(extents[2]),    texelFormat(parameter.element.dtype),
+                static_cast<unsigned>(sampler.channels), isSurface ? kAllowsSurface : 0};
     TextureSource source{kLinearMemory, m_address, m_texels.format, m_texels.channels, m_bytes};
     if (!sampler.fetched) {
         CUarray_st* array = nullptr;
@@ -59,10 +63,15 @@ void IndirectArgument::makeTexture(const ParameterAbi& parameter, const ArrayLay
     }
     const int edge = static_cast<int>(sampler.edge);
     const bool readsIntegers = isInteger(parameter.element.dtype) && !sampler.unitValues;
-    const TextureSampling sampling{{edge, edge, edge}, sampler.interpolates && !readsIntegers ? 1 : 0,
+    const TextureSampling sampling{{edge, edge, edge},
+                                   sampler.interpolates && !readsIntegers ? 1 : 0,
                                    (readsIntegers ? 1U : 0U) | (sampler.unitCoordinates ? 2U : 0U)};
-    require(isSurface ? api.surfaceCreate(&m_handle, &source) : api.textureCreate(&m_handle, &source, &sampling, nullptr), "make a texture");
-    m_object.reset(this, [handle = m_handle, destroy = isSurface ? api.surfaceDestroy : api.textureDestroy](void*) { destroy(handle); });
+    require(isSurface ? api.surfaceCreate(&m_handle, &source)
+                      : api.textureCreate(&m_handle, &source, &sampling, nullptr),
+            "make a texture");
+    m_object.reset(this, [handle = m_handle, destroy = isSurface ? api.surfaceDestroy : api.textureDestroy](void*) {
+        destroy(handle);
+    });
 }
 
 void IndirectArgument::copyTexels(bool inwards, StreamHandle stream) const

@@ -9,7 +9,8 @@ namespace ks::cuda {
 class IndirectArgument {
 public:
     /// `address` is that of the view's first element. Throws Error if the driver refuses.
-    IndirectArgument(const ParameterAbi& parameter, const ArrayLayout& layout, Address address, ModuleHandle module, StreamHandle stream);
+    IndirectArgument(const ParameterAbi& parameter, const ArrayLayout& layout, Address address, ModuleHandle module,
+                     StreamHandle stream);
 
     /// What the kernel is given.
     [[nodiscard]] Address handle() const { return m_handle; }

@@ -201,7 +201,8 @@ void LoadedPlan::join() const
     }
 }
 
-const IndirectArgument* LoadedPlan::indirect(std::size_t index, std::size_t position, std::span<const Address> addresses) const
+const IndirectArgument* LoadedPlan::indirect(std::size_t index, std::size_t position,
+                                             std::span<const Address> addresses) const
 {
     const Launch& launch = m_plan.launches[index];
     const ParameterAbi& parameter = device::entryOf(m_plan, launch).parameters[position];
@@ -209,7 +210,10 @@ const IndirectArgument* LoadedPlan::indirect(std::size_t index, std::size_t posi
     if (parameter.passBy == PassBy::Value || parameter.passBy == PassBy::Pointer || parameter.passBy == PassBy::Array)
         return nullptr;
     const Address address = addresses[argument.buffer] + argument.layout.offset * parameter.element.size();
-    return &m_indirect.try_emplace({index, position, address}, parameter, argument.layout, address, m_modules[launch.program].get(), m_ready[index].stream).first->second;
+    return &m_indirect
+                .try_emplace({index, position, address}, parameter, argument.layout, address,
+                             m_modules[launch.program].get(), m_ready[index].stream)
+                .first->second;
 }
 
 void LoadedPlan::prepare(std::span<const Address> addresses) const
@@ -236,8 +240,9 @@ void LoadedPlan::enqueue(std::size_t index, std::span<const Address> addresses) 
         // In a chain, another step may have filled the same constant memory with something else.
         if (made != nullptr && (m_written.contains(argument.buffer) || m_launches.size() > 1))
             changing.emplace_back(made)->copyIn(ready.stream);
-        for (Bytes& value : made != nullptr ? packArgument(entry.parameters[position], {}, made->handle()) :
-             packArgument(entry.parameters[position], argument, argument.buffer < 0 ? 0 : addresses[argument.buffer]))
+        for (Bytes& value : made != nullptr ? packArgument(entry.parameters[position], {}, made->handle())
+                                            : packArgument(entry.parameters[position], argument,
+                                                           argument.buffer < 0 ? 0 : addresses[argument.buffer]))
             values.push_back(std::move(value));
     }
     std::vector<void*> pointers;

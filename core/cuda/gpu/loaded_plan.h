@@ -43,7 +43,8 @@ private:
     };
     void orderStreams();
     /// Null for an argument that is passed as it is.
-    const IndirectArgument* indirect(std::size_t launch, std::size_t position, std::span<const Address> addresses) const;
+    const IndirectArgument* indirect(std::size_t launch, std::size_t position,
+                                     std::span<const Address> addresses) const;
 
     const LaunchPlan& m_plan;
     std::vector<Module> m_modules;

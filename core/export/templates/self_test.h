@@ -57,9 +57,9 @@ struct Field {
         const int exponent = bits % sign / one, fraction = bits % one;
         // float8_e4m3fn has no infinity, and only one NaN.
         const bool special = exponent == last && (fraction_bits != 3 || fraction == 7);
-        const double magnitude = special ? (fraction ? NAN : INFINITY)
-                                         : std::ldexp(fraction + (exponent ? one : 0),
-                                                      (exponent ? exponent : 1) - last / 2 - fraction_bits);
+        const double magnitude =
+            special ? (fraction ? NAN : INFINITY)
+                    : std::ldexp(fraction + (exponent ? one : 0), (exponent ? exponent : 1) - last / 2 - fraction_bits);
         return bits & sign ? -magnitude : magnitude;
     }
 

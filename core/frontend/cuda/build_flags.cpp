@@ -27,7 +27,8 @@ std::vector<std::string> splitCommand(std::string_view command)
     return words;
 }
 
-void takeFlags(const std::vector<std::string>& words, const std::filesystem::path& folder, bool nested, BuildFlags& flags)
+void takeFlags(const std::vector<std::string>& words, const std::filesystem::path& folder, bool nested,
+               BuildFlags& flags)
 {
     for (std::size_t at = 0; at < words.size(); ++at) {
         const auto operandOf = [&](std::string_view flag) -> std::optional<std::string> {

@@ -30,9 +30,13 @@ IntegerRole roleIn(TokenView body, const std::string& name)
 ParameterInfo describeParameter(const KernelParameter& parameter, TokenView body)
 {
     const Type& type = parameter.type;
-    const int rank = type.passBy == PassBy::Array ? type.rank : std::max({type.pointers, parameter.rank, static_cast<int>(parameter.shape.size())});
-    ParameterInfo info{parameter.label, mainFileSpan(parameter.name), parameter.isArray() ? std::max(rank, 1) : -1, type.element,
-                       parameter.use.mayWrite && (parameter.use.write != nullptr || parameter.use.read == nullptr) && !parameter.isUnpacked()};
+    const int rank = type.passBy == PassBy::Array
+                         ? type.rank
+                         : std::max({type.pointers, parameter.rank, static_cast<int>(parameter.shape.size())});
+    ParameterInfo info{parameter.label, mainFileSpan(parameter.name), parameter.isArray() ? std::max(rank, 1) : -1,
+                       type.element,
+                       parameter.use.mayWrite && (parameter.use.write != nullptr || parameter.use.read == nullptr) &&
+                           !parameter.isUnpacked()};
     info.guessedShape = parameter.shape;
     const std::optional<DType> uniform = type.element ? uniformDType(*type.element) : std::nullopt;
     if (parameter.isArray() && uniform && type.passBy != PassBy::Symbol)
@@ -66,7 +70,8 @@ CudaFile::CudaFile(const SourceFile& source, const PreprocessOptions& options)
     : m_unit(preprocess(source, options)), m_declarations(splitDeclarations(m_unit.tokens)), m_types(m_declarations)
 {
     for (const Declaration& declaration : m_declarations) {
-        m_hasConstantMemory = m_hasConstantMemory || (!declaration.parameters && hasToken(declaration.head, {"__constant__"}));
+        m_hasConstantMemory =
+            m_hasConstantMemory || (!declaration.parameters && hasToken(declaration.head, {"__constant__"}));
         if (!declaration.isKernel())
             continue;
         m_kernels.push_back(&declaration);
@@ -82,7 +87,8 @@ std::vector<FileLaunch> CudaFile::launches(const Declaration& kernel) const
 bool CudaFile::usesTorch() const
 {
     return std::ranges::any_of(m_unit.foreignIncludes, [](const ForeignInclude& include) {
-        return include.name.starts_with("torch/") || include.name.starts_with("ATen/") || include.name.starts_with("c10/");
+        return include.name.starts_with("torch/") || include.name.starts_with("ATen/") ||
+               include.name.starts_with("c10/");
     });
 }
 
@@ -130,10 +136,11 @@ bool CudaFile::hasGridBarrier(const Declaration& kernel) const
 
 bool CudaFile::hidesPosition(const Declaration& kernel) const
 {
-    return std::ranges::any_of(reachableFrom({&kernel}, m_declarations, m_unit), [&kernel](const Declaration* declaration) {
-        return hasToken(declaration->tokens, {"this_grid", "group_index", "thread_index", "thread_rank"}) ||
-               (declaration != &kernel && hasToken(declaration->tokens, {"blockIdx"}));
-    });
+    return std::ranges::any_of(
+        reachableFrom({&kernel}, m_declarations, m_unit), [&kernel](const Declaration* declaration) {
+            return hasToken(declaration->tokens, {"this_grid", "group_index", "thread_index", "thread_rank"}) ||
+                   (declaration != &kernel && hasToken(declaration->tokens, {"blockIdx"}));
+        });
 }
 
 bool CudaFile::takesReferences(const std::string& function) const
@@ -151,10 +158,13 @@ Outline CudaFile::outline(const std::map<std::string, std::string>& defines) con
         KernelInfo& info = outline.kernels.emplace_back(KernelInfo{
             .name = displayName(*kernel), .dialect = Dialect::CudaCpp, .span = mainFileSpan(kernel->names[0])});
         std::map<std::string, Type> bound;
-        const std::vector<FileLaunch> launched = kernel->templateParameters ? launches(*kernel) : std::vector<FileLaunch>();
+        const std::vector<FileLaunch> launched =
+            kernel->templateParameters ? launches(*kernel) : std::vector<FileLaunch>();
         for (const TemplateParameter& parameter : templateParametersOf(*kernel)) {
             const std::size_t index = info.templateParameters.size();
-            const std::string& usual = launched.empty() || index >= launched[0].templateValues.size() ? parameter.fallback : launched[0].templateValues[index];
+            const std::string& usual = launched.empty() || index >= launched[0].templateValues.size()
+                                           ? parameter.fallback
+                                           : launched[0].templateValues[index];
             info.templateParameters.push_back(parameter.name);
             info.texts["template"] += parameter.name + "\n";
             const auto defined = defines.find(parameter.name);
@@ -201,24 +211,29 @@ std::unique_ptr<CudaFile> openCudaFile(const SourceFile& source, PreprocessOptio
 {
     if (!source.path.empty() && !source.path.ends_with(".py")) {
         BuildFlags flags = findBuildFlags(source.path);
-        options.includeFolders.insert(options.includeFolders.end(), flags.includeFolders.begin(), flags.includeFolders.end());
+        options.includeFolders.insert(options.includeFolders.end(), flags.includeFolders.begin(),
+                                      flags.includeFolders.end());
         options.buildDefines = std::move(flags.defines);
     }
     if (!options.defines.empty()) {
-        const CudaFile plain(source, {.includeFolders = options.includeFolders, .arch = options.arch, .buildDefines = options.buildDefines});
+        const CudaFile plain(
+            source,
+            {.includeFolders = options.includeFolders, .arch = options.arch, .buildDefines = options.buildDefines});
         for (const std::string& name : plain.settableNames())
             options.defines.erase(name);
     }
     return std::make_unique<CudaFile>(source, options);
 }
 
-std::vector<SourceFile> CudaFile::deviceText(const Declaration& kernel, const std::string& instance, std::map<std::string, std::string>& macros)
+std::vector<SourceFile> CudaFile::deviceText(const Declaration& kernel, const std::string& instance,
+                                             std::map<std::string, std::string>& macros)
 {
     // A prototype may hold the defaults, and a specialisation the body, of the instance.
     std::vector<const Declaration*> roots{&kernel};
     const bool unpacked = std::ranges::any_of(parameters(kernel), &KernelParameter::isUnpacked);
     for (const Declaration& other : m_declarations) {
-        if (!unpacked && other.parameters && !other.isKernel() && other.templateParameters && !other.names.empty() && qualifiedName(other) == qualifiedName(kernel))
+        if (!unpacked && other.parameters && !other.isKernel() && other.templateParameters && !other.names.empty() &&
+            qualifiedName(other) == qualifiedName(kernel))
             roots.push_back(&other);
     }
     const std::string leftOut = pruneUnit(m_unit, m_declarations, std::move(roots), tokenize(instance));
@@ -245,7 +260,8 @@ std::vector<SourceFile> CudaFile::deviceText(const Declaration& kernel, const st
     return files;
 }
 
-Outline outlineCuda(const SourceFile& source, const std::map<std::string, std::string>& defines, const std::vector<std::string>& includeFolders)
+Outline outlineCuda(const SourceFile& source, const std::map<std::string, std::string>& defines,
+                    const std::vector<std::string>& includeFolders)
 {
     try {
         return openCudaFile(source, {.defines = defines, .includeFolders = includeFolders})->outline(defines);

@@ -23,9 +23,15 @@ struct KernelParameter : Declarator {
     int rank = 0;       ///< A texture's or a surface's.
     Sampler sampler;
 
-    [[nodiscard]] bool isArray() const { return type.pointers > 0 || (type.passBy != PassBy::Value && type.passBy != PassBy::Symbol); }
+    [[nodiscard]] bool isArray() const
+    {
+        return type.pointers > 0 || (type.passBy != PassBy::Value && type.passBy != PassBy::Symbol);
+    }
     /// Whether the kernel has to be given other parameters, from which it puts this one together.
-    [[nodiscard]] bool isUnpacked() const { return type.passBy == PassBy::Array || label.find('.') != std::string::npos; }
+    [[nodiscard]] bool isUnpacked() const
+    {
+        return type.passBy == PassBy::Array || label.find('.') != std::string::npos;
+    }
 };
 
 class CudaFile {
@@ -55,12 +61,12 @@ public:
     /// The names of its constants and of its kernels' template parameters.
     [[nodiscard]] std::set<std::string> settableNames() const;
 
-    /// Lets the kernel take tensor accessors and structs of pointers in pieces, as `abi` passes them, so that the devices
-    /// and the exports need nothing but pointers and numbers.
+    /// Lets the kernel take tensor accessors and structs of pointers in pieces, as `abi` passes them, so that the
+    /// devices and the exports need nothing but pointers and numbers.
     void unpackParameters(const Declaration& kernel, const std::vector<KernelParameter>& parameters,
                           const std::vector<ParameterAbi>& abi);
-    /// The main file, then its headers: with only what that instance of the kernel reaches, and with the defines in place
-    /// of the constants that they override. `macros` is left with the defines that the compiler still needs.
+    /// The main file, then its headers: with only what that instance of the kernel reaches, and with the defines in
+    /// place of the constants that they override. `macros` is left with the defines that the compiler still needs.
     [[nodiscard]] std::vector<SourceFile> deviceText(const Declaration& kernel, const std::string& instance,
                                                      std::map<std::string, std::string>& macros);
 
@@ -81,7 +87,8 @@ private:
 [[nodiscard]] std::unique_ptr<CudaFile> openCudaFile(const SourceFile& source, PreprocessOptions options);
 
 /// The kernels of CUDA C++ text.
-[[nodiscard]] Outline outlineCuda(const SourceFile& source, const std::map<std::string, std::string>& defines = {}, const std::vector<std::string>& includeFolders = {});
+[[nodiscard]] Outline outlineCuda(const SourceFile& source, const std::map<std::string, std::string>& defines = {},
+                                  const std::vector<std::string>& includeFolders = {});
 /// "_Z5scaleIfEvPT_" gives "scale<float>"; a name that is not mangled is its own.
 [[nodiscard]] std::string plainKernelName(const std::string& name);
 

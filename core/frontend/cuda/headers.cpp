@@ -96,7 +96,8 @@ std::optional<fs::path> findProjectHeader(const fs::path& folder, const std::str
     std::error_code ignored;
     const fs::path start = fs::absolute(folder.empty() ? "." : folder, ignored).lexically_normal();
     int level = 0;
-    for (fs::path above = start.has_filename() ? start : start.parent_path(); above.has_filename(); above = above.parent_path(), ++level) {
+    for (fs::path above = start.has_filename() ? start : start.parent_path(); above.has_filename();
+         above = above.parent_path(), ++level) {
         for (const char* usual : {"include", "inc", "common", "Common"}) {
             if (level < kNearLevels && isFile(above / usual / name))
                 return above / usual / name;

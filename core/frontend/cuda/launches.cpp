@@ -15,13 +15,15 @@ public:
     {
         std::vector<FileLaunch> launches;
         for (const Declaration& host : m_all) {
-            for (std::size_t at = 0; &host != &function && at + 1 < host.tokens.size() && launches.size() < kMostLaunches; ++at) {
+            for (std::size_t at = 0;
+                 &host != &function && at + 1 < host.tokens.size() && launches.size() < kMostLaunches; ++at) {
                 if (host.tokens[at] == function.names[0]->text && isOneOf(host.tokens[at + 1], {"<", "<<<"}))
                     launches.push_back(read({host, at}));
             }
         }
         std::ranges::stable_sort(launches, {}, [](const FileLaunch& launch) {
-            return std::tuple(launch.templateValues.empty(), std::ranges::count(launch.templateValues, ""), !launch.block);
+            return std::tuple(launch.templateValues.empty(), std::ranges::count(launch.templateValues, ""),
+                              !launch.block);
         });
         return launches;
     }
@@ -46,9 +48,10 @@ private:
         if (next == tokens.size() || tokens[next] != "<<<")
             return launch;
         const Tokens close = tokenize("> > > (");
-        const auto end = std::search(tokens.begin() + static_cast<std::ptrdiff_t>(next), tokens.end(), close.begin(), close.end(),
-                                     [](const Token& a, const Token& b) { return a == b.text; });
-        const std::vector<TokenView> parts = splitAt({tokens.begin() + static_cast<std::ptrdiff_t>(next) + 1, end}, ",", false);
+        const auto end = std::search(tokens.begin() + static_cast<std::ptrdiff_t>(next), tokens.end(), close.begin(),
+                                     close.end(), [](const Token& a, const Token& b) { return a == b.text; });
+        const std::vector<TokenView> parts =
+            splitAt({tokens.begin() + static_cast<std::ptrdiff_t>(next) + 1, end}, ",", false);
         if (parts.size() > 1)
             launch.block = extentsOf(resolve(parts[1], place));
         if (parts.size() > 2)
@@ -58,7 +61,8 @@ private:
 
     [[nodiscard]] std::optional<Dim3> extentsOf(TokenView tokens) const
     {
-        while (tokens.size() > 2 && (tokens[0] == "dim3" || (isOneOf(tokens[0], {"(", "{"}) && afterGroup(tokens, 0) == tokens.size())))
+        while (tokens.size() > 2 &&
+               (tokens[0] == "dim3" || (isOneOf(tokens[0], {"(", "{"}) && afterGroup(tokens, 0) == tokens.size())))
             tokens = tokens[0] == "dim3" ? tokens.subspan(1) : insideGroup(tokens, 0);
         std::vector<std::int64_t> extents;
         for (const TokenView extent : splitAt(tokens, ",", false))
@@ -74,10 +78,11 @@ private:
         while (tokens.size() > 2 && tokens[0] == "(" && afterGroup(tokens, 0) == tokens.size())
             tokens = insideGroup(tokens, 0);
         const auto isDeclared = [this](const Token& token) {
-            return !token.isWord() || isOneOf(token, {"true", "false", "const"}) || m_types.read({&token, 1}).type.element ||
-                   m_types.constants()(token.text) ||
+            return !token.isWord() || isOneOf(token, {"true", "false", "const"}) ||
+                   m_types.read({&token, 1}).type.element || m_types.constants()(token.text) ||
                    std::ranges::any_of(m_all, [&token](const Declaration& each) {
-                       return (!each.names.empty() && *each.names[0] == token.text) || each.scope.starts_with(token.text + "::");
+                       return (!each.names.empty() && *each.names[0] == token.text) ||
+                              each.scope.starts_with(token.text + "::");
                    });
         };
         // An enumerator keeps its name, since a number does not convert to it.
@@ -111,13 +116,16 @@ private:
     std::optional<Tokens> templateArgument(const std::string& name, const Declaration& host)
     {
         const std::vector<TemplateParameter> parameters = templateParametersOf(host);
-        const auto index = static_cast<std::size_t>(std::ranges::find(parameters, name, &TemplateParameter::name) - parameters.begin());
+        const auto index = static_cast<std::size_t>(std::ranges::find(parameters, name, &TemplateParameter::name) -
+                                                    parameters.begin());
         if (index == parameters.size() || host.names.empty())
             return std::nullopt;
         if (m_callers.emplace(&host, std::vector<FileLaunch>()).second)
             m_callers[&host] = find(host);
         const std::vector<FileLaunch>& callers = m_callers[&host];
-        const std::string value = !callers.empty() && index < callers[0].templateValues.size() ? callers[0].templateValues[index] : parameters[index].fallback;
+        const std::string value = !callers.empty() && index < callers[0].templateValues.size()
+                                      ? callers[0].templateValues[index]
+                                      : parameters[index].fallback;
         return value.empty() ? std::nullopt : std::optional(tokenize(value));
     }
 
@@ -134,11 +142,16 @@ private:
                 append(tokenize(type.element ? std::to_string(type.element->size()) : "sizeof"));
                 at = afterGroup(tokens, at + 1) - 1;
             } else if (const std::optional<TokenView> local = localValue(token.text, place); local && !local->empty()) {
-                const Tokens value = resolve(*local, {place.host, static_cast<std::size_t>(local->data() - place.host.tokens.data()) - 2});
-                const std::optional<Dim3> extents = at + 2 < tokens.size() && tokens[at + 1] == "." ? extentsOf(value) : std::nullopt;
+                const Tokens value = resolve(
+                    *local, {place.host, static_cast<std::size_t>(local->data() - place.host.tokens.data()) - 2});
+                const std::optional<Dim3> extents =
+                    at + 2 < tokens.size() && tokens[at + 1] == "." ? extentsOf(value) : std::nullopt;
                 at += extents ? 2 : 0;
-                append(extents ? tokenize(std::to_string(tokens[at] == "x" ? extents->x : tokens[at] == "y" ? extents->y : extents->z))
-                       : m_types.read(value).type.element ? value : tokenize("(" + spell(value) + ")"));
+                append(extents                            ? tokenize(std::to_string(tokens[at] == "x"   ? extents->x
+                                                                                    : tokens[at] == "y" ? extents->y
+                                                                                                        : extents->z))
+                       : m_types.read(value).type.element ? value
+                                                          : tokenize("(" + spell(value) + ")"));
             } else {
                 append(templateArgument(token.text, place.host).value_or(Tokens{token}));
             }
@@ -153,7 +166,8 @@ private:
 };
 } // namespace
 
-std::vector<FileLaunch> findLaunches(const Declaration& function, const std::vector<Declaration>& all, const TypeTable& types)
+std::vector<FileLaunch> findLaunches(const Declaration& function, const std::vector<Declaration>& all,
+                                     const TypeTable& types)
 {
     return LaunchReader(all, types).find(function);
 }

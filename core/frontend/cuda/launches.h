@@ -7,7 +7,7 @@ namespace ks::cpp {
 /// A place that launches or instantiates the kernel. What depends on a value known only at run time is left unset.
 struct FileLaunch {
     std::vector<std::string> templateValues; ///< An empty one is not known.
-    bool dispatches = false; ///< It passes the scalar_t of one of PyTorch's AT_DISPATCH macros.
+    bool dispatches = false;                 ///< It passes the scalar_t of one of PyTorch's AT_DISPATCH macros.
     std::optional<Dim3> block;
     std::int64_t sharedBytes = 0;
     const Token* place = nullptr;

@@ -96,18 +96,24 @@ std::string leftOutHeaderText(const std::set<std::string>& words)
 {
     const auto uses = [&words](std::initializer_list<std::string_view> parts) {
         return std::ranges::any_of(words, [&parts](const std::string& word) {
-            return std::ranges::any_of(parts, [&word](std::string_view part) { return word.find(part) != std::string::npos; });
+            return std::ranges::any_of(parts,
+                                       [&word](std::string_view part) { return word.find(part) != std::string::npos; });
         });
     };
     const bool torch = words.contains("at") || words.contains("c10") || words.contains("torch");
     const bool standard = words.contains("std");
     std::string text;
     for (const auto& [needed, header] :
-         {std::pair{torch || uses({"half"}), "cuda_fp16.h"}, {torch || uses({"bfloat16"}), "cuda_bf16.h"},
-          {uses({"__nv_fp8"}), "cuda_fp8.h"}, {uses({"cuComplex", "cuFloatComplex", "cuDoubleComplex"}), "cuComplex.h"},
-          {uses({"CUDART_"}), "math_constants.h"}, {words.contains("cub"), "cub/cub.cuh"},
+         {std::pair{torch || uses({"half"}), "cuda_fp16.h"},
+          {torch || uses({"bfloat16"}), "cuda_bf16.h"},
+          {uses({"__nv_fp8"}), "cuda_fp8.h"},
+          {uses({"cuComplex", "cuFloatComplex", "cuDoubleComplex"}), "cuComplex.h"},
+          {uses({"CUDART_"}), "math_constants.h"},
+          {words.contains("cub"), "cub/cub.cuh"},
           {words.contains("cooperative_groups"), "cooperative_groups.h"},
-          {standard, "cstdint"}, {standard, "cmath"}, {standard, "algorithm"},
+          {standard, "cstdint"},
+          {standard, "cmath"},
+          {standard, "algorithm"},
           {standard && uses({"numeric_limits"}), "limits"},
           {standard && uses({"is_", "conditional", "enable_if", "remove_", "_constant", "_type"}), "type_traits"}}) {
         if (needed)
@@ -120,6 +126,8 @@ std::string leftOutHeaderText(const std::set<std::string>& words)
             text += fmt::format("#define {} {}\n", name, value);
     }
     return text.empty() ? text
-                        : "// What the kernel needs of the headers that were left out.\n#ifndef KS_LEFT_OUT\n#define KS_LEFT_OUT\n" + text + "#endif\n";
+                        : "// What the kernel needs of the headers that were left out.\n#ifndef KS_LEFT_OUT\n#define "
+                          "KS_LEFT_OUT\n" +
+                              text + "#endif\n";
 }
 } // namespace ks::cpp

@@ -50,7 +50,8 @@ void readTextureCalls(const std::set<const Declaration*>& reached, const TypeTab
             parameter.rank = std::clamp(call[stem.size()] - '0', 1, 3);
             parameter.sampler.fetched = call.ends_with("fetch");
             parameter.type.element = texel.element;
-            parameter.sampler.channels = texel.element ? std::max(static_cast<int>(texel.element->fields.size()), 1) : 1;
+            parameter.sampler.channels =
+                texel.element ? std::max(static_cast<int>(texel.element->fields.size()), 1) : 1;
             if (hasToken(insideGroup(tokens, typed ? afterGroup(tokens, at + 1) : at + 1), {parameter.label}))
                 return;
         }
@@ -84,7 +85,8 @@ std::string identifierOf(std::string label)
 }
 } // namespace
 
-std::vector<KernelParameter> CudaFile::declaredParameters(const Declaration& kernel, const std::map<std::string, Type>& bound) const
+std::vector<KernelParameter> CudaFile::declaredParameters(const Declaration& kernel,
+                                                          const std::map<std::string, Type>& bound) const
 {
     std::vector<KernelParameter> result;
     for (const TokenView tokens : splitAt(kernel.parameters.value_or(TokenView()), ",")) {
@@ -104,11 +106,13 @@ void CudaFile::addConstants(const std::set<const Declaration*>& reached, std::ve
 {
     for (const Declaration* declaration : reached) {
         const TokenView head = declaration->head;
-        if (declaration->parameters || declaration->body || !hasToken(head, {"__constant__"}) || hasToken(head, {"=", "extern", "*"}))
+        if (declaration->parameters || declaration->body || !hasToken(head, {"__constant__"}) ||
+            hasToken(head, {"=", "extern", "*"}))
             continue;
         for (const Declarator& each : m_types.readEach(head.first(head.size() - 1))) {
             KernelParameter variable{each};
-            if (variable.name == nullptr || !variable.type.element || std::ranges::count(list, variable.name->text, &KernelParameter::label) > 0)
+            if (variable.name == nullptr || !variable.type.element ||
+                std::ranges::count(list, variable.name->text, &KernelParameter::label) > 0)
                 continue;
             variable.label = variable.name->text;
             variable.symbol = declaration->scope + variable.label;
@@ -117,14 +121,16 @@ void CudaFile::addConstants(const std::set<const Declaration*>& reached, std::ve
             variable.type.isConst = true;
             variable.type.pointers = variable.extents.empty() ? 0 : 1;
             for (const TokenView extent : variable.extents)
-                variable.shape.push_back(std::clamp<std::int64_t>(evaluate(extent, m_types.constants()).value_or(0), 0, 1 << 16));
+                variable.shape.push_back(
+                    std::clamp<std::int64_t>(evaluate(extent, m_types.constants()).value_or(0), 0, 1 << 16));
             if (variable.shape.size() < 4 && elementCount(variable.shape) > 0)
                 list.push_back(std::move(variable));
         }
     }
 }
 
-std::vector<KernelParameter> CudaFile::parameters(const Declaration& kernel, const std::map<std::string, Type>& bound) const
+std::vector<KernelParameter> CudaFile::parameters(const Declaration& kernel,
+                                                  const std::map<std::string, Type>& bound) const
 {
     std::vector<KernelParameter> result;
     for (KernelParameter& parameter : declaredParameters(kernel, bound)) {
@@ -180,9 +186,16 @@ void CudaFile::unpackParameters(const Declaration& kernel, const std::vector<Ker
                 continue;
             const std::string name = identifierOf(part.label);
             if (declared.empty())
-                locals += fmt::format(" {} {}{{}};", whole.spelling.substr(whole.spelling.starts_with("const ") ? 6 : 0), whole.label);
+                locals += fmt::format(" {} {}{{}};",
+                                      whole.spelling.substr(whole.spelling.starts_with("const ") ? 6 : 0), whole.label);
             const bool isAccessor = part.type.passBy == PassBy::Array;
-            declared.push_back(fmt::format("{} {}", isAccessor ? "void*" : fmt::format("decltype({}::{})", whole.spelling.substr(whole.spelling.starts_with("const ") ? 6 : 0), part.label.substr(whole.label.size() + 1)), name));
+            declared.push_back(fmt::format(
+                "{} {}",
+                isAccessor ? "void*"
+                           : fmt::format("decltype({}::{})",
+                                         whole.spelling.substr(whole.spelling.starts_with("const ") ? 6 : 0),
+                                         part.label.substr(whole.label.size() + 1)),
+                name));
             locals += fmt::format(" {}{} = {};", part.label, isAccessor ? ".data_" : "", name);
             const ParameterAbi& passed = *std::ranges::find(abi, part.label, &ParameterAbi::name);
             for (const char* kind : {"sizes", "strides"}) {
@@ -194,7 +207,8 @@ void CudaFile::unpackParameters(const Declaration& kernel, const std::vector<Ker
         }
         const Token& first = whole.declared.front();
         if (!declared.empty())
-            m_unit.files[first.span.file].replacements.push_back({first.begin, whole.declared.back().end, fmt::format("{}", fmt::join(declared, ", "))});
+            m_unit.files[first.span.file].replacements.push_back(
+                {first.begin, whole.declared.back().end, fmt::format("{}", fmt::join(declared, ", "))});
     }
     const Token& brace = kernel.body.value_or(kernel.tokens.subspan(1)).data()[-1];
     if (!locals.empty())

@@ -30,8 +30,10 @@ public:
                        {"__CUDACC__", "1"},
                        {"__CUDACC_RTC__", "1"},
                        {"__CUDACC_VER_MAJOR__", "13"},
- // NVRTC has these headers built in, and code asks for them by their guards.
- {"__DRIVER_TYPES_H__", ""}, {"__VECTOR_TYPES_H__", ""}, {"__CUDA_RUNTIME_H__", ""},
+                       // NVRTC has these headers built in, and code asks for them by their guards.
+                       {"__DRIVER_TYPES_H__", ""},
+                       {"__VECTOR_TYPES_H__", ""},
+                       {"__CUDA_RUNTIME_H__", ""},
                        {"__CUDA_ARCH__", std::to_string(arch % 1000 * 10)}});
         for (const auto& [name, value] : macros)
             m_macros.define(tokenize(fmt::format("{} {}", name, value)));
@@ -101,7 +103,8 @@ private:
     static bool isDoubtful(TokenView condition)
     {
         return std::ranges::any_of(condition, [](const Token& word) {
-            return word.text.starts_with("__CUDA_ARCH") || word.text.starts_with("__CUDACC_VER") || word.text.ends_with("_VERSION");
+            return word.text.starts_with("__CUDA_ARCH") || word.text.starts_with("__CUDACC_VER") ||
+                   word.text.ends_with("_VERSION");
         });
     }
 
@@ -145,8 +148,12 @@ private:
             }
             const bool bracketed = condition[index + 1] == "(";
             const TokenView operand = bracketed ? insideGroup(condition, index + 1) : condition.subspan(index + 1, 1);
-            const bool answer = condition[index] == "defined" ? m_macros.isDefined(spell(operand))
-                                                              : locate(spell(operand), file) || (operand.size() > 2 && classifyHeader(spell(operand.subspan(1, operand.size() - 2))) == HeaderKind::Device);
+            const bool answer =
+                condition[index] == "defined"
+                    ? m_macros.isDefined(spell(operand))
+                    : locate(spell(operand), file) ||
+                          (operand.size() > 2 &&
+                           classifyHeader(spell(operand.subspan(1, operand.size() - 2))) == HeaderKind::Device);
             plain.push_back({Token::Kind::Number, answer ? "1" : "0"});
             index = bracketed ? afterGroup(condition, index + 1) - 1 : index + 1;
         }
@@ -192,16 +199,20 @@ private:
         const bool isProjects = classifyHeader(name) == HeaderKind::Project;
         // A build's folders include the toolkit's and PyTorch's, whose headers are not to be read here.
         if (!isProjects && !m_unit.files[0].source.path.empty())
-            folders.erase(std::remove_if(folders.begin() + 2, folders.end(), [](const std::filesystem::path& folder) { return folder.is_absolute(); }), folders.end());
+            folders.erase(std::remove_if(folders.begin() + 2, folders.end(),
+                                         [](const std::filesystem::path& folder) { return folder.is_absolute(); }),
+                          folders.end());
         for (const std::filesystem::path& folder : folders) {
             if (const std::optional<int> index = open((folder / name).lexically_normal()))
                 return index;
         }
-        const auto found = isProjects && !m_unit.files[0].source.path.empty() ? findProjectHeader(m_folder, name) : std::nullopt;
+        const auto found =
+            isProjects && !m_unit.files[0].source.path.empty() ? findProjectHeader(m_folder, name) : std::nullopt;
         if (!found)
             return std::nullopt;
         std::error_code ignored;
-        const std::filesystem::path path = found->lexically_relative(std::filesystem::absolute(m_folder / ".", ignored).lexically_normal());
+        const std::filesystem::path path =
+            found->lexically_relative(std::filesystem::absolute(m_folder / ".", ignored).lexically_normal());
         if (!m_indices.contains(path))
             m_unit.searchedHeaders.push_back(path);
         return open(path);
@@ -221,7 +232,8 @@ private:
     {
         const TokenView operand = line.subspan(2);
         const std::string written = operand[0].isWord() ? spell(m_macros.expand(operand))
-            : m_unit.files[reading.file].source.text.substr(operand[0].begin, operand.back().end - operand[0].begin);
+                                                        : m_unit.files[reading.file].source.text.substr(
+                                                              operand[0].begin, operand.back().end - operand[0].begin);
         const std::optional<int> header = locate(written, reading.file);
         if (!header && written.size() > 2 && reading.firstTime)
             m_unit.foreignIncludes.push_back({written.substr(1, written.size() - 2), reading.file, line[0].begin,

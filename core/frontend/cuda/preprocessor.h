@@ -40,11 +40,11 @@ struct ForeignInclude {
 struct Unit {
     std::deque<UnitFile> files; ///< The main one first.
     Tokens tokens;
-    std::vector<Definition> macros;     ///< The main file's.
+    std::vector<Definition> macros; ///< The main file's.
     /// Branches that were not taken, but may be by the compiler, as they depend on the GPU or the toolkit.
     std::vector<Tokens> doubtfulBranches;
     std::vector<Tokens> deadBranches; ///< The others that were not taken.
-    std::set<std::string> rewritten; ///< The defines that took the place of an unconditional #define.
+    std::set<std::string> rewritten;  ///< The defines that took the place of an unconditional #define.
     std::vector<ForeignInclude> foreignIncludes;
     std::vector<std::string> searchedHeaders; ///< The paths of those that no include folder had, but the project did.
     std::map<std::string, std::string> buildDefines;

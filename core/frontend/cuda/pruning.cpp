@@ -20,9 +20,11 @@ bool usesHostFacilities(const Declaration& declaration)
                                   !isOneOf(tokens[index], {"cudaTextureObject_t", "cudaSurfaceObject_t", "cudaExtent"});
         const bool isContainer = isOneOf(tokens[index], {"vector", "map", "host_vector", "device_vector"}) &&
                                  index + 1 < tokens.size() && tokens[index + 1] == "<";
-        const bool isLibraryType = index > 0 && tokens[index - 1] == "::" && isOneOf(tokens[index], {"Tensor", "string"});
+        const bool isLibraryType =
+            index > 0 && tokens[index - 1] == "::" && isOneOf(tokens[index], {"Tensor", "string"});
         if (isRuntimeApi || isContainer || isLibraryType ||
-            isOneOf(tokens[index], {"<<<", "cout", "cerr", "ostream", "chrono", "mt19937", "FILE", "fprintf", "rand", "throw"}))
+            isOneOf(tokens[index],
+                    {"<<<", "cout", "cerr", "ostream", "chrono", "mt19937", "FILE", "fprintf", "rand", "throw"}))
             return true;
     }
     return false;
@@ -35,13 +37,15 @@ bool isHostOnly(const Declaration& declaration)
 
 bool isClass(const Declaration& declaration)
 {
-    return declaration.body && !declaration.parameters && hasToken(declaration.head.first(std::min<std::size_t>(declaration.head.size(), 2)), {"struct", "class"});
+    return declaration.body && !declaration.parameters &&
+           hasToken(declaration.head.first(std::min<std::size_t>(declaration.head.size(), 2)), {"struct", "class"});
 }
 
 /// The methods of a class that only the host can run.
 std::vector<Declaration> hostMethodsOf(const Declaration& declaration)
 {
-    std::vector<Declaration> members = splitDeclarations(isClass(declaration) ? declaration.body.value_or(TokenView()) : TokenView());
+    std::vector<Declaration> members =
+        splitDeclarations(isClass(declaration) ? declaration.body.value_or(TokenView()) : TokenView());
     std::erase_if(members, [](const Declaration& member) { return !member.parameters || !isHostOnly(member); });
     for (Declaration& member : members) {
         while (member.tokens.size() > 2 && member.tokens[1] == ":")
@@ -66,9 +70,11 @@ public:
     Reach(const std::vector<Declaration>& all, const Unit& unit) : m_unit(unit)
     {
         for (const Declaration& declaration : all) {
-            const bool instantiates = !declaration.templateParameters && !declaration.head.empty() &&
-                                      hasToken(declaration.head.first(std::min<std::size_t>(declaration.head.size(), 2)), {"template"});
-            if (instantiates || isUsingDirective(declaration) || (isHostOnly(declaration) && hostMethodsOf(declaration).empty()))
+            const bool instantiates =
+                !declaration.templateParameters && !declaration.head.empty() &&
+                hasToken(declaration.head.first(std::min<std::size_t>(declaration.head.size(), 2)), {"template"});
+            if (instantiates || isUsingDirective(declaration) ||
+                (isHostOnly(declaration) && hostMethodsOf(declaration).empty()))
                 continue;
             // CuPy compiles a function with no mark if a kernel calls it. That, like another kernel, counts as named
             // only where it is called, since a kernel's variable may well share its name.
@@ -146,7 +152,8 @@ private:
             follow({start, method.tokens.data()}, nullptr);
             start = &method.tokens.back() + 1;
         }
-        follow({start, &declaration.tokens.back() + 1}, declaration.parameters && !declaration.names.empty() ? declaration.names[0] : nullptr);
+        follow({start, &declaration.tokens.back() + 1},
+               declaration.parameters && !declaration.names.empty() ? declaration.names[0] : nullptr);
         for (const Tokens& branch : m_unit.doubtfulBranches) {
             if (isInside(branch[0], declaration))
                 follow(branch, nullptr);
@@ -255,7 +262,8 @@ std::set<std::string> libraryWords(const std::set<const Declaration*>& kept, Tok
     std::set<std::string> words;
     const auto add = [&words](TokenView tokens) {
         for (std::size_t at = 0; at < tokens.size(); ++at) {
-            const bool qualifies = (at + 1 < tokens.size() && tokens[at + 1] == "::") || (at > 0 && tokens[at - 1] == "namespace");
+            const bool qualifies =
+                (at + 1 < tokens.size() && tokens[at + 1] == "::") || (at > 0 && tokens[at - 1] == "namespace");
             if (tokens[at].isWord() && (qualifies || !isOneOf(tokens[at], {"at", "c10", "torch", "std"})))
                 words.insert(tokens[at].text);
         }
@@ -279,11 +287,15 @@ std::set<const Declaration*> reachableFrom(std::vector<const Declaration*> roots
     return Reach(all, unit).from(std::move(roots), names);
 }
 
-std::string pruneUnit(Unit& unit, const std::vector<Declaration>& all, std::vector<const Declaration*> roots, TokenView instance)
+std::string pruneUnit(Unit& unit, const std::vector<Declaration>& all, std::vector<const Declaration*> roots,
+                      TokenView instance)
 {
     for (const Declaration& declaration : all) {
-        const bool asserts = hasToken(declaration.head.first(std::min<std::size_t>(declaration.head.size(), 1)), {"static_assert"});
-        if (isUsingDirective(declaration) ? namesKnownNamespace(declaration, all) : asserts && !usesHostFacilities(declaration) && declaration.tokens[0].span.file == 0)
+        const bool asserts =
+            hasToken(declaration.head.first(std::min<std::size_t>(declaration.head.size(), 1)), {"static_assert"});
+        if (isUsingDirective(declaration)
+                ? namesKnownNamespace(declaration, all)
+                : asserts && !usesHostFacilities(declaration) && declaration.tokens[0].span.file == 0)
             roots.push_back(&declaration);
     }
     Tokens names(std::find(instance.begin(), instance.end(), "<"), instance.end());
@@ -309,7 +321,8 @@ std::string pruneUnit(Unit& unit, const std::vector<Declaration>& all, std::vect
         if (classifyHeader(include.name) == HeaderKind::Device && !isUnused && !include.name.starts_with("cub/device/"))
             continue;
         // The C++ library's own host headers bring nothing that the compiler's stand-ins do not.
-        const bool supplies = !standIn.empty() && (include.name.find('.') != std::string::npos || words.contains("std"));
+        const bool supplies =
+            !standIn.empty() && (include.name.find('.') != std::string::npos || words.contains("std"));
         included = included || supplies;
         unit.files[include.file].replacements.push_back(
             {include.begin, include.end, supplies ? std::string("#include \"") + kLeftOutHeader + '"' : ""});

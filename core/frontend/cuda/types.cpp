@@ -42,9 +42,16 @@ const std::map<std::string, Type>& libraryTypes()
                                                {"cuComplex", DType::C64},
                                                {"cuFloatComplex", DType::C64},
                                                {"cuDoubleComplex", DType::C128},
-                                               {"ushort", DType::U16}, {"ulong", DType::U64}, {"float16", DType::F16}, {"Half", DType::F16},
- {"__nv_bfloat16", DType::BF16}, {"nv_bfloat16", DType::BF16}, {"BFloat16", DType::BF16},
- {"__nv_fp8_e4m3", DType::F8E4M3}, {"__nv_fp8_e5m2", DType::F8E5M2}, {"__nv_fp8_storage_t", DType::U8}})
+                                               {"ushort", DType::U16},
+                                               {"ulong", DType::U64},
+                                               {"float16", DType::F16},
+                                               {"Half", DType::F16},
+                                               {"__nv_bfloat16", DType::BF16},
+                                               {"nv_bfloat16", DType::BF16},
+                                               {"BFloat16", DType::BF16},
+                                               {"__nv_fp8_e4m3", DType::F8E4M3},
+                                               {"__nv_fp8_e5m2", DType::F8E5M2},
+                                               {"__nv_fp8_storage_t", DType::U8}})
             all[name] = plainType(dtype);
         for (const auto& [name, dtype] : Named{{"char", DType::I8},
                                                {"uchar", DType::U8},
@@ -89,7 +96,8 @@ Type integerType(const std::set<std::string>& words)
 bool isQualifier(const Token& token)
 {
     return isOneOf(token, {"const", "volatile", "__restrict__", "__restrict", "restrict", "struct", "class", "enum",
-                           "typename", "__grid_constant__", "register", "mutable", "typedef", "static", "__constant__", "__device__"});
+                           "typename", "__grid_constant__", "register", "mutable", "typedef", "static", "__constant__",
+                           "__device__"});
 }
 
 int roundedUp(int value, int step)
@@ -185,7 +193,9 @@ Type TypeTable::layOut(const Declaration& record) const
             members.push_back(std::move(field));
         }
     }
-    const auto isAddress = [](const Declarator& member) { return member.type.pointers > 0 || member.type.passBy != PassBy::Value; };
+    const auto isAddress = [](const Declarator& member) {
+        return member.type.pointers > 0 || member.type.passBy != PassBy::Value;
+    };
     if (std::ranges::any_of(members, isAddress)) {
         const bool assignable = std::ranges::all_of(members, [&](const Declarator& member) {
             return member.extents.empty() && (isAddress(member) || member.type.element);
@@ -200,7 +210,8 @@ Type TypeTable::layOut(const Declaration& record) const
         RecordField laid{field.name->text, dtype.value_or(DType::U8), roundedUp(element.recordSize, type.alignment)};
         std::int64_t bytes = type.element->size();
         for (const TokenView extent : field.extents) {
-            laid.shape.push_back(std::clamp<std::int64_t>(evaluate(extent, constants()).value_or(0), 0, kLargestStruct));
+            laid.shape.push_back(
+                std::clamp<std::int64_t>(evaluate(extent, constants()).value_or(0), 0, kLargestStruct));
             bytes = std::min(bytes * laid.shape.back(), kLargestStruct);
         }
         if (bytes == 0 || laid.offset + bytes >= kLargestStruct || (!dtype && !field.extents.empty()))
@@ -212,7 +223,8 @@ Type TypeTable::layOut(const Declaration& record) const
         if (dtype)
             element.fields.push_back(laid);
         for (const RecordField& inner : dtype ? std::vector<RecordField>() : type.element->fields)
-            element.fields.push_back({laid.name + "." + inner.name, inner.dtype, laid.offset + inner.offset, inner.shape});
+            element.fields.push_back(
+                {laid.name + "." + inner.name, inner.dtype, laid.offset + inner.offset, inner.shape});
     }
     element.recordSize = roundedUp(element.recordSize, alignment);
     return element.fields.empty() ? Type() : Type{std::move(element), alignment};
@@ -224,7 +236,8 @@ Type TypeTable::named(const std::string& name, TokenView arguments, const std::m
         const std::optional<ElementType> part = named(arguments[0].text, {}, bound).element;
         return !part ? Type() : plainType(part->dtype == DType::F64 ? DType::C128 : DType::C64);
     }
-    if (const std::vector<TokenView> parts = splitAt(arguments, ","); name.find("PackedTensorAccessor") != std::string::npos && parts.size() > 1) {
+    if (const std::vector<TokenView> parts = splitAt(arguments, ",");
+        name.find("PackedTensorAccessor") != std::string::npos && parts.size() > 1) {
         Type accessor = read(parts[0], bound).type;
         accessor.passBy = PassBy::Array;
         accessor.rank = static_cast<int>(std::clamp<std::int64_t>(evaluate(parts[1], constants()).value_or(1), 1, 16));
@@ -307,7 +320,9 @@ std::vector<Declarator> TypeTable::readEach(TokenView tokens) const
             continue;
         }
         // What was read points into a copy of the tokens.
-        const auto original = [&](const Token* token) { return part.data() + (token - whole.data() - std::ssize(specifiers)); };
+        const auto original = [&](const Token* token) {
+            return part.data() + (token - whole.data() - std::ssize(specifiers));
+        };
         declarator.name = original(declarator.name);
         declarator.initialiser = {};
         for (TokenView& extent : declarator.extents)

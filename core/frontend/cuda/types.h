@@ -12,9 +12,9 @@ struct Type {
     std::optional<ElementType> element; ///< A struct or a vector such as float4 is a record.
     int alignment = 1;
     int pointers = 0;
-    bool isConst = false;    ///< What a pointer points at cannot be written.
-    bool eitherSign = false; ///< Plain char.
-    std::string base;        ///< The name that was looked up, which may be a template's parameter.
+    bool isConst = false;          ///< What a pointer points at cannot be written.
+    bool eitherSign = false;       ///< Plain char.
+    std::string base;              ///< The name that was looked up, which may be a template's parameter.
     PassBy passBy = PassBy::Value; ///< Array for one of PyTorch's accessors; or Texture, Surface or Symbol.
     int rank = 0;                  ///< An accessor's.
     std::shared_ptr<const std::vector<Declarator>> members; ///< Of a struct that holds pointers, and so is no record.

@@ -245,7 +245,8 @@ Reg RoutineDecoder::arrayProperty(const ir::Expr& expr)
     const Value view = array(expr.args[0]);
     // Every region starts well aligned, so an offset into it is aligned as the address would be.
     if (expr.op == ir::Op::Address)
-        return m_out.convert(m_out.arith(Arith::Add, view.at(kOffsetAt), m_out.integer(std::int64_t{1} << 40)), repOf(DType::U64));
+        return m_out.convert(m_out.arith(Arith::Add, view.at(kOffsetAt), m_out.integer(std::int64_t{1} << 40)),
+                             repOf(DType::U64));
     const Reg result = expr.op == ir::Op::Extent ? view.at(kExtentsAt + expr.index)
                                                  : m_out.arith(Arith::Divide, view.at(strideAt(type, expr.index)),
                                                                m_out.integer(elementBytes(m_module, type)));

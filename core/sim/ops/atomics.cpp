@@ -50,7 +50,8 @@ U combineBits(AtomicOp op, U old, U value, U replacement)
     if constexpr (std::is_integral_v<T>)
         return combineIntegers<U, T>(op, old, value);
     else if constexpr (sizeof(U) == 2)
-        return doubleToNarrow(combineNumbers<double>(op, narrowToFloat(old, Narrow), narrowToFloat(value, Narrow)), Narrow);
+        return doubleToNarrow(combineNumbers<double>(op, narrowToFloat(old, Narrow), narrowToFloat(value, Narrow)),
+                              Narrow);
     else
         return std::bit_cast<U>(combineNumbers(op, std::bit_cast<T>(old), std::bit_cast<T>(value)));
 }
@@ -69,8 +70,8 @@ void updateAtomically(Warp& warp, const WarpAccess& access)
         U old = __atomic_load_n(cell, __ATOMIC_SEQ_CST);
         U updated = old;
         do {
-            updated =
-                combineBits<U, T, Narrow>(site.atomic, old, static_cast<U>(values[lane]), static_cast<U>(replacements[lane]));
+            updated = combineBits<U, T, Narrow>(site.atomic, old, static_cast<U>(values[lane]),
+                                                static_cast<U>(replacements[lane]));
         } while (updated != old && region.kind == RegionKind::Global &&
                  !__atomic_compare_exchange_n(cell, &old, updated, true, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST));
         if (region.kind != RegionKind::Global)

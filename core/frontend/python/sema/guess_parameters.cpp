@@ -31,7 +31,8 @@ struct Evidence {
 
 class ParameterGuesser {
 public:
-    ParameterGuesser(const FunctionDef& function, int& budget, Need result) : m_function(function), m_budget(budget), m_result(result)
+    ParameterGuesser(const FunctionDef& function, int& budget, Need result)
+        : m_function(function), m_budget(budget), m_result(result)
     {
         for (const Expr& parameter : function.parameters) {
             m_views[parameter.text] = {m_evidence.size()};
@@ -60,12 +61,16 @@ public:
             info.guessedRank = std::max(info.guessedRank, 0);
             ElementType& record = info.guessedElement.emplace(ElementType{DType::Record});
             for (const auto& [name, isInteger] : evidence.fields)
-                record.fields.push_back({name, isInteger ? DType::I32 : DType::F32, std::exchange(record.recordSize, record.recordSize + 4)});
+                record.fields.push_back({name, isInteger ? DType::I32 : DType::F32,
+                                         std::exchange(record.recordSize, record.recordSize + 4)});
         }
         if (!evidence.needs.empty() && !info.guessedElement)
             info.guessedElement = {wantsInteger(*evidence.needs.begin()) ? DType::I32 : DType::C64};
         info.guessedRole = evidence.needs.contains(Need::Factor) ? IntegerRole::Step
-                           : evidence.needs.contains(Need::Index) && !evidence.needs.contains(Need::Count) ? IntegerRole::Position : m_looksAhead ? IntegerRole::InnerLength : IntegerRole::Length;
+                           : evidence.needs.contains(Need::Index) && !evidence.needs.contains(Need::Count)
+                               ? IntegerRole::Position
+                           : m_looksAhead ? IntegerRole::InnerLength
+                                          : IntegerRole::Length;
         return info;
     }
 
@@ -79,7 +84,8 @@ private:
 
     static bool isArrayAttribute(const std::string& name)
     {
-        return host::isOneOf(name, {"shape", "size", "dtype", "ndim", "strides", "T", "flat", "real", "imag", "itemsize", "nbytes", "ctypes", "value"});
+        return host::isOneOf(name, {"shape", "size", "dtype", "ndim", "strides", "T", "flat", "real", "imag",
+                                    "itemsize", "nbytes", "ctypes", "value"});
     }
 
     [[nodiscard]] std::optional<View> viewOf(const Expr& expr) const
@@ -116,7 +122,8 @@ private:
         if (!view)
             return nullptr;
         Evidence& evidence = m_evidence[view->evidence];
-        evidence.info.guessedRank = std::max(evidence.info.guessedRank, rank < 0 || view->axes + rank == 0 ? -1 : view->axes + rank);
+        evidence.info.guessedRank =
+            std::max(evidence.info.guessedRank, rank < 0 || view->axes + rank == 0 ? -1 : view->axes + rank);
         evidence.info.guessedWritten = evidence.info.guessedWritten || written;
         return &evidence;
     }
@@ -160,7 +167,8 @@ private:
         outer.needs.insert(inner.needs.begin(), inner.needs.end());
         for (const auto& [name, isInteger] : inner.fields)
             outer.fields[name] |= isInteger;
-        outer.info.guessedRank = std::max(outer.info.guessedRank, inner.info.guessedRank < 0 ? -1 : axes + inner.info.guessedRank);
+        outer.info.guessedRank =
+            std::max(outer.info.guessedRank, inner.info.guessedRank < 0 ? -1 : axes + inner.info.guessedRank);
         outer.info.guessedWritten = outer.info.guessedWritten || inner.info.guessedWritten;
         outer.info.guessedElement = outer.info.guessedElement ? outer.info.guessedElement : inner.info.guessedElement;
     }
@@ -179,7 +187,8 @@ private:
         const Value callee = resolve(call.items[0]);
         const std::span arguments = std::span(call.items).subspan(1);
         const std::string_view name = callee.is(Value::Kind::Symbol) ? std::string_view(callee.text) : "";
-        if (callee.is(Value::Kind::Function) && callee.function != &m_function && m_followed.emplace(&call, need).second && --m_budget > 0) {
+        if (callee.is(Value::Kind::Function) && callee.function != &m_function &&
+            m_followed.emplace(&call, need).second && --m_budget > 0) {
             ParameterGuesser inner(*callee.function, m_budget, need);
             inner.run();
             for (std::size_t i = 0; i < std::min(callee.function->parameters.size(), arguments.size()); ++i)
@@ -187,7 +196,8 @@ private:
         } else if (name.find("atomic") != std::string_view::npos && arguments.size() > 1) {
             const bool swaps = name.ends_with("swap");
             const bool counts = arguments.back().kind == Expr::Kind::Integer || swaps || name.ends_with("cas");
-            if (Evidence* target = use(arguments[0], swaps ? 1 : countAxes(arguments[1], true), true); target != nullptr && counts)
+            if (Evidence* target = use(arguments[0], swaps ? 1 : countAxes(arguments[1], true), true);
+                target != nullptr && counts)
                 target->info.guessedElement = {name.ends_with("c") ? DType::U32 : DType::I32};
             visit(arguments[1], swaps ? Need::Count : Need::Index);
         } else if (name.find("xoroshiro") != std::string_view::npos && !arguments.empty()) {
@@ -198,9 +208,10 @@ private:
             const bool isFirst = &argument == arguments.data();
             if (name == "zip" || (isFirst && host::isOneOf(name, {"len", "enumerate", "sum", "np.sum", "np.dot"})))
                 use(argument, 1);
-            visit(argument, name.ends_with("range") ? (isFirst && arguments.size() > 1 ? Need::Index : Need::Count)
+            visit(argument, name.ends_with("range")      ? (isFirst && arguments.size() > 1 ? Need::Index : Need::Count)
                             : name.starts_with("cmath.") ? Need::Complex
-                            : host::isOneOf(name, {"min", "max", "abs"}) && wantsInteger(need) ? need : Need::Anything);
+                            : host::isOneOf(name, {"min", "max", "abs"}) && wantsInteger(need) ? need
+                                                                                               : Need::Anything);
         }
         // A method is no field.
         const Expr& function = call.items[0];
@@ -223,16 +234,19 @@ private:
 
     [[nodiscard]] bool isIndexLike(const Expr& expr) const
     {
-        return expr.kind == Expr::Kind::Name ? m_needs.contains({expr.text, Need::Index}) || m_needs.contains({expr.text, Need::Count})
-                                             : expr.kind == Expr::Kind::Binary && expr.text != "/" && isIndexLike(expr.items[0]);
+        return expr.kind == Expr::Kind::Name
+                   ? m_needs.contains({expr.text, Need::Index}) || m_needs.contains({expr.text, Need::Count})
+                   : expr.kind == Expr::Kind::Binary && expr.text != "/" && isIndexLike(expr.items[0]);
     }
 
     [[nodiscard]] bool isComplexValue(const Expr& expr) const
     {
         const auto view = viewOf(expr);
         if (view || expr.kind == Expr::Kind::Call)
-            return view ? m_evidence[view->evidence].needs.contains(Need::Complex) : expr.items[0].text == "complex" || resolve(expr.items[0]).text.starts_with("cmath.e");
-        return expr.kind == Expr::Kind::Imaginary || (expr.kind == Expr::Kind::Name && m_needs.contains({expr.text, Need::Complex})) ||
+            return view ? m_evidence[view->evidence].needs.contains(Need::Complex)
+                        : expr.items[0].text == "complex" || resolve(expr.items[0]).text.starts_with("cmath.e");
+        return expr.kind == Expr::Kind::Imaginary ||
+               (expr.kind == Expr::Kind::Name && m_needs.contains({expr.text, Need::Complex})) ||
                ((expr.kind == Expr::Kind::Binary || expr.kind == Expr::Kind::Unary) &&
                 std::ranges::any_of(expr.items, [this](const Expr& item) { return isComplexValue(item); }));
     }
@@ -251,18 +265,25 @@ private:
         } else if (expr.kind == Expr::Kind::Compare) {
             const auto holdsIntegers = [this](const Expr& item) {
                 const auto view = viewOf(item);
-                return view && view->field.empty() && view->axes > 0 && std::ranges::any_of(m_evidence[view->evidence].needs, wantsInteger);
+                return view && view->field.empty() && view->axes > 0 &&
+                       std::ranges::any_of(m_evidence[view->evidence].needs, wantsInteger);
             };
             const bool orders = !host::isOneOf(expr.operators[0], {"==", "!="});
-            need = std::ranges::any_of(expr.items, [this](const Expr& item) { return isIndexLike(item); }) ? (orders ? Need::Count : Need::Whole)
-                   : !orders && std::ranges::any_of(expr.items, holdsIntegers) ? Need::Whole : Need::Anything;
+            need = std::ranges::any_of(expr.items, [this](const Expr& item) { return isIndexLike(item); })
+                       ? (orders ? Need::Count : Need::Whole)
+                   : !orders && std::ranges::any_of(expr.items, holdsIntegers) ? Need::Whole
+                                                                               : Need::Anything;
         } else if (expr.kind == Expr::Kind::Binary && host::isOneOf(expr.text, {"<<", ">>", "^", "&", "|"})) {
             need = Need::Whole;
         } else if (expr.kind == Expr::Kind::Binary && wantsInteger(need)) {
-            m_looksAhead = m_looksAhead || (need == Need::Index && expr.text == "+" && expr.items[1].kind == Expr::Kind::Integer);
+            m_looksAhead =
+                m_looksAhead || (need == Need::Index && expr.text == "+" && expr.items[1].kind == Expr::Kind::Integer);
             if (expr.text == "%")
                 visit(expr.items[1], Need::Count);
-            need = expr.text == "/" ? Need::Anything : expr.text == "+" || expr.text == "-" ? need : expr.text == "*" && need >= Need::Index ? Need::Factor : Need::Whole;
+            need = expr.text == "/"                          ? Need::Anything
+                   : expr.text == "+" || expr.text == "-"    ? need
+                   : expr.text == "*" && need >= Need::Index ? Need::Factor
+                                                             : Need::Whole;
         } else if (expr.kind == Expr::Kind::Conditional) {
             visit(expr.items[0], Need::Anything);
             visit(expr.items[1], need);
@@ -288,7 +309,8 @@ private:
         }
         for (int i = 0; view && i < count; ++i) {
             if (target.items[i].kind == Expr::Kind::Name)
-                m_views.insert({target.items[i].text, view->axes > 0 ? View{view->evidence, view->axes + 1} : View{itemOf(view->evidence, i)}});
+                m_views.insert({target.items[i].text, view->axes > 0 ? View{view->evidence, view->axes + 1}
+                                                                     : View{itemOf(view->evidence, i)}});
         }
     }
 
@@ -308,14 +330,18 @@ private:
                 m_views.insert({target.text, *view});
             if (value.kind == Expr::Kind::Tuple)
                 m_tuples[target.text] = static_cast<int>(value.items.size());
-            if (value.kind == Expr::Kind::Call && value.items.size() == 2 && value.items[0].text == "grid" && value.items[1].text.size() == 1)
+            if (value.kind == Expr::Kind::Call && value.items.size() == 2 && value.items[0].text == "grid" &&
+                value.items[1].text.size() == 1)
                 m_tuples[target.text] = std::clamp(value.items[1].text[0] - '0', 1, 3);
         }
         visit(target, isComplexValue(value) ? Need::Complex : Need::Anything);
         visit(value, Need::Anything);
         for (const Need need : {Need::Whole, Need::Count, Need::Index, Need::Factor}) {
-            const auto isNeeded = [&](const Expr& name) { return name.kind == Expr::Kind::Name && m_needs.contains({name.text, need}); };
-            if (isNeeded(target) || (value.kind == Expr::Kind::Call && target.kind == Expr::Kind::Tuple && std::ranges::all_of(target.items, isNeeded)))
+            const auto isNeeded = [&](const Expr& name) {
+                return name.kind == Expr::Kind::Name && m_needs.contains({name.text, need});
+            };
+            if (isNeeded(target) || (value.kind == Expr::Kind::Call && target.kind == Expr::Kind::Tuple &&
+                                     std::ranges::all_of(target.items, isNeeded)))
                 visit(value, need);
         }
     }

@@ -58,7 +58,33 @@ std::optional<Number> libraryConstant(const std::string& path, const std::string
                                                                  {"min", std::numeric_limits<double>::min()},
                                                                  {"epsilon", std::numeric_limits<double>::epsilon()}};
     // CODATA's values of 2022, as SciPy has them since 1.15.
-    static const std::map<std::string_view, double> physical = {{"pi", 3.141592653589793}, {"c", 299792458.0}, {"speed_of_light", 299792458.0}, {"h", 6.62607015e-34}, {"Planck", 6.62607015e-34}, {"hbar", 1.0545718176461565e-34}, {"e", 1.602176634e-19}, {"elementary_charge", 1.602176634e-19}, {"eV", 1.602176634e-19}, {"k", 1.380649e-23}, {"Boltzmann", 1.380649e-23}, {"N_A", 6.02214076e+23}, {"Avogadro", 6.02214076e+23}, {"R", 8.31446261815324}, {"G", 6.6743e-11}, {"g", 9.80665}, {"epsilon_0", 8.8541878188e-12}, {"mu_0", 1.25663706127e-06}, {"m_e", 9.1093837139e-31}, {"electron_mass", 9.1093837139e-31}, {"m_p", 1.67262192595e-27}, {"proton_mass", 1.67262192595e-27}, {"m_n", 1.67492750056e-27}, {"m_u", 1.66053906892e-27}, {"atomic_mass", 1.66053906892e-27}, {"alpha", 0.0072973525643}, {"sigma", 5.6703744191844314e-08}};
+    static const std::map<std::string_view, double> physical = {{"pi", 3.141592653589793},
+                                                                {"c", 299792458.0},
+                                                                {"speed_of_light", 299792458.0},
+                                                                {"h", 6.62607015e-34},
+                                                                {"Planck", 6.62607015e-34},
+                                                                {"hbar", 1.0545718176461565e-34},
+                                                                {"e", 1.602176634e-19},
+                                                                {"elementary_charge", 1.602176634e-19},
+                                                                {"eV", 1.602176634e-19},
+                                                                {"k", 1.380649e-23},
+                                                                {"Boltzmann", 1.380649e-23},
+                                                                {"N_A", 6.02214076e+23},
+                                                                {"Avogadro", 6.02214076e+23},
+                                                                {"R", 8.31446261815324},
+                                                                {"G", 6.6743e-11},
+                                                                {"g", 9.80665},
+                                                                {"epsilon_0", 8.8541878188e-12},
+                                                                {"mu_0", 1.25663706127e-06},
+                                                                {"m_e", 9.1093837139e-31},
+                                                                {"electron_mass", 9.1093837139e-31},
+                                                                {"m_p", 1.67262192595e-27},
+                                                                {"proton_mass", 1.67262192595e-27},
+                                                                {"m_n", 1.67492750056e-27},
+                                                                {"m_u", 1.66053906892e-27},
+                                                                {"atomic_mass", 1.66053906892e-27},
+                                                                {"alpha", 0.0072973525643},
+                                                                {"sigma", 5.6703744191844314e-08}};
     if (const auto found = physical.find(name); path == "scipy.constants" && found != physical.end())
         return Number::ofFloat(found->second);
     if (path == "sys" && name == "maxsize")

@@ -22,9 +22,12 @@ void collectLeaves(const Value& value, std::vector<Value>& leaves)
 std::string ufuncOf(const std::string& operation, std::size_t operands)
 {
     static const std::map<std::string, std::string> names{
-        {"+", "add"}, {"-", "subtract"}, {"*", "multiply"}, {"/", "true_divide"}, {"&", "bitwise_and"}, {"|", "bitwise_or"}, {"^", "bitwise_xor"}};
+        {"+", "add"},         {"-", "subtract"},   {"*", "multiply"},   {"/", "true_divide"},
+        {"&", "bitwise_and"}, {"|", "bitwise_or"}, {"^", "bitwise_xor"}};
     const auto found = names.find(operation);
-    return operation.find('.') != std::string::npos ? operation : operands == 2 && found != names.end() ? "np." + found->second : "";
+    return operation.find('.') != std::string::npos ? operation
+           : operands == 2 && found != names.end()  ? "np." + found->second
+                                                    : "";
 }
 
 Value elementOfTree(Emitter& out, const Value& tree, std::vector<Value>::iterator& leaf)
@@ -65,12 +68,16 @@ struct Elementwise {
             const ir::Expr array = named(out, out.lower(std::move(leaf)));
             leaf = Value::runtime(array);
             samples.push_back(read(placeAt(array, std::vector(array.type.rank, ir::integer(0)))));
-            extents.insert(extents.begin(), std::max<std::ptrdiff_t>(array.type.rank - std::ssize(extents), 0), Value::ofInteger(1));
+            extents.insert(extents.begin(), std::max<std::ptrdiff_t>(array.type.rank - std::ssize(extents), 0),
+                           Value::ofInteger(1));
             for (int axis = 0; axis < array.type.rank; ++axis) {
                 Value& extent = extents[extents.size() - array.type.rank + axis];
                 const Value own = extentOf(out, array, axis);
-                extent = extent.integer() == 1 ? own : extent.integer() ? extent
-                    : Value::runtime(ir::select(out.truth(comparison(out, "==", own, Value::ofInteger(1))), out.lower(extent), out.lower(own)));
+                extent = extent.integer() == 1 ? own
+                         : extent.integer()
+                             ? extent
+                             : Value::runtime(ir::select(out.truth(comparison(out, "==", own, Value::ofInteger(1))),
+                                                         out.lower(extent), out.lower(own)));
                 out.share(extent);
             }
         }
@@ -136,7 +143,8 @@ Value sumOfExpression(Emitter& out, Value expression)
     const DType dtype = !isWhole(work.dtype) ? work.dtype : isUnsigned(work.dtype) ? DType::U64 : DType::I64;
     const ir::Expr total = out.temporary(ir::integer(0, dtype), "total");
     forEachBroadcast(out, work.extents, work.leaves, [&](std::vector<Value> elements, const std::vector<ir::Expr>&) {
-        out.emit(ir::assign(total.index, ir::binary(ir::Op::Add, total, out.lowerAs(work.compute(std::move(elements)), dtype))));
+        out.emit(ir::assign(total.index,
+                            ir::binary(ir::Op::Add, total, out.lowerAs(work.compute(std::move(elements)), dtype))));
     });
     return Value::runtime(total);
 }

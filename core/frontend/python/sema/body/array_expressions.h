@@ -1,5 +1,5 @@
-// Arithmetic on whole rows and arrays. It stays a tree until something needs its elements, so that `a[i] = b[i] + c * d[i]`
-// and `np.sum(a[i] * b[i])` become one loop each, with no array in between.
+// Arithmetic on whole rows and arrays. It stays a tree until something needs its elements, so that `a[i] = b[i] + c *
+// d[i]` and `np.sum(a[i] * b[i])` become one loop each, with no array in between.
 #pragma once
 #include "core/frontend/python/sema/body/arrays.h"
 

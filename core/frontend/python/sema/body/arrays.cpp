@@ -1,12 +1,12 @@
 #include "core/frontend/python/sema/body/arrays.h"
 
 #include "core/base/codes.h"
-#include "core/frontend/python/sema/body/operators.h"
-#include "core/frontend/python/sema/host/constants.h"
 #include "core/frontend/python/sema/body/array_expressions.h"
 #include "core/frontend/python/sema/body/calls.h"
 #include "core/frontend/python/sema/body/fields.h"
 #include "core/frontend/python/sema/body/meanings.h"
+#include "core/frontend/python/sema/body/operators.h"
+#include "core/frontend/python/sema/host/constants.h"
 
 #include <algorithm>
 #include <fmt/format.h>
@@ -112,9 +112,11 @@ Value tupleSubscript(Emitter& out, Value base, const Value& index)
                        "check the index; for an array's shape, check how many dimensions the argument has");
         return item;
     }
-    if (!base.items.empty() && std::ranges::all_of(base.items, [](const Value& item) { return item.is(Value::Kind::Function); })) {
+    if (!base.items.empty() &&
+        std::ranges::all_of(base.items, [](const Value& item) { return item.is(Value::Kind::Function); })) {
         const ir::Expr count = ir::integer(static_cast<std::int64_t>(base.items.size()));
-        return Value::object(kChosenFunction, {std::move(base), Value::runtime(wrappedIndex(out, out.lowerInteger(index), count))});
+        return Value::object(kChosenFunction,
+                             {std::move(base), Value::runtime(wrappedIndex(out, out.lowerInteger(index), count))});
     }
     const auto type = out.typeOf(base);
     std::optional<ir::Type> common = type ? std::optional(type->items[0]) : std::nullopt;
@@ -216,8 +218,7 @@ void checkBroadcast(Emitter& out, const std::vector<Value>& extents, const Value
     const auto rank = static_cast<int>(extents.size());
     const int skipped = rank - operand.expr->type.rank;
     if (skipped < 0)
-        out.refuseValue(operand, fmt::format("an array of at most {} dimensions", rank),
-                        "index it further");
+        out.refuseValue(operand, fmt::format("an array of at most {} dimensions", rank), "index it further");
     for (int axis = skipped; axis < rank; ++axis) {
         const Value extent = extentOf(out, *operand.expr, axis - skipped);
         out.emitFailure(logical(ir::Op::And, out.truth(comparison(out, "!=", extent, extents[axis])),
@@ -311,9 +312,11 @@ ir::Expr laneOf(Emitter& out, ir::Expr array, DType dtype, int lane)
         operands.push_back(ir::extent(array, axis));
     operands.push_back(ir::integer(lanes));
     for (int axis = 0; axis < array.type.rank; ++axis)
-        operands.push_back(ir::binary(ir::Op::Multiply, ir::cast(ir::stride(array, axis), DType::I64), ir::integer(lanes)));
+        operands.push_back(
+            ir::binary(ir::Op::Multiply, ir::cast(ir::stride(array, axis), DType::I64), ir::integer(lanes)));
     operands.push_back(ir::integer(1));
-    return ir::subarray(ir::node(ir::Op::Reinterpret, std::move(type), std::move(operands)), array.type.rank, ir::integer(lane));
+    return ir::subarray(ir::node(ir::Op::Reinterpret, std::move(type), std::move(operands)), array.type.rank,
+                        ir::integer(lane));
 }
 
 Value read(Place place)
@@ -368,7 +371,8 @@ Value subscript(Emitter& out, Value base, const Value& index)
     if (isFieldPath(base))
         return followPath(out, base, index);
     ir::Expr array = out.lowerArray(std::move(base));
-    return index.is(Value::Kind::Text) ? fieldOf(out, std::move(array), index.text) : readMeant(out, locate(out, std::move(array), index));
+    return index.is(Value::Kind::Text) ? fieldOf(out, std::move(array), index.text)
+                                       : readMeant(out, locate(out, std::move(array), index));
 }
 
 Value extentOf(Emitter& out, const ir::Expr& array, int axis)
@@ -417,7 +421,8 @@ void forEachBroadcast(Emitter& out, const std::vector<Value>& extents, const std
         visit(std::move(elements), at);
     });
     for (std::size_t axis = extents.size(); axis-- > 0;) {
-        ir::Stmt loop = ir::forRange(at[axis].index, ir::integer(0), out.lower(extents[axis]), ir::integer(1), std::move(nest));
+        ir::Stmt loop =
+            ir::forRange(at[axis].index, ir::integer(0), out.lower(extents[axis]), ir::integer(1), std::move(nest));
         nest = out.capture([&] { out.emit(std::move(loop)); });
     }
     std::move(nest.begin(), nest.end(), std::back_inserter(out.block()));
@@ -425,7 +430,8 @@ void forEachBroadcast(Emitter& out, const std::vector<Value>& extents, const std
 
 void forEachElement(Emitter& out, const ir::Expr& array, const std::function<void(const std::vector<ir::Expr>&)>& visit)
 {
-    forEachBroadcast(out, extentsOf(out, array), {}, [&visit](const std::vector<Value>&, const std::vector<ir::Expr>& at) { visit(at); });
+    forEachBroadcast(out, extentsOf(out, array), {},
+                     [&visit](const std::vector<Value>&, const std::vector<ir::Expr>& at) { visit(at); });
 }
 
 void mapInto(Emitter& out, ir::Expr target, std::vector<Value> operands,
@@ -446,10 +452,11 @@ void mapInto(Emitter& out, ir::Expr target, std::vector<Value> operands,
         }
     }
     target = named(out, std::move(target));
-    forEachBroadcast(out, extentsOf(out, target), operands, [&](std::vector<Value> elements, const std::vector<ir::Expr>& at) {
-        if (updates)
-            elements.push_back(read(placeAt(target, at)));
-        write(out, placeAt(target, at), compute(std::move(elements)));
-    });
+    forEachBroadcast(out, extentsOf(out, target), operands,
+                     [&](std::vector<Value> elements, const std::vector<ir::Expr>& at) {
+                         if (updates)
+                             elements.push_back(read(placeAt(target, at)));
+                         write(out, placeAt(target, at), compute(std::move(elements)));
+                     });
 }
 } // namespace ks::sema

@@ -39,17 +39,20 @@ std::optional<Value> arrayAttribute(Emitter& out, ir::Expr array, const std::str
     if (name == "T")
         return transposed(std::move(array));
     if (name == "real" || (name == "imag" && isComplex(element.dtype)))
-        return isComplex(element.dtype) ? Value::runtime(laneOf(out, std::move(array), partType(element.dtype), name == "imag" ? 1 : 0))
-                                        : Value::runtime(std::move(array));
+        return isComplex(element.dtype)
+                   ? Value::runtime(laneOf(out, std::move(array), partType(element.dtype), name == "imag" ? 1 : 0))
+                   : Value::runtime(std::move(array));
     if (name == "flat")
         return Value::object("flat", {Value::runtime(std::move(array))});
     if (name == "ctypes") {
-        Value holder = Value::tuple({Value::runtime(ir::node(ir::Op::Address, ir::Type::scalar(DType::U64), ir::operands(std::move(array))))});
+        Value holder = Value::tuple(
+            {Value::runtime(ir::node(ir::Op::Address, ir::Type::scalar(DType::U64), ir::operands(std::move(array))))});
         holder.fieldNames = std::make_shared<const std::vector<std::string>>(1, "data");
         return holder;
     }
     if (name == "begin" || name == "end")
-        out.refuse(codes::kUnsupported, "Thrust's iterators and algorithms are not supported in a kernel", "write the algorithm as a loop, or sort a row with row.sort()");
+        out.refuse(codes::kUnsupported, "Thrust's iterators and algorithms are not supported in a kernel",
+                   "write the algorithm as a loop, or sort a row with row.sort()");
     if (name != "size" && name != "shape" && hasField(out, array.type, name))
         return fieldOf(out, std::move(array), name);
     if (name != "size" && name != "nbytes" && name != "shape" && name != "strides")

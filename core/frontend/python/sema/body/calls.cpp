@@ -136,7 +136,8 @@ std::optional<ir::Type> applySignature(Emitter& out, const FunctionDef& function
 }
 
 /// With `literally`, a constant is compiled into the callee even if it could be passed.
-void addParameter(Emitter& out, Instance& request, std::vector<ir::Expr>& passed, std::string name, Value value, bool literally)
+void addParameter(Emitter& out, Instance& request, std::vector<ir::Expr>& passed, std::string name, Value value,
+                  bool literally)
 {
     Parameter& parameter =
         request.parameters.emplace_back(Parameter{.name = std::move(name), .fieldNames = value.fieldNames});
@@ -217,7 +218,8 @@ Value callFunction(Emitter& out, const FunctionDef& function, Arguments argument
     // As in Numba, a function that cannot be typed for its arguments' types gets another try with their values.
     Instance* typed = &instantiate(false);
     const auto isLiteral = [](const auto& given) {
-        return given.second.known || (given.second.isConstant() && (given.second.isScalar() || given.second.is(Value::Kind::Tuple)));
+        return given.second.known ||
+               (given.second.isConstant() && (given.second.isScalar() || given.second.is(Value::Kind::Tuple)));
     };
     if (typed->failed && std::ranges::any_of(named, isLiteral)) {
         Instance& literal = instantiate(true);
@@ -262,7 +264,8 @@ Value callValue(Emitter& out, Value callee, Arguments arguments)
         callee = resolveOverload(out, std::move(callee), arguments);
     if (callee.is(Value::Kind::Function)) {
         if (callee.function->capturesVariables)
-            out.refuse(codes::kUnsupported, "an inner function that reads outer variables can only be passed as a positional argument",
+            out.refuse(codes::kUnsupported,
+                       "an inner function that reads outer variables can only be passed as a positional argument",
                        "pass those variables to it as arguments");
         return callFunction(out, *callee.function, std::move(arguments));
     }
@@ -278,7 +281,9 @@ Value callValue(Emitter& out, Value callee, Arguments arguments)
     if (callee.is(Value::Kind::Symbol))
         return callIntrinsic(out, std::move(callee), std::move(arguments));
     if (callee.isObject("decorator"))
-        out.refuse(codes::kNotConstant, "this function is made by a call whose result is not known without running the file", "define it with def");
+        out.refuse(codes::kNotConstant,
+                   "this function is made by a call whose result is not known without running the file",
+                   "define it with def");
     Value made = callee.isObject("namedtuple") ? host::call(callee, arguments) : Value{};
     if (made.is(Value::Kind::Unknown))
         out.refuse(codes::kBadCall, fmt::format("{} cannot be called like this in a kernel", describe(callee)),

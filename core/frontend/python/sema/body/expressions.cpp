@@ -1,8 +1,8 @@
 #include "core/base/codes.h"
+#include "core/frontend/python/sema/body/array_expressions.h"
 #include "core/frontend/python/sema/body/body.h"
 #include "core/frontend/python/sema/body/operators.h"
 #include "core/frontend/python/sema/body/sequence.h"
-#include "core/frontend/python/sema/body/array_expressions.h"
 #include "core/frontend/python/sema/host/constants.h"
 
 #include <algorithm>
@@ -106,7 +106,9 @@ std::vector<Value> Body::evaluateAll(std::span<const syntax::Expr> exprs, bool l
     marks.reserve(exprs.size());
     for (const syntax::Expr& expr : exprs) {
         if (expr.kind != ExprKind::Starred) {
-            values.push_back(expr.kind == ExprKind::Keyword ? evaluate(expr.items[0]) : lazily ? evaluateLazily(expr) : evaluate(expr));
+            values.push_back(expr.kind == ExprKind::Keyword ? evaluate(expr.items[0])
+                             : lazily                       ? evaluateLazily(expr)
+                                                            : evaluate(expr));
         } else {
             const Value spread = evaluate(expr.items[0]);
             auto items = m_out.tupleItems(spread);
@@ -241,7 +243,9 @@ Value Body::evaluateCall(const syntax::Expr& expr)
     for (Value& argument : arguments.positional)
         m_out.pin(argument);
     const Value count = Value::ofInteger(callee.items[0].items.size());
-    m_out.emitFailure(logical(ir::Op::Or, m_out.truth(comparison(m_out, "<", index, Value::ofInteger(0))), m_out.truth(comparison(m_out, ">=", index, count))), "IndexError: tuple index out of range");
+    m_out.emitFailure(logical(ir::Op::Or, m_out.truth(comparison(m_out, "<", index, Value::ofInteger(0))),
+                              m_out.truth(comparison(m_out, ">=", index, count))),
+                      "IndexError: tuple index out of range");
     return callChosen(callee.items[0], index, 0, arguments);
 }
 
@@ -253,7 +257,8 @@ Value Body::callChosen(const Value& functions, const Value& index, std::size_t f
     };
     if (first + 1 == functions.items.size())
         return call();
-    return choose(m_out.truth(comparison(m_out, "==", index, Value::ofInteger(first))), call, [&] { return callChosen(functions, index, first + 1, arguments); });
+    return choose(m_out.truth(comparison(m_out, "==", index, Value::ofInteger(first))), call,
+                  [&] { return callChosen(functions, index, first + 1, arguments); });
 }
 
 Value Body::evaluateComparison(const syntax::Expr& expr, std::size_t link, Value left)

@@ -22,7 +22,8 @@ bool hasStridedView(const ElementType& record, const RecordField& field)
 
 bool isNested(const ElementType& record, const std::string& name)
 {
-    return std::ranges::any_of(record.fields, [&name](const RecordField& field) { return field.name.starts_with(name + "."); });
+    return std::ranges::any_of(record.fields,
+                               [&name](const RecordField& field) { return field.name.starts_with(name + "."); });
 }
 
 std::pair<ir::Expr, std::string> stepAlong(Emitter& out, const Value& path, const Value& index)
@@ -53,12 +54,14 @@ Place locateField(Emitter& out, ir::Expr record, const std::string& name)
         std::string names;
         for (const RecordField& field : fields)
             names += (names.empty() ? "" : ", ") + field.name;
-        out.refuse(codes::kTypeError, isNested(element, name) ? fmt::format("the nested record '{}' cannot be assigned as a whole", name)
-                       : fmt::format("{} has no field '{}'", ir::typeName(record.type), name),
+        out.refuse(codes::kTypeError,
+                   isNested(element, name) ? fmt::format("the nested record '{}' cannot be assigned as a whole", name)
+                                           : fmt::format("{} has no field '{}'", ir::typeName(record.type), name),
                    names.empty() ? "load the argument from a file with a structured dtype" : "its fields are " + names);
     }
     if (record.type.rank != 0 && !hasStridedView(element, *found))
-        out.refuse(codes::kUnsupported, "this field of a whole array cannot be assigned at once", fmt::format("index first: a[i]['{}']", name));
+        out.refuse(codes::kUnsupported, "this field of a whole array cannot be assigned at once",
+                   fmt::format("index first: a[i]['{}']", name));
     if (record.type.rank != 0)
         return {laneOf(out, std::move(record), found->dtype, found->offset / sizeOf(found->dtype))};
     ir::Type type = record.type;
@@ -66,7 +69,9 @@ Place locateField(Emitter& out, ir::Expr record, const std::string& name)
     type.rank = static_cast<int>(found->shape.size());
     type.record = -1;
     type.layout = Layout::C;
-    Place place = placeAt(ir::node(ir::Op::Field, std::move(type), ir::operands(std::move(record)), static_cast<int>(found - fields.begin())), {});
+    Place place = placeAt(ir::node(ir::Op::Field, std::move(type), ir::operands(std::move(record)),
+                                   static_cast<int>(found - fields.begin())),
+                          {});
     place.meaning = found->meaning;
     return place;
 }
@@ -75,14 +80,16 @@ Value fieldOf(Emitter& out, ir::Expr records, const std::string& name)
 {
     const ElementType element = out.builder.elementOf(records.type);
     const auto found = std::ranges::find(element.fields, name, &RecordField::name);
-    if (found == element.fields.end() ? isNested(element, name) : records.type.rank > 0 && !hasStridedView(element, *found))
+    if (found == element.fields.end() ? isNested(element, name)
+                                      : records.type.rank > 0 && !hasStridedView(element, *found))
         return Value::object(kFieldPath, {Value::runtime(std::move(records)), Value::ofText(name)});
     return readMeant(out, locateField(out, std::move(records), name));
 }
 
 Value followPath(Emitter& out, const Value& path, const Value& index)
 {
-    if (index.is(Value::Kind::Text) && (index.text == "shape" || index.text == "size") && path.items[0].expr->type.rank > 0)
+    if (index.is(Value::Kind::Text) && (index.text == "shape" || index.text == "size") &&
+        path.items[0].expr->type.rank > 0)
         return attribute(out, path.items[0], index.text);
     auto [records, name] = stepAlong(out, path, index);
     return fieldOf(out, std::move(records), name);

@@ -3,8 +3,8 @@
 #include "core/frontend/python/sema/body/arrays.h"
 
 namespace ks::sema {
-/// `records[name]` or `records.name`. Where the IR has no view for it, as for a nested record, the result is a path that
-/// is followed once it reaches one field of one record.
+/// `records[name]` or `records.name`. Where the IR has no view for it, as for a nested record, the result is a path
+/// that is followed once it reaches one field of one record.
 [[nodiscard]] Value fieldOf(Emitter& out, ir::Expr records, const std::string& name);
 [[nodiscard]] bool hasField(Emitter& out, const ir::Type& records, const std::string& name);
 [[nodiscard]] bool isFieldPath(const Value& value);

@@ -28,13 +28,22 @@ Value callDeclared(Emitter& out, const FunctionDef& declared, std::vector<Value>
     for (const std::string& code : decoration.linkedCode)
         addLinkedCode(module, code);
     const Items& types = decoration.signatures.at(0).items;
-    const auto isPlain = [](const Value& type) { return type.type && isReal(type.type->element.dtype) && !isNarrowFloat(type.type->element.dtype); };
-    if (arguments.size() + 1 != types.size() || !std::all_of(types.begin() + 1, types.end(), isPlain) || (types[0].type && !isPlain(types[0])))
-        out.refuse(codes::kBadCall, fmt::format("{}() is not declared for {} real numbers or pointers", declared.name, arguments.size()), "make the call and the signature agree");
+    const auto isPlain = [](const Value& type) {
+        return type.type && isReal(type.type->element.dtype) && !isNarrowFloat(type.type->element.dtype);
+    };
+    if (arguments.size() + 1 != types.size() || !std::all_of(types.begin() + 1, types.end(), isPlain) ||
+        (types[0].type && !isPlain(types[0])))
+        out.refuse(codes::kBadCall,
+                   fmt::format("{}() is not declared for {} real numbers or pointers", declared.name, arguments.size()),
+                   "make the call and the signature agree");
     if (module.externalCode.find(declared.name) == std::string::npos)
-        out.refuse(codes::kUndefinedName, fmt::format("no linked file defines {}()", declared.name), "name its .cu file in link=[...]");
+        out.refuse(codes::kUndefinedName, fmt::format("no linked file defines {}()", declared.name),
+                   "name its .cu file in link=[...]");
     const DType result = types[0].type ? types[0].type->element.dtype : DType::I32;
-    ir::Function wrapper{.name = fmt::format("call_{}_{}", declared.name, module.functions.size()), .result = ir::Type::scalar(result), .external = true, .span = out.span};
+    ir::Function wrapper{.name = fmt::format("call_{}_{}", declared.name, module.functions.size()),
+                         .result = ir::Type::scalar(result),
+                         .external = true,
+                         .span = out.span};
     std::vector<ir::Expr> passed;
     std::vector<std::string> views;
     std::vector<std::string> parameters;
@@ -45,10 +54,12 @@ Value callDeclared(Emitter& out, const FunctionDef& declared, std::vector<Value>
         if (type.rank >= 0) {
             // The array goes along with its address, so that it counts as read and written.
             const ir::Expr array = named(out, out.lowerArray(arguments[i]));
-            const ir::Expr own = ir::variable(wrapper, ir::addVariable(wrapper, "array", passed.emplace_back(array).type));
+            const ir::Expr own =
+                ir::variable(wrapper, ir::addVariable(wrapper, "array", passed.emplace_back(array).type));
             const std::vector origin(array.type.rank, ir::integer(0));
             if (array.type.dtype != type.element.dtype)
-                out.refuseValue(arguments[i], fmt::format("an array of {}", dtypeName(type.element.dtype)), "change its dtype or the signature");
+                out.refuseValue(arguments[i], fmt::format("an array of {}", dtypeName(type.element.dtype)),
+                                "change its dtype or the signature");
             wrapper.body.push_back(ir::store(own, origin, ir::load(own, origin)));
             views.push_back(fmt::format("class View{}", i));
             parameters.push_back(fmt::format("View{}", i));
@@ -61,11 +72,16 @@ Value callDeclared(Emitter& out, const FunctionDef& declared, std::vector<Value>
     }
     wrapper.parameterCount = static_cast<int>(passed.size());
     // In Numba's convention the result goes through a pointer, and what is returned is a status.
-    const std::string call = decoration.texts.contains("plain") ? fmt::format("{}{}({})", types[0].type ? "result = " : "", declared.name, forwarded.erase(0, 2))
-                                                                : fmt::format("{}(&result{})", declared.name, forwarded);
-    addLinkedCode(module, fmt::format("\n{0}__device__ {1} {2}({3})\n{{\n    {1} result{{}};\n    {4};\n    return result;\n}}",
-                                      views.empty() ? "" : fmt::format("template <{}>\n", fmt::join(views, ", ")), traitsOf(result).cuda, wrapper.name, fmt::join(parameters, ", "), call));
+    const std::string call =
+        decoration.texts.contains("plain")
+            ? fmt::format("{}{}({})", types[0].type ? "result = " : "", declared.name, forwarded.erase(0, 2))
+            : fmt::format("{}(&result{})", declared.name, forwarded);
+    addLinkedCode(module,
+                  fmt::format("\n{0}__device__ {1} {2}({3})\n{{\n    {1} result{{}};\n    {4};\n    return result;\n}}",
+                              views.empty() ? "" : fmt::format("template <{}>\n", fmt::join(views, ", ")),
+                              traitsOf(result).cuda, wrapper.name, fmt::join(parameters, ", "), call));
     module.functions.push_back(std::move(wrapper));
-    return out.effect(ir::node(ir::Op::Call, ir::Type::scalar(result), std::move(passed), static_cast<int>(module.functions.size()) - 1));
+    return out.effect(ir::node(ir::Op::Call, ir::Type::scalar(result), std::move(passed),
+                               static_cast<int>(module.functions.size()) - 1));
 }
 } // namespace ks::sema

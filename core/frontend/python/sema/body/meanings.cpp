@@ -20,7 +20,17 @@ struct TimeUnit {
     std::string_view name;
     std::int64_t ofNext; ///< How many of the next unit it has; 0 if that varies.
 };
-constexpr auto kTimeUnits = std::to_array<TimeUnit>({{"Y", 12}, {"M", 0}, {"W", 7}, {"D", 24}, {"h", 60}, {"m", 60}, {"s", 1000}, {"ms", 1000}, {"us", 1000}, {"ns", 1000}, {"ps", 0}});
+constexpr auto kTimeUnits = std::to_array<TimeUnit>({{"Y", 12},
+                                                     {"M", 0},
+                                                     {"W", 7},
+                                                     {"D", 24},
+                                                     {"h", 60},
+                                                     {"m", 60},
+                                                     {"s", 1000},
+                                                     {"ms", 1000},
+                                                     {"us", 1000},
+                                                     {"ns", 1000},
+                                                     {"ps", 0}});
 
 std::size_t unitOf(std::string_view meaning)
 {
@@ -86,9 +96,12 @@ ir::Expr inUnit(Emitter& out, ir::Expr count, const std::string& from, const std
     std::int64_t factor = 1;
     for (std::size_t unit = std::min(unitOf(from), unitOf(to)); unit < std::max(unitOf(from), unitOf(to)); ++unit) {
         if (__builtin_mul_overflow(factor, kTimeUnits[unit].ofNext, &factor) || factor == 0)
-            out.refuse(codes::kTypeError, fmt::format("{} and {} have no fixed ratio that fits in 64 bits", from, to), "convert the arrays to one unit with astype");
+            out.refuse(codes::kTypeError, fmt::format("{} and {} have no fixed ratio that fits in 64 bits", from, to),
+                       "convert the arrays to one unit with astype");
     }
-    return factor == 1 ? count : ir::binary(unitOf(from) < unitOf(to) ? ir::Op::Multiply : ir::Op::FloorDivide, std::move(count), ir::integer(factor));
+    return factor == 1 ? count
+                       : ir::binary(unitOf(from) < unitOf(to) ? ir::Op::Multiply : ir::Op::FloorDivide,
+                                    std::move(count), ir::integer(factor));
 }
 
 Value timeOperator(Emitter& out, std::string_view op, const Value& a, const Value& b)
@@ -107,20 +120,27 @@ Value timeOperator(Emitter& out, std::string_view op, const Value& a, const Valu
     };
     const Value x = operand(a, left);
     const Value y = operand(b, right);
-    if (const bool compares = op.ends_with('=') || op == "<" || op == ">"; compares && (kinds == "MM" || kinds == "mm")) {
+    if (const bool compares = op.ends_with('=') || op == "<" || op == ">";
+        compares && (kinds == "MM" || kinds == "mm")) {
         ir::Expr holds = out.truth(comparison(out, op, x, y));
-        return Value::runtime(op == "!=" ? logical(ir::Op::Or, missing, holds) : logical(ir::Op::And, negation(missing), holds));
+        return Value::runtime(op == "!=" ? logical(ir::Op::Or, missing, holds)
+                                         : logical(ir::Op::And, negation(missing), holds));
     }
     const auto unlessMissing = [&](DType dtype, ir::Expr otherwise) {
-        return Value::runtime(ir::select(missing, std::move(otherwise), out.lowerAs(binaryOperator(out, op, x, y), dtype)));
+        return Value::runtime(
+            ir::select(missing, std::move(otherwise), out.lowerAs(binaryOperator(out, op, x, y), dtype)));
     };
     if (kinds == "mm" && (op == "/" || op == "//"))
-        return op == "/" ? unlessMissing(DType::F64, ir::real(std::numeric_limits<double>::quiet_NaN())) : unlessMissing(DType::I64, ir::integer(0));
+        return op == "/" ? unlessMissing(DType::F64, ir::real(std::numeric_limits<double>::quiet_NaN()))
+                         : unlessMissing(DType::I64, ir::integer(0));
     const bool givesDate = (kinds == "Mm" && (op == "+" || op == "-")) || (kinds == "mM" && op == "+");
-    const bool givesDuration = (kinds == "MM" && op == "-") || (kinds == "mm" && (op == "+" || op == "-" || op == "%")) ||
-                               (kinds == "mn" && (op == "*" || op == "/" || op == "//")) || (kinds == "nm" && op == "*");
+    const bool givesDuration =
+        (kinds == "MM" && op == "-") || (kinds == "mm" && (op == "+" || op == "-" || op == "%")) ||
+        (kinds == "mn" && (op == "*" || op == "/" || op == "//")) || (kinds == "nm" && op == "*");
     if (!givesDate && !givesDuration)
-        out.refuse(codes::kTypeError, fmt::format("{} does not apply to {} and {}", op, left.empty() ? describe(a) : left, right.empty() ? describe(b) : right),
+        out.refuse(codes::kTypeError,
+                   fmt::format("{} does not apply to {} and {}", op, left.empty() ? describe(a) : left,
+                               right.empty() ? describe(b) : right),
                    "subtract dates, add a duration to a date, or scale a duration; np.timedelta64(1, 's') makes one");
     return meant((givesDate ? "M" : "m") + finer.substr(1), {unlessMissing(DType::I64, ir::integer(kNotATime))});
 }
@@ -131,13 +151,17 @@ std::optional<std::int64_t> daysOf(const std::string& text)
     std::tm parts{};
     const char* end = ::strptime(text.c_str(), "%Y-%m-%d", &parts);
     const auto date = std::chrono::year(parts.tm_year + 1900) / (parts.tm_mon + 1) / parts.tm_mday;
-    return end != nullptr && *end == 0 && date.ok() ? std::optional(std::chrono::sys_days(date).time_since_epoch().count()) : std::nullopt;
+    return end != nullptr && *end == 0 && date.ok()
+               ? std::optional(std::chrono::sys_days(date).time_since_epoch().count())
+               : std::nullopt;
 }
 } // namespace
 
 std::string meaningOf(const Value& value)
 {
-    return value.fieldNames && value.fieldNames->size() == 1 && value.fieldNames->front().starts_with('<') ? value.fieldNames->front().substr(1) : "";
+    return value.fieldNames && value.fieldNames->size() == 1 && value.fieldNames->front().starts_with('<')
+               ? value.fieldNames->front().substr(1)
+               : "";
 }
 
 Value readMeant(Emitter& out, Place place)
@@ -148,10 +172,15 @@ Value readMeant(Emitter& out, Place place)
     const std::string meaning = place.meaning;
     if (isTime(meaning) && place.isElement)
         return meant(meaning, {read(std::move(place))});
-    const std::int64_t length = isTime(meaning) || place.array.type.rank != 1 ? 0 : extentOf(out, place.array, 0).integer().value_or(0);
+    const std::int64_t length =
+        isTime(meaning) || place.array.type.rank != 1 ? 0 : extentOf(out, place.array, 0).integer().value_or(0);
     if (length == 0 || length > kLongestStringValue)
-        out.refuse(codes::kUnsupported, fmt::format("a field that is an array of {}, or a string of over {} characters, is not supported in a kernel", meaning, kLongestStringValue),
-                   "view it as integers before saving it");
+        out.refuse(
+            codes::kUnsupported,
+            fmt::format(
+                "a field that is an array of {}, or a string of over {} characters, is not supported in a kernel",
+                meaning, kLongestStringValue),
+            "view it as integers before saving it");
     const ir::Expr characters = named(out, std::move(place.array));
     std::vector<Value> items(length);
     for (std::int64_t at = 0; at < length; ++at)
@@ -171,7 +200,9 @@ bool writeMeant(Emitter& out, const Place& place, const Value& value)
             out.refuseValue(value, target.meaning[0] == 'M' ? "a date" : "a duration");
         const ir::Expr count = countOf(out, source);
         write(out, {target.array, target.indices, target.isElement},
-              Value::runtime(meaning == target.meaning ? count : ir::select(isNotATime(count), count, inUnit(out, count, meaning, target.meaning))));
+              Value::runtime(meaning == target.meaning
+                                 ? count
+                                 : ir::select(isNotATime(count), count, inUnit(out, count, meaning, target.meaning))));
         return true;
     }
     std::vector<Value> characters = charactersIn(out, source);
@@ -183,7 +214,8 @@ bool writeMeant(Emitter& out, const Place& place, const Value& value)
 std::optional<Value> meantOperator(Emitter& out, std::string_view op, const Value& a, const Value& b)
 {
     const auto isMeant = [&out](const Value& side) {
-        return !meaningOf(side).empty() || (side.isRuntimeArray() && side.expr->type.rank == 0 && out.builder.elementOf(side.expr->type).wrapped() != nullptr);
+        return !meaningOf(side).empty() || (side.isRuntimeArray() && side.expr->type.rank == 0 &&
+                                            out.builder.elementOf(side.expr->type).wrapped() != nullptr);
     };
     if ((!isMeant(a) && !isMeant(b)) || op.ends_with("in") || op.starts_with("is"))
         return std::nullopt;
@@ -193,7 +225,8 @@ std::optional<Value> meantOperator(Emitter& out, std::string_view op, const Valu
     if (isTimeOrNumber(left) && isTimeOrNumber(right))
         return timeOperator(out, op, left, right);
     if (!op.ends_with('=') && op != "<" && op != ">")
-        out.refuse(codes::kUnsupported, fmt::format("{} on strings is not supported in a kernel", op), "compare them, copy them, or index them for the characters' codes");
+        out.refuse(codes::kUnsupported, fmt::format("{} on strings is not supported in a kernel", op),
+                   "compare them, copy them, or index them for the characters' codes");
     std::vector<Value> x = charactersIn(out, left);
     std::vector<Value> y = charactersIn(out, right);
     x.resize(std::max(x.size(), y.size()), Value::ofInteger(0));
@@ -215,7 +248,8 @@ Value timeOf(bool isDate, const std::vector<Value>& arguments)
     const std::optional<std::int64_t> days = isDate && !arguments.empty() ? daysOf(arguments[0].text) : std::nullopt;
     if (days && (arguments.size() == 1 || arguments[1].text == "D"))
         return meant("M8[D]", {Value::ofInteger(*days)});
-    const std::string meaning = fmt::format("{}8[{}]", isDate ? 'M' : 'm', arguments.size() == 2 ? arguments[1].text : "");
+    const std::string meaning =
+        fmt::format("{}8[{}]", isDate ? 'M' : 'm', arguments.size() == 2 ? arguments[1].text : "");
     if (!parseMeaning(meaning) || (!arguments[0].isScalar() && arguments[0].text != "NaT"))
         return {};
     return meant(meaning, {arguments[0].isScalar() ? arguments[0] : Value::ofInteger(kNotATime)});

@@ -61,7 +61,8 @@ Value Names::read(int slot)
         ++m_slots[slot].unsetReads;
         // Numba compiles this if another path sets the name, and reads zero.
         if (m_out.dialect() == Dialect::Numba && !m_slots[slot].variables.empty()) {
-            m_out.report(m_out.diagnostic(Severity::Warning, m_out.span, codes::kMaybeUnset, fmt::format("'{}' is not set on any path that leads here", name),
+            m_out.report(m_out.diagnostic(Severity::Warning, m_out.span, codes::kMaybeUnset,
+                                          fmt::format("'{}' is not set on any path that leads here", name),
                                           "give it a value before the branch or loop that sets it"));
             return Value::runtime(m_out.variable(m_slots[slot].variables[0]));
         }

@@ -2,11 +2,11 @@
 
 #include "core/base/codes.h"
 #include "core/frontend/python/sema/body/advice.h"
-#include "core/frontend/python/sema/host/constants.h"
-#include "core/ir/library.h"
 #include "core/frontend/python/sema/body/array_expressions.h"
 #include "core/frontend/python/sema/body/calls.h"
 #include "core/frontend/python/sema/body/meanings.h"
+#include "core/frontend/python/sema/host/constants.h"
+#include "core/ir/library.h"
 
 #include <algorithm>
 #include <fmt/format.h>

@@ -22,7 +22,8 @@ DType numbaArithmeticType(std::string_view op, DType a, DType b)
 DType cupyCommonType(Dialect dialect, OperandType a, OperandType b)
 {
     if (const DType strong = a.weak ? b.dtype : a.dtype, weak = a.weak ? a.dtype : b.dtype;
-        a.weak != b.weak && (isWhole(weak) ? strong != DType::Bool : isComplex(strong) || (isFloat(strong) && isFloat(weak))))
+        a.weak != b.weak &&
+        (isWhole(weak) ? strong != DType::Bool : isComplex(strong) || (isFloat(strong) && isFloat(weak))))
         return strong;
     if (dialect == Dialect::CupyNumpy)
         return promoteTypes(a.dtype, b.dtype);

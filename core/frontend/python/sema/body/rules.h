@@ -7,7 +7,7 @@ namespace ks::sema {
 struct OperandType {
     DType dtype = DType::I64;
     bool literal = false; ///< One of Python's own numbers, known while compiling.
-    bool weak = false; ///< It takes the other operand's type if that is of its kind or a wider one, as in NumPy.
+    bool weak = false;    ///< It takes the other operand's type if that is of its kind or a wider one, as in NumPy.
 };
 
 /// Nothing for an integer that no 64-bit type holds.

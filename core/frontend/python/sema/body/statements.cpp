@@ -4,9 +4,9 @@
 #include "core/frontend/python/sema/body/sequence.h"
 #include "core/frontend/python/sema/host/evaluator.h"
 
-#include "core/frontend/python/sema/body/lost_work.h"
 #include "core/frontend/python/sema/body/array_expressions.h"
 #include "core/frontend/python/sema/body/fields.h"
+#include "core/frontend/python/sema/body/lost_work.h"
 #include "core/frontend/python/sema/body/meanings.h"
 #include <algorithm>
 #include <fmt/format.h>

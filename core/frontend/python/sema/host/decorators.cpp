@@ -139,13 +139,16 @@ private:
         for (const Value& item : given->is(Kind::Tuple) ? given->items : Items{*given}) {
             const std::string path = std::filesystem::path(m_scope.unit->source.path).parent_path() / item.text;
             const bool isSource = item.is(Kind::Text) && item.text.ends_with(".cu");
-            const std::optional<std::string> code = item.isObject("source") ? item.items[0].text : isSource && m_world.reader ? m_world.reader(path) : std::nullopt;
+            const std::optional<std::string> code = item.isObject("source")      ? item.items[0].text
+                                                    : isSource && m_world.reader ? m_world.reader(path)
+                                                                                 : std::nullopt;
             if (code)
                 m_result.linkedCode.push_back(*code);
             else if (isSource)
                 refuse(fmt::format("the linked file '{}' cannot be read", item.text), "put it beside this file");
             else
-                refuse("link= names something other than a .cu file whose name is a constant", "link the CUDA C++ source rather than PTX or an object, by a plain name");
+                refuse("link= names something other than a .cu file whose name is a constant",
+                       "link the CUDA C++ source rather than PTX or an object, by a plain name");
         }
     }
 
@@ -283,8 +286,8 @@ bool hasDecoratedFunction(std::span<const syntax::Stmt> block)
 bool isKernelMaker(const syntax::Expr& expr)
 {
     return (expr.kind == syntax::Expr::Kind::Name || expr.kind == syntax::Expr::Kind::Attribute) &&
-           isOneOf(expr.text, {"jit", "rawkernel", "vectorize", "guvectorize", "reduce", "fuse", "RawKernel", "RawModule",
-                               "ElementwiseKernel", "ReductionKernel"});
+           isOneOf(expr.text, {"jit", "rawkernel", "vectorize", "guvectorize", "reduce", "fuse", "RawKernel",
+                               "RawModule", "ElementwiseKernel", "ReductionKernel"});
 }
 } // namespace
 
@@ -327,9 +330,11 @@ std::optional<Value> callDecorator(const Value& callee, const Arguments& argumen
         Value declared = Value::object("declared function");
         const Value* name = arguments.find(0, "name");
         if (name == nullptr || !name->is(Kind::Text) || name->text.empty() ||
-            !std::ranges::all_of(name->text, [](unsigned char letter) { return std::isalnum(letter) != 0 || letter == '_'; }))
+            !std::ranges::all_of(name->text,
+                                 [](unsigned char letter) { return std::isalnum(letter) != 0 || letter == '_'; }))
             return Value::unknown("its name is not a constant identifier");
-        declared.function = &world.functions.emplace_back(FunctionDef{.name = name->text, .decoration = std::move(*decoration)});
+        declared.function =
+            &world.functions.emplace_back(FunctionDef{.name = name->text, .decoration = std::move(*decoration)});
         return declared;
     }
     if (target != nullptr)

@@ -11,7 +11,8 @@ constexpr std::size_t kMaxImportedFiles = 256;
 constexpr int kMaxPackageDepth = 8;
 
 /// The folder above the opened file from which `import top` would work once the project is installed.
-std::optional<std::filesystem::path> findPackageRoot(const FileReader& reader, const std::string& opened, const std::string& top)
+std::optional<std::filesystem::path> findPackageRoot(const FileReader& reader, const std::string& opened,
+                                                     const std::string& top)
 {
     std::error_code ignored;
     std::filesystem::path folder = std::filesystem::path(opened).parent_path();
@@ -27,7 +28,8 @@ std::optional<std::filesystem::path> findPackageRoot(const FileReader& reader, c
 }
 } // namespace
 
-/// A library, else a file beside the importer or the opened file or in its package, else a module that nothing is known of.
+/// A library, else a file beside the importer or the opened file or in its package, else a module that nothing is known
+/// of.
 Value Evaluator::importModule(const std::string& dottedName, const Unit& importer)
 {
     if (dottedName == "__main__")
@@ -42,7 +44,10 @@ Value Evaluator::importModule(const std::string& dottedName, const Unit& importe
     for (std::size_t up = 1; up < dots; ++up)
         folder /= "..";
     std::vector<std::filesystem::path> candidates{folder / (relative + ".py"), folder / relative / "__init__.py"};
-    if (const auto root = dots == 0 && !isSupposing() ? findPackageRoot(m_world.reader, m_world.units.front().source.path, relative.substr(0, relative.find('/'))) : std::nullopt)
+    if (const auto root = dots == 0 && !isSupposing()
+                              ? findPackageRoot(m_world.reader, m_world.units.front().source.path,
+                                                relative.substr(0, relative.find('/')))
+                              : std::nullopt)
         candidates.insert(candidates.end(), {*root / (relative + ".py"), *root / relative / "__init__.py"});
     const auto placeOf = [](const std::filesystem::path& path) {
         std::error_code ignored;
@@ -50,8 +55,10 @@ Value Evaluator::importModule(const std::string& dottedName, const Unit& importe
     };
     for (const auto& candidate : candidates) {
         const std::string path = candidate.lexically_normal();
-        const auto loaded = std::find_if(m_world.units.begin(), m_world.units.end(),
-                                         [&](const Unit& unit) { return unit.source.path.ends_with(candidate.filename().native()) && placeOf(unit.source.path) == placeOf(path); });
+        const auto loaded = std::find_if(m_world.units.begin(), m_world.units.end(), [&](const Unit& unit) {
+            return unit.source.path.ends_with(candidate.filename().native()) &&
+                   placeOf(unit.source.path) == placeOf(path);
+        });
         if (loaded != m_world.units.end())
             return {.kind = Value::Kind::Namespace, .scope = loaded->globals};
         auto text = !isSupposing() && m_world.units.size() < kMaxImportedFiles ? m_world.reader(path) : std::nullopt;

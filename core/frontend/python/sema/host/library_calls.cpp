@@ -1,6 +1,6 @@
 // Builtins, `math` and type constructors, on constants.
-#include "core/frontend/python/sema/host/constants.h"
 #include "core/frontend/python/sema/body/meanings.h"
+#include "core/frontend/python/sema/host/constants.h"
 
 #include <algorithm>
 #include <cmath>
@@ -345,7 +345,8 @@ Value call(const Value& callee, const Arguments& arguments)
         result = Value::symbol("cffi");
     else if (path == "cuda.CUSource" && !given.empty() && given[0].is(Kind::Text))
         result = Value::object("source", {given[0]});
-    else if (isOneOf(path, {"cuda.to_device", "cupy.asarray", "cupy.array"})) // A kernel reads it as it reads any table.
+    else if (isOneOf(path,
+                     {"cuda.to_device", "cupy.asarray", "cupy.array"})) // A kernel reads it as it reads any table.
         result = callNumpy("array", arguments);
     else if (path.starts_with("np.") || path == "cupy.dtype" || path == "cupy.finfo" || path == "cupy.iinfo")
         result = callNumpy(path.substr(path.find('.') + 1), arguments);

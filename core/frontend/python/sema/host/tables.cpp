@@ -128,7 +128,8 @@ std::optional<std::int64_t> boundedCount(const Shape& shape)
         return std::nullopt;
     std::int64_t count = 1;
     for (const std::int64_t extent : shape) {
-        if (extent < 0 || extent > kMaxArrayElements || (count *= std::max<std::int64_t>(extent, 1)) > kMaxArrayElements)
+        if (extent < 0 || extent > kMaxArrayElements ||
+            (count *= std::max<std::int64_t>(extent, 1)) > kMaxArrayElements)
             return std::nullopt;
     }
     return elementCount(shape);

@@ -1,11 +1,11 @@
 // Reductions over arrays, reshaping, and allocation inside a kernel.
 #include "core/base/codes.h"
+#include "core/frontend/python/sema/body/array_expressions.h"
 #include "core/frontend/python/sema/body/arrays.h"
 #include "core/frontend/python/sema/body/calls.h"
+#include "core/frontend/python/sema/body/meanings.h"
 #include "core/frontend/python/sema/body/operators.h"
 #include "core/frontend/python/sema/intrinsics/intrinsic.h"
-#include "core/frontend/python/sema/body/array_expressions.h"
-#include "core/frontend/python/sema/body/meanings.h"
 
 #include <algorithm>
 #include <fmt/format.h>
@@ -275,7 +275,8 @@ void addArrays(IntrinsicTable& table)
 {
     const auto supported = [](std::string_view name) {
         return [name](Emitter& out, std::vector<Value>& given) {
-            if (name == "count_nonzero" && given[0].is(Value::Kind::Array) && given[0].array->elements.empty() && !given[0].array->lost)
+            if (name == "count_nonzero" && given[0].is(Value::Kind::Array) && given[0].array->elements.empty() &&
+                !given[0].array->lost)
                 return Value::ofInteger(0);
             return callSupport(out, "array_" + std::string(name), {Value::runtime(numericArray(out, given[0]))});
         };
@@ -284,7 +285,8 @@ void addArrays(IntrinsicTable& table)
         table.add("np.", name, "a", supported(name));
     table.add("array.", "sort", "a", supported("sort"));
     table.add("np.", "linalg.norm", "a", supported("norm"));
-    table.add("cffi.", "from_buffer", "a", [](Emitter& out, auto& given) { return Value::runtime(out.lowerArray(given[0])); });
+    table.add("cffi.", "from_buffer", "a",
+              [](Emitter& out, auto& given) { return Value::runtime(out.lowerArray(given[0])); });
     for (const bool isDate : {false, true}) {
         table.add("np.", isDate ? "datetime64" : "timedelta64", "count, *unit", [isDate](Emitter& out, auto& given) {
             Value time = timeOf(isDate, given);
@@ -295,7 +297,8 @@ void addArrays(IntrinsicTable& table)
     }
     for (const char* owner : {"array.", "np."}) {
         table.add(owner, "sum", "a", [](Emitter& out, auto& given) {
-            return isArrayExpression(given[0]) ? sumOfExpression(out, std::move(given[0])) : foldElements(out, given[0], "+", sumStart(out, given[0], 0), true);
+            return isArrayExpression(given[0]) ? sumOfExpression(out, std::move(given[0]))
+                                               : foldElements(out, given[0], "+", sumStart(out, given[0], 0), true);
         });
         table.add(owner, "prod", "a", [](Emitter& out, auto& given) {
             return foldElements(out, given[0], "*", sumStart(out, given[0], 1), true);

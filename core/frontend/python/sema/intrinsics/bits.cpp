@@ -57,7 +57,9 @@ void addBits(IntrinsicTable& table)
     table.add("number.", "bit_count", "x", [](Emitter& out, auto& given) {
         ir::Expr number = out.lowerInteger(given[0]);
         const DType dtype = number.type.dtype;
-        return countBits(out, "popc", Value::runtime(isSigned(dtype) ? ir::unary(ir::Op::Abs, std::move(number)) : std::move(number)));
+        return countBits(
+            out, "popc",
+            Value::runtime(isSigned(dtype) ? ir::unary(ir::Op::Abs, std::move(number)) : std::move(number)));
     });
     static constexpr std::pair<DType, const char*> vectors[] = {
         {DType::I8, "char"},   {DType::U8, "uchar"},  {DType::I16, "short"}, {DType::U16, "ushort"},

@@ -3,10 +3,10 @@
 #include "core/frontend/python/sema/body/advice.h"
 #include "core/frontend/python/sema/body/arrays.h"
 #include "core/frontend/python/sema/body/calls.h"
+#include "core/frontend/python/sema/body/meanings.h"
 #include "core/frontend/python/sema/body/operators.h"
 #include "core/frontend/python/sema/body/sequence.h"
 #include "core/frontend/python/sema/intrinsics/intrinsic.h"
-#include "core/frontend/python/sema/body/meanings.h"
 
 #include <algorithm>
 #include <cmath>
@@ -158,7 +158,8 @@ Value builtinRange(Emitter& out, std::vector<Value>& given)
             continue;
         const SourceSpan span = bound.span;
         if (!bound.expr || bound.expr->op != ir::Op::Library)
-            out.report(out.diagnostic(Severity::Warning, span, codes::kFloatRange, "this bound of range() is a float, and loses its fraction",
+            out.report(out.diagnostic(Severity::Warning, span, codes::kFloatRange,
+                                      "this bound of range() is a float, and loses its fraction",
                                       "convert it with int(), or give the argument an integer type"));
         bound = Value::runtime(out.lowerAs(std::move(bound), DType::I64));
         bound.span = span;

@@ -1,9 +1,9 @@
 #include "core/frontend/python/sema/intrinsics/intrinsic.h"
 
 #include "core/base/codes.h"
+#include "core/frontend/python/sema/body/array_expressions.h"
 #include "core/frontend/python/sema/body/emitter.h"
 #include "core/frontend/python/sema/host/constants.h"
-#include "core/frontend/python/sema/body/array_expressions.h"
 
 #include <algorithm>
 #include <fmt/format.h>
@@ -122,7 +122,8 @@ const IntrinsicTable& intrinsicTable()
 {
     static const IntrinsicTable table = [] {
         IntrinsicTable made;
-        for (const auto add : {addBuiltins, addMath, addNarrowFloats, addUfuncs, addArrays, addMemory, addThreads, addBits, addGroups})
+        for (const auto add :
+             {addBuiltins, addMath, addNarrowFloats, addUfuncs, addArrays, addMemory, addThreads, addBits, addGroups})
             add(made);
         return made;
     }();

@@ -127,8 +127,11 @@ void addComplexMath(IntrinsicTable& table)
             return applyFunction(out, name, given, complexTypeFor(out, given[0]));
         });
     table.add("cmath.", "log", "z, base=", [](Emitter& out, auto& given) {
-        const auto logOf = [&out](std::vector<Value> z) { return applyFunction(out, "log", z, complexTypeFor(out, z[0])); };
-        return given[1].is(Value::Kind::None) ? logOf({given[0]}) : binaryOperator(out, "/", logOf({given[0]}), logOf({given[1]}));
+        const auto logOf = [&out](std::vector<Value> z) {
+            return applyFunction(out, "log", z, complexTypeFor(out, z[0]));
+        };
+        return given[1].is(Value::Kind::None) ? logOf({given[0]})
+                                              : binaryOperator(out, "/", logOf({given[0]}), logOf({given[1]}));
     });
     table.add("", "cmath.phase np.angle cupy.angle", "z",
               [](Emitter& out, auto& given) { return phaseOf(out, given[0]); });

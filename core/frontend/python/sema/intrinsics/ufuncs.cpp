@@ -1,10 +1,10 @@
 // NumPy's and CuPy's ufuncs: on scalars, or element by element into an output array.
 #include "core/base/codes.h"
+#include "core/frontend/python/sema/body/array_expressions.h"
 #include "core/frontend/python/sema/body/arrays.h"
 #include "core/frontend/python/sema/body/calls.h"
 #include "core/frontend/python/sema/body/operators.h"
 #include "core/frontend/python/sema/intrinsics/intrinsic.h"
-#include "core/frontend/python/sema/body/array_expressions.h"
 
 #include <algorithm>
 #include <numbers>
@@ -13,7 +13,8 @@ namespace ks::sema {
 namespace {
 void addUfunc(IntrinsicTable& table, std::string_view names, int inputs, const Intrinsic::Lowering& scalar)
 {
-    const auto lower = [scalar, path = "np." + std::string(splitWords(names)[0])](Emitter& out, std::vector<Value>& given) {
+    const auto lower = [scalar, path = "np." + std::string(splitWords(names)[0])](Emitter& out,
+                                                                                  std::vector<Value>& given) {
         Value target = std::move(given.back());
         given.pop_back();
         if (!target.is(Value::Kind::None)) {
@@ -21,7 +22,8 @@ void addUfunc(IntrinsicTable& table, std::string_view names, int inputs, const I
                     [&](std::vector<Value> items) { return scalar(out, items); });
             return target;
         }
-        return std::ranges::any_of(given, isArrayOperand) ? arrayExpression(path, std::move(given)) : scalar(out, given);
+        return std::ranges::any_of(given, isArrayOperand) ? arrayExpression(path, std::move(given))
+                                                          : scalar(out, given);
     };
     for (const char* module : {"np.", "cupy."})
         table.add(module, names, inputs == 1 ? "x, out=" : inputs == 2 ? "x1, x2, out=" : "x1, x2, x3, out=", lower);
