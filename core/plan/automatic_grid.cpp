@@ -224,8 +224,9 @@ private:
                 (tightest == nullptr || reach.valid < tightest->valid))
                 tightest = &reach;
             m_need.unguarded =
-                m_need.unguarded || (reach.guarded == kEndlessBlocks && reach.valid < kEndlessBlocks &&
-                                     !reach.strides(axis) && (reach.index & ir::sourceOf(Special::ThreadX, axis)) != 0);
+                m_need.unguarded ||
+                (reach.guarded == kEndlessBlocks && reach.valid < kEndlessBlocks && !reach.strides(axis) &&
+                 (reach.index & ~reach.guard & ir::sourceOf(Special::ThreadX, axis)) != 0);
             if (access.writes() && reach.valid == kEndlessBlocks)
                 endless = &reach;
             // With one result for each block, it is the reads that tell how much there is to do.

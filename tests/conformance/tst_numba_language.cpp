@@ -116,6 +116,11 @@ private slots:
             "y[0] = a[3:].ctypes.data - a.ctypes.data\ny[1] = cuda.shared.array(3, uint8, alignment=64).ctypes.data % "
             "64",
             "12 0");
+        row("results that may be None", "y=int64:[3,-1]",
+            "for i in range(2):\n    r = root(y[i])\n    if r is None:\n        r = 98\n    y[i] = r + 1\n--\ndef "
+            "root(v):\n    if v "
+            "> 0:\n        return v * v",
+            "10 99");
         row("bit_count", "y=int32:[7,-255]", "y[0] = y[0].bit_count()\ny[1] = y[1].bit_count()", "3 8");
         row("a float in range", "y=float32:[2.9]", "for i in range(y[0]):\n    y[0] = i", "1");
     }

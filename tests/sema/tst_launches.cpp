@@ -11,18 +11,19 @@ private slots:
     {
         QTest::addColumn<QString>("body");
         QTest::addColumn<QString>("expected");
+        // None of these has a guard, so the block has to divide the work.
         QTest::newRow("rows along x") << "i, j = cuda.grid(2)\nout[i, j] = 1"
-                                      << "7,63 of 16,16";
+                                      << "10,100 of 10,10";
         QTest::newRow("columns along x") << "j, i = cuda.grid(2)\nout[i][j] = 1"
-                                         << "63,7 of 16,16";
+                                         << "100,10 of 10,10";
         QTest::newRow("a row a thread") << "for j in range(1000):\n    out[cuda.grid(1), j] = 1"
-                                        << "1,1 of 256,1";
+                                        << "1,1 of 100,1";
         QTest::newRow("unravelled") << "i = cuda.grid(1)\nout[i // 1000, i % 1000] = 1"
-                                    << "391,1 of 256,1";
+                                    << "400,1 of 250,1";
         QTest::newRow("a row a block") << "out[cuda.blockIdx.x, cuda.threadIdx.x] = 1"
                                        << "100,1 of 1000,1";
         QTest::newRow("histogram") << "cuda.atomic.add(out, (0, x[cuda.grid(1)]), 1)"
-                                   << "20,1 of 256,1";
+                                   << "20,1 of 250,1";
         QTest::newRow("tile") << "t = cuda.shared.array((8, 33), int32)\nt[cuda.threadIdx.y, cuda.threadIdx.x] = 0\nj, "
                                  "i = cuda.grid(2)\nout[i, j] = 1"
                               << "32,13 of 32,8";

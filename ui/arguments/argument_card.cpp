@@ -212,9 +212,10 @@ void ArgumentCard::takeType()
 void ArgumentCard::takeShape()
 {
     const std::optional<Shape> shape = parseExtents(m_shape->text());
-    // Whether the file has such constants is for the translation to tell.
-    static const QRegularExpression name(R"(\b[A-Za-z_])");
-    const bool isNamed = !shape && m_shape->text().contains(name);
+    static const QRegularExpression name(R"(\b[A-Za-z_]\w*)");
+    const std::vector<Definition>& known = m_bench.document().analysis()->outline.definitions;
+    const bool isNamed = !shape && std::ranges::count(known, name.match(m_shape->text()).captured().toStdString(),
+                                                      &Definition::name) > 0;
     m_bench.runner().markUnreadable(
         m_shape, shape || isNamed
                      ? ""

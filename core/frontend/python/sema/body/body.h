@@ -94,6 +94,7 @@ private:
     Names m_names;
     Scope* m_scope; ///< Where the names that are not local are found.
     std::vector<Loop*> m_loops;
+    const syntax::Expr* m_mayBeNone = nullptr; ///< The expression whose value need not be more than None.
     /// By loop and slot: what earlier rounds of typing showed that the name holds at the loop's head.
     std::map<const syntax::Stmt*, std::map<int, Binding>> m_heads;
     std::optional<std::map<std::string, int>> m_mentions;

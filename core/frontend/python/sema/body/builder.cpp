@@ -29,7 +29,7 @@ bool sameParameter(const Parameter& a, const Parameter& b)
 bool sameCall(const Instance& a, const Instance& b)
 {
     return a.definition == b.definition && a.dialect == b.dialect && a.declaredResult == b.declaredResult &&
-           a.isKernel == b.isKernel &&
+           a.isKernel == b.isKernel && a.mayGiveNone == b.mayGiveNone &&
            std::equal(a.parameters.begin(), a.parameters.end(), b.parameters.begin(), b.parameters.end(),
                       sameParameter);
 }

@@ -28,6 +28,9 @@ struct Instance {
     std::optional<ir::Type> declaredResult;
     bool isKernel = false;
     SourceSpan caller;
+    /// The caller asks whether results are None, so a function that may return nothing gives (value, whether it is
+    /// one).
+    bool mayGiveNone = false;
 
     int function = -1;
     std::optional<ir::Type> result; ///< While it is being typed: of the returns seen so far.

@@ -4,6 +4,7 @@
 #include "core/frontend/python/sema/body/operators.h"
 #include "core/frontend/python/sema/host/constants.h"
 #include "core/frontend/python/sema/intrinsics/intrinsic.h"
+#include "core/frontend/python/sema/name_use.h"
 #include "core/frontend/python/sema/support_library.h"
 
 #include <algorithm>
@@ -186,6 +187,10 @@ Value callFunction(Emitter& out, const FunctionDef& function, Arguments argument
     std::vector<Value> values = bindArguments(out, function, std::move(arguments));
     Instance request{
         .definition = &function, .dialect = decoration.dialect.value_or(out.dialect()), .caller = out.span};
+    request.mayGiveNone = anyExpression(out.instance.definition->body, false, [](const syntax::Expr& expr) {
+        return expr.kind == syntax::Expr::Kind::Compare && expr.operators[0].starts_with("is") &&
+               expr.items[1].kind == syntax::Expr::Kind::None;
+    });
     if (function.scope->unit == out.builder.world().support) {
         request.dialect = Dialect::Numba;
         request.caller = function.scope->unit == &out.unit() ? out.instance.caller : out.span;

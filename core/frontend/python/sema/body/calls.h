@@ -8,6 +8,12 @@ using Captures = std::vector<std::pair<std::string, Value>>;
 
 /// The Object for `functions[k]` where k is not constant. Its items are the tuple and the index.
 inline constexpr const char* kChosenFunction = "function chosen at run time";
+/// The one field name of a result that may be None, which is the tuple (value, whether it is one).
+inline constexpr const char* kMaybeNone = "?";
+[[nodiscard]] inline bool mayBeNone(const FieldNames& names)
+{
+    return names && names->size() == 1 && names->front() == kMaybeNone;
+}
 /// The Object for an inner function that is passed on. Its items are the values that its `fieldNames` have.
 inline constexpr const char* kClosure = "closure";
 

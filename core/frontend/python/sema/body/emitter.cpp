@@ -93,7 +93,8 @@ DType Emitter::dtypeOf(const Value& scalar)
 {
     if (scalar.isObject("array expression"))
         refuseAt(scalar.span, codes::kTypeError, "expected a number here, but this is arithmetic on a whole array",
-                 "index the array to get one element; if it is a parameter that should be a number, make the argument "
+                 "index the array to get one element, or loop over it; if it is a parameter that should be a number, "
+                 "make the argument "
                  "a scalar");
     if (!scalar.isScalar())
         refuseValue(scalar, "a number");

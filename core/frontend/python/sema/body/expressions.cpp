@@ -80,7 +80,13 @@ Value Body::evaluateLazily(const syntax::Expr& expr)
         m_out.refuseAt(m_definition.span, codes::kTooComplex,
                        "this function is too large or nests too deeply to be typed",
                        "split it into smaller functions and statements");
+    const bool keepsNone = &expr == m_mayBeNone;
     Value value = evaluateKind(expr);
+    if (mayBeNone(value.fieldNames) && !keepsNone) {
+        const std::vector<Value> parts = m_out.tupleItems(value).value_or(std::vector(2, value));
+        m_out.emitFailure(negation(m_out.truth(parts[1])), "TypeError: this value is None");
+        value = parts[0];
+    }
     if (!value.items.empty() && weightOf(value) > kMaxTupleItems)
         m_out.refuse(codes::kTooComplex,
                      fmt::format("this tuple has more than {} items, counting nested ones", kMaxTupleItems),
@@ -165,7 +171,10 @@ Value Body::evaluateKind(const syntax::Expr& expr)
     }
     case ExprKind::BoolOp:
         return m_out.rules().computesAsCpp || isPredicate(expr) ? truthValue(condition(expr)) : evaluateBoolOp(expr, 0);
-    case ExprKind::Compare: return evaluateComparison(expr, 0, evaluate(expr.items[0]));
+    case ExprKind::Compare:
+        if (expr.operators[0].starts_with("is") && expr.items[1].kind == ExprKind::None)
+            m_mayBeNone = expr.items.data();
+        return evaluateComparison(expr, 0, evaluate(expr.items[0]));
     case ExprKind::Conditional:
         return choose(
             condition(expr.items[0]), [&] { return evaluate(expr.items[1]); }, [&] { return evaluate(expr.items[2]); });

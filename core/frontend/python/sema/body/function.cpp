@@ -185,13 +185,27 @@ void Body::settleReturns()
         return;
     if (m_names.path.reachable)
         m_out.emit(ir::statement(ir::Stmt::Kind::Return));
+    bool givesNone = false;
+    ir::forEachStmt(function.body, [&](const ir::Stmt& stmt) {
+        givesNone = givesNone || (stmt.kind == ir::Stmt::Kind::Return && stmt.args.empty());
+    });
+    const ir::Type number = function.result;
+    const bool isOptional = givesNone && m_instance.mayGiveNone && number.isScalar() && !m_instance.recursive;
+    if (isOptional) {
+        m_instance.result = function.result = ir::Type::tuple({number, ir::Type::scalar(DType::Bool)});
+        m_instance.resultNames = std::make_shared<const std::vector<std::string>>(1, kMaybeNone);
+    }
     const std::function<void(ir::Block&)> settle = [&](ir::Block& statements) {
         ir::Block settled = m_out.capture([&] {
             for (ir::Stmt& stmt : statements) {
                 settle(stmt.body);
                 settle(stmt.orElse);
                 m_out.span = stmt.span;
-                if (stmt.kind == ir::Stmt::Kind::Return && stmt.args.empty())
+                if (stmt.kind == ir::Stmt::Kind::Return && isOptional)
+                    stmt.args = ir::operands(
+                        ir::tuple(ir::operands(m_out.convert(stmt.args.empty() ? ir::integer(0) : stmt.args[0], number),
+                                               ir::boolean(!stmt.args.empty()))));
+                else if (stmt.kind == ir::Stmt::Kind::Return && stmt.args.empty())
                     stmt = {.kind = ir::Stmt::Kind::Fail,
                             .text = fmt::format("TypeError: {}() returns nothing on this path", function.name)};
                 else if (stmt.kind == ir::Stmt::Kind::Return)

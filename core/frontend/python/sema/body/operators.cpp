@@ -363,6 +363,10 @@ Value comparison(Emitter& out, std::string_view op, Value a, Value b)
     }
     const bool identity = op.starts_with("is");
     const bool equal = op == "is" || op == "==";
+    if (identity && mayBeNone(a.fieldNames)) {
+        ir::Expr present = out.truth(out.tupleItems(a).value_or(std::vector(2, a))[1]);
+        return conditionValue(equal ? negation(std::move(present)) : std::move(present));
+    }
     if ((identity || op == "==" || op == "!=") && (a.is(Value::Kind::None) || b.is(Value::Kind::None)))
         return Value::ofBool((a.kind == b.kind) == equal);
     if (identity && (!a.isScalar() || !b.isScalar()))

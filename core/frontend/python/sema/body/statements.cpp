@@ -5,6 +5,7 @@
 #include "core/frontend/python/sema/host/evaluator.h"
 
 #include "core/frontend/python/sema/body/array_expressions.h"
+#include "core/frontend/python/sema/body/calls.h"
 #include "core/frontend/python/sema/body/fields.h"
 #include "core/frontend/python/sema/body/lost_work.h"
 #include "core/frontend/python/sema/body/meanings.h"
@@ -150,11 +151,18 @@ void Body::assignment(const syntax::Stmt& stmt)
         return;
     const std::size_t targets = stmt.kind == StmtKind::Assign ? stmt.exprs.size() - 1 : 1;
     const bool stores = targets == 1 && stmt.exprs[0].kind == syntax::Expr::Kind::Subscript;
+    const int slot =
+        targets == 1 && stmt.exprs[0].kind == syntax::Expr::Kind::Name ? m_names.slotOf(stmt.exprs[0].text) : -1;
+    // A name that holds a number stays one, and a name that may be None stays so, for the paths to agree where they
+    // meet.
+    const FieldNames held = slot >= 0 ? m_names.path.bindings[slot].fieldNames : nullptr;
+    if (slot >= 0 && (m_names.path.bindings[slot].variable < 0 || mayBeNone(held)))
+        m_mayBeNone = &stmt.exprs.back();
     Value value = stores ? evaluateLazily(stmt.exprs.back()) : evaluate(stmt.exprs.back());
     if (targets > 1)
         m_out.pin(value);
-    const int slot =
-        targets == 1 && stmt.exprs[0].kind == syntax::Expr::Kind::Name ? m_names.slotOf(stmt.exprs[0].text) : -1;
+    if (mayBeNone(held) && value.isScalar())
+        value = {.kind = Value::Kind::Tuple, .items = {value, Value::ofBool(true)}, .fieldNames = held};
     for (std::size_t i = 0; i + 1 < targets; ++i)
         assign(stmt.exprs[i], value);
     const bool computedAside = value.is(Value::Kind::Runtime) && value.expr->op == ir::Op::Variable && !value.nominal &&

@@ -278,6 +278,8 @@ void addArrays(IntrinsicTable& table)
             if (name == "count_nonzero" && given[0].is(Value::Kind::Array) && given[0].array->elements.empty() &&
                 !given[0].array->lost)
                 return Value::ofInteger(0);
+            if (name == "count_nonzero" && given[0].isScalar())
+                return explicitCast(out, Value::runtime(out.truth(given[0])), DType::I64);
             return callSupport(out, "array_" + std::string(name), {Value::runtime(numericArray(out, given[0]))});
         };
     };
