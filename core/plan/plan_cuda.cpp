@@ -4,6 +4,7 @@
 #include "core/frontend/cuda/headers.h"
 #include "core/frontend/cuda/sketch.h"
 #include "core/plan/cuda_arguments.h"
+#include "core/plan/cuda_instance.h"
 #include "core/plan/launch_advice.h"
 
 #include <algorithm>
@@ -179,120 +180,6 @@ private:
                    "if others are meant, add their folder to the include folders (-I)");
     }
 
-    /// The dtype of the first argument whose parameter is a T or a T*.
-    [[nodiscard]] std::string deduce(const cpp::Declaration& kernel, const std::string& name,
-                                     const std::string& launched) const
-    {
-        const std::optional<ElementType> usual = m_file->types().read(cpp::tokenize(launched)).type.element;
-        const std::vector<cpp::FileLaunch> launches = m_file->launches(kernel);
-        const bool isTorchs = launched.starts_with("at::") ||
-                              (m_file->usesTorch() &&
-                               (name == "scalar_t" || std::ranges::any_of(launches, &cpp::FileLaunch::dispatches)));
-        const auto spellingOf = [isTorchs](DType dtype) -> std::string {
-            return isTorchs && dtype == DType::F16    ? "at::Half"
-                   : isTorchs && dtype == DType::BF16 ? "at::BFloat16"
-                                                      : cpp::cppSpelling(dtype);
-        };
-        std::string fromBareScalar;
-        for (const cpp::KernelParameter& parameter : m_file->parameters(kernel)) {
-            if (parameter.type.base != name || !parameter.symbol.empty())
-                continue;
-            const BoundArgument& argument = requireArgument(m_request, parameter.label);
-            // An array of float32 also serves a launch's float4.
-            if (argument.kind == BoundArgument::Kind::Array && usual && usual->dtype == DType::Record &&
-                cpp::uniformDType(*usual) == cpp::uniformDType(argument.buffer.element))
-                return launched;
-            if (argument.kind == BoundArgument::Kind::Array)
-                return spellingOf(argument.buffer.element.dtype) +
-                       (parameter.isArray() || argument.buffer.element.dtype == DType::Record ? "" : "*");
-            if (!argument.bare)
-                return spellingOf(argument.scalar.element.dtype);
-            fromBareScalar =
-                argument.scalar.element.dtype == DType::I64 ? "int" : cpp::cppSpelling(argument.scalar.element.dtype);
-        }
-        return fromBareScalar;
-    }
-
-    /// The first of the file's launches whose numbers do not differ from those of `values`.
-    [[nodiscard]] std::optional<cpp::FileLaunch> matchingLaunch(const cpp::Declaration& kernel,
-                                                                const std::vector<std::string>& values) const
-    {
-        const auto numberOf = [this](const std::string& text) {
-            return cpp::evaluate(cpp::tokenize(text), m_file->types().constants());
-        };
-        for (const cpp::FileLaunch& launch : m_file->launches(kernel)) {
-            bool differs = false;
-            for (std::size_t index = 0; index < std::min(values.size(), launch.templateValues.size()); ++index)
-                differs = differs || (numberOf(values[index]) &&
-                                      numberOf(values[index]) != numberOf(launch.templateValues[index]));
-            if (!differs)
-                return launch;
-        }
-        return std::nullopt;
-    }
-
-    [[nodiscard]] std::string launchedValue(const cpp::Declaration& kernel, const std::vector<std::string>& values,
-                                            std::size_t index) const
-    {
-        std::optional<cpp::FileLaunch> launch = matchingLaunch(kernel, values);
-        launch = launch ? launch : matchingLaunch(kernel, {});
-        return launch && index < launch->templateValues.size() ? launch->templateValues[index] : "";
-    }
-
-    /// A template's argument comes from the kernel's name, else a define, else the arguments' dtypes, else its default,
-    /// else the file's own launches.
-    [[nodiscard]] std::vector<std::string> instantiate(const cpp::Declaration& kernel,
-                                                       std::map<std::string, cpp::Type>& bound) const
-    {
-        const cpp::Tokens asked = cpp::tokenize(cpp::plainKernelName(m_request.setup.kernel));
-        const std::vector<cpp::TokenView> given =
-            cpp::splitAt(cpp::insideGroup(asked, std::find(asked.begin(), asked.end(), "<") - asked.begin()), ",");
-        const std::vector<cpp::TemplateParameter> parameters = cpp::templateParametersOf(kernel);
-        std::vector<std::string> values;
-        values.reserve(given.size());
-        for (const cpp::TokenView value : given)
-            values.push_back(cpp::spell(value));
-        values.resize(std::max(values.size(), parameters.size()));
-        for (std::size_t index = 0; index < parameters.size(); ++index) {
-            const cpp::TemplateParameter& parameter = parameters[index];
-            std::string& value = values[index];
-            if (const auto defined = m_program.macros.find(parameter.name);
-                defined != m_program.macros.end() && (value.empty() || value == parameter.name))
-                value = defined->second;
-            const std::string launched = launchedValue(kernel, values, index);
-            if (value.empty() && parameter.isType)
-                value = deduce(kernel, parameter.name, launched);
-            // The compiler works out a default that is more than a name or a number, and all that follow it.
-            const auto isEarlier = [&](const cpp::Token& word) {
-                return std::ranges::count(parameters, word.text, &cpp::TemplateParameter::name) > 0;
-            };
-            if (const cpp::Tokens fallback = cpp::tokenize(parameter.fallback);
-                value.empty() && launched.empty() && fallback.size() > 1 && std::ranges::any_of(fallback, isEarlier)) {
-                values.resize(index);
-                break;
-            }
-            if (value.empty())
-                value = parameter.fallback.empty() || std::ranges::any_of(cpp::tokenize(parameter.fallback), isEarlier)
-                            ? launched
-                            : "";
-            if (value.empty())
-                value = parameter.fallback;
-            for (std::size_t earlier = 0; earlier < index; ++earlier)
-                value = value == parameters[earlier].name ? values[earlier] : value;
-            if (value.empty())
-                throw Error(Fault::Usage,
-                            {.code = codes::kTemplateArgument,
-                             .file = m_request.source.path,
-                             .span = m_request.kernel.span,
-                             .message = fmt::format("the template's parameter {} has no value", parameter.name),
-                             .help = fmt::format("give one with --define {}=VALUE, or in the kernel's name: {}<...>",
-                                                 parameter.name, cpp::qualifiedName(kernel))});
-            if (parameter.isType)
-                bound[parameter.name] = m_file->types().read(cpp::tokenize(value), bound).type;
-        }
-        return values;
-    }
-
     /// A __constant__ variable that is no array is given as a scalar, and travels as an array of one.
     [[nodiscard]] static BoundArgument asConstant(BoundArgument argument, const cpp::KernelParameter& variable)
     {
@@ -316,11 +203,10 @@ private:
 
     [[nodiscard]] CudaCandidate bind(const cpp::Declaration& kernel) const
     {
-        std::map<std::string, cpp::Type> bound;
-        const std::vector<std::string> values = instantiate(kernel, bound);
+        const auto [values, bound, launch] = chooseInstance(m_request, *m_file, kernel, m_program.macros);
         CudaCandidate candidate{&kernel, cpp::qualifiedName(kernel) +
                                              (values.empty() ? "" : fmt::format("<{}>", fmt::join(values, ", ")))};
-        candidate.launch = matchingLaunch(kernel, values);
+        candidate.launch = launch;
         for (const cpp::KernelParameter& parameter : m_file->parameters(kernel, bound)) {
             if (!parameter.symbol.empty() &&
                 std::ranges::count(m_request.arguments, parameter.label, &BoundArgument::name) == 0) {
@@ -446,7 +332,9 @@ private:
         geometry.block = fmt::format("{},{},{}", block.x, block.y, block.z);
         geometry.sharedBytes = geometry.sharedBytes == 0 ? chosen.launch->sharedBytes : geometry.sharedBytes;
         report(Severity::Note, codes::kFilesLaunch, chosen.launch->place,
-               fmt::format("the block {} is taken from this launch", geometry.block), "set a block to use another");
+               fmt::format("the block {} is taken from {}", geometry.block,
+                           chosen.launch->file.empty() ? "this launch" : "its launch in " + chosen.launch->file),
+               "set a block to use another");
         return setup;
     }
 

@@ -127,6 +127,17 @@ private slots:
         KS_COMPARE_TEXT(programOf(path, {"../../../far/away"}).headers.at(0).text, "#define TILE 1\n");
     }
 
+    void aHeaderTakesItsLaunchFromTheFileThatIncludesIt()
+    {
+        write("split/.git/HEAD", "");
+        write("split/main.cu", "#include \"kernels/k.cuh\"\nvoid run() { const uint N = 8; k<N * 2><<<1, N>>>(0); }\n");
+        KS_COMPARE_TEXT(
+            programOf(write("split/kernels/k.cuh", "template <int N> __global__ void k(int* y) { *y = N; }"))
+                .entries.at(0)
+                .name,
+            "k<16>");
+    }
+
     void aBuildsFlagsAreReadButNeverRun()
     {
         write("built/odd place/tile.h", "#define TILE WIDTH\n");

@@ -4,6 +4,7 @@
 #include "core/model/cupy_half.h"
 
 #include <algorithm>
+#include <array>
 #include <fmt/format.h>
 #include <map>
 
@@ -104,18 +105,16 @@ constexpr const char* kMathHeader = R"(
 #define M_SQRT1_2 0.70710678118654752440
 )";
 
-// nvcc has these from the host's compiler and its C library.
-constexpr const char* kShortNamesHeader = R"(
-typedef unsigned short ushort;
-typedef unsigned int uint;
-typedef unsigned long ulong;
-typedef long ssize_t;
-)";
+/// nvcc has these from the host's compiler and its C library. A file may define some itself, so each is a header.
+constexpr std::array kHostCompilerNames{"typedef unsigned char uchar;\n",  "typedef unsigned short ushort;\n",
+                                        "typedef unsigned int uint;\n",    "typedef unsigned long ulong;\n",
+                                        "typedef long ssize_t;\n",         "#define __asm__ asm\n",
+                                        "#define __volatile__ volatile\n", "#define register \n"};
 
-constexpr const char* kGnuHeader = R"(
-#define __asm__ asm
-#define __volatile__ volatile
-)";
+std::string hostNameHeader(std::size_t index)
+{
+    return fmt::format("ks_host_name_{}.h", index);
+}
 
 constexpr std::string_view kMathFunctions =
     "abs acos acosh asin asinh atan atan2 atanh cbrt ceil copysign cos cosh erf erfc exp exp2 expm1 fabs fdim floor "
@@ -191,8 +190,8 @@ const std::map<std::string, std::string, std::less<>>& standIns()
         addC("assert", "");
         for (const std::string& name : wordsOf(kHostOnlyHeaders))
             all[name] = "namespace std {}\n";
-        all["sys/types.h"] = kShortNamesHeader;
-        all["ks_gnu.h"] = guardMacros(kGnuHeader);
+        for (std::size_t index = 0; index < kHostCompilerNames.size(); ++index)
+            all[hostNameHeader(index)] = guardMacros(kHostCompilerNames[index]);
         for (const std::string& name : wordsOf("array complex limits tuple type_traits utility"))
             all[name] = fmt::format(
                 "#include <cuda/std/type_traits>\n#if __has_include(<cuda/std/{0}>)\n#include <cuda/std/{0}>\n#endif\n"
@@ -212,12 +211,9 @@ const std::map<std::string, std::string, std::less<>>& standIns()
         all["cupy/complex.cuh"] = all["thrust/complex.h"] + "using cuda::std::complex;\n";
         all["cupy/carray.cuh"] = kCupyHalf + std::string("\n");
         for (const std::string& name : wordsOf(kDeviceCubHeaders))
-            all["cub/cub.cuh"] +=
-                fmt::format(name.ends_with("load") || name.ends_with("store")
-                                ? fmt::runtime("#if __CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ >= "
-                                               "1204\n#include <cub/{}.cuh>\n#endif\n")
-                                : fmt::runtime("#include <cub/{}.cuh>\n"),
-                            name);
+            all["cub/cub.cuh"] += fmt::format(
+                "#if __CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ >= {}\n#include <cub/{}.cuh>\n#endif\n",
+                name.ends_with("load") || name.ends_with("store") ? 1204 : 1200, name);
         for (auto& [name, text] : all)
             text.insert(0,
                         fmt::format("#ifndef KS_HEADER_{0}\n#define KS_HEADER_{0}\n", std::hash<std::string>()(name)))
@@ -271,11 +267,12 @@ void addHostHeaders(NvrtcInput& input)
     std::string text = input.source;
     for (const SourceFile& header : input.headers)
         text += "\n" + header.text;
+    std::vector<std::pair<std::string, std::string_view>> implied{
+        {"stdint.h", kStdintHeader}, {"limits.h", kLimitsHeader}, {"float.h", kFloatHeader}, {"math.h", kMathHeader}};
+    for (std::size_t index = 0; index < kHostCompilerNames.size(); ++index)
+        implied.emplace_back(hostNameHeader(index), kHostCompilerNames[index]);
     std::vector<std::string_view> wanted;
-    for (const auto& [name, header] :
-         {std::pair("stdint.h", kStdintHeader), std::pair("limits.h", kLimitsHeader),
-          std::pair("float.h", kFloatHeader), std::pair("math.h", kMathHeader),
-          std::pair("sys/types.h", kShortNamesHeader), std::pair("ks_gnu.h", kGnuHeader)}) {
+    for (const auto& [name, header] : implied) {
         if (reliesOn(text, header)) {
             wanted.emplace_back(name);
             input.options.push_back(fmt::format("--pre-include={}", name));

@@ -1,5 +1,6 @@
 #include "core/frontend/cuda/cuda_file.h"
 
+#include "core/data/source_file.h"
 #include "core/frontend/cuda/headers.h"
 #include "core/frontend/cuda/pruning.h"
 
@@ -38,6 +39,8 @@ ParameterInfo describeParameter(const KernelParameter& parameter, TokenView body
                        parameter.use.mayWrite && (parameter.use.write != nullptr || parameter.use.read == nullptr) &&
                            !parameter.isUnpacked()};
     info.guessedShape = parameter.shape;
+    if (!type.element && (type.base.find("ndex") != std::string::npos || type.base.find("Idx") != std::string::npos))
+        info.guessedElement = {DType::I32}; // A template's parameter such as index_t.
     const std::optional<DType> uniform = type.element ? uniformDType(*type.element) : std::nullopt;
     if (parameter.isArray() && uniform && type.passBy != PassBy::Symbol)
         info.guessedElement = {parameter.sampler.unitValues ? DType::U8 : *uniform};
@@ -82,6 +85,34 @@ CudaFile::CudaFile(const SourceFile& source, const PreprocessOptions& options)
 std::vector<FileLaunch> CudaFile::launches(const Declaration& kernel) const
 {
     return findLaunches(kernel, m_declarations, m_types);
+}
+
+std::vector<FileLaunch> CudaFile::launchesInProject(const Declaration& kernel, const PreprocessOptions& options) const
+{
+    constexpr std::size_t kMostCallers = 4;
+    std::vector<FileLaunch> found = launches(kernel);
+    const std::string& path = m_unit.files[0].source.path;
+    if (!found.empty() || path.empty() || path.ends_with(".cu") || path.ends_with(".py"))
+        return found;
+    std::size_t opened = 0;
+    for (const std::filesystem::path& other : findProjectSources(std::filesystem::path(path).parent_path())) {
+        try {
+            const SourceFile source = data::loadSource(other).source;
+            if (source.text.find(kernel.names[0]->text) == std::string::npos)
+                continue;
+            const CudaFile caller(source, {.arch = options.arch});
+            found = findLaunches(kernel, caller.m_declarations, caller.m_types);
+        } catch (const Error&) {
+            continue; // A file that cannot be read says nothing about this one.
+        }
+        for (FileLaunch& launch : found) {
+            launch.place = nullptr;
+            launch.file = other.filename();
+        }
+        if (!found.empty() || ++opened == kMostCallers)
+            break;
+    }
+    return found;
 }
 
 bool CudaFile::usesTorch() const

@@ -46,6 +46,9 @@ public:
     [[nodiscard]] std::vector<KernelParameter> parameters(const Declaration& kernel,
                                                           const std::map<std::string, Type>& bound = {}) const;
     [[nodiscard]] std::vector<FileLaunch> launches(const Declaration& kernel) const;
+    /// The same, but a header that has none takes those of the nearest .cu file that does.
+    [[nodiscard]] std::vector<FileLaunch> launchesInProject(const Declaration& kernel,
+                                                            const PreprocessOptions& options) const;
     [[nodiscard]] const Unit& unit() const { return m_unit; }
     [[nodiscard]] bool usesTorch() const;
     /// "scope::name", followed by the parameters' types if the name is overloaded.

@@ -78,6 +78,33 @@ std::vector<fs::path> headersEndingIn(const fs::path& root, const std::string& e
                  [&ending](const fs::path& path) { return path.native().ends_with(ending); });
     return found;
 }
+
+fs::path absoluteFolder(const fs::path& folder)
+{
+    std::error_code ignored;
+    return fs::absolute(folder / "file", ignored).lexically_normal().parent_path();
+}
+
+bool isRepository(const fs::path& folder)
+{
+    std::error_code ignored;
+    return fs::exists(folder / ".git", ignored);
+}
+
+/// The nearest first. Nothing is searched outside a repository, where the folders above may be anything.
+std::vector<fs::path> findInRepository(const fs::path& folder, const std::string& ending)
+{
+    const fs::path start = absoluteFolder(folder);
+    fs::path root = start;
+    while (root.has_filename() && !isRepository(root))
+        root = root.parent_path();
+    std::vector<fs::path> found = root.has_filename() ? headersEndingIn(root, ending) : std::vector<fs::path>();
+    std::ranges::stable_sort(found, {}, [&start](const fs::path& path) {
+        const fs::path way = path.lexically_relative(start);
+        return std::pair(std::count(way.begin(), way.end(), ".."), std::distance(way.begin(), way.end()));
+    });
+    return found;
+}
 } // namespace
 
 HeaderKind classifyHeader(std::string_view name)
@@ -93,24 +120,33 @@ HeaderKind classifyHeader(std::string_view name)
 std::optional<fs::path> findProjectHeader(const fs::path& folder, const std::string& name)
 {
     constexpr int kNearLevels = 3;
-    std::error_code ignored;
-    const fs::path start = fs::absolute(folder.empty() ? "." : folder, ignored).lexically_normal();
-    int level = 0;
-    for (fs::path above = start.has_filename() ? start : start.parent_path(); above.has_filename();
-         above = above.parent_path(), ++level) {
+    fs::path above = absoluteFolder(folder);
+    for (int level = 0; level < kNearLevels && above.has_filename(); ++level, above = above.parent_path()) {
         for (const char* usual : {"include", "inc", "common", "Common"}) {
-            if (level < kNearLevels && isFile(above / usual / name))
+            if (isFile(above / usual / name))
                 return above / usual / name;
         }
-        if (!fs::exists(above / ".git", ignored))
-            continue;
-        const std::vector<fs::path> found = headersEndingIn(above, "/" + name);
-        const auto distance = [&start](const fs::path& path) {
-            const fs::path way = path.lexically_relative(start);
-            return std::pair(std::count(way.begin(), way.end(), ".."), std::distance(way.begin(), way.end()));
-        };
-        return found.empty() ? std::nullopt : std::optional(*std::ranges::min_element(found, {}, distance));
+        if (isRepository(above))
+            break;
     }
-    return std::nullopt;
+    const std::vector<fs::path> found = findInRepository(folder, "/" + name);
+    return found.empty() ? std::nullopt : std::optional(found[0]);
+}
+
+std::vector<fs::path> findProjectSources(const fs::path& folder)
+{
+    constexpr std::size_t kMostSources = 400;
+    std::vector<fs::path> found = findInRepository(folder, ".cu");
+    std::error_code error;
+    const bool isLoose = found.empty();
+    for (fs::directory_iterator entry(absoluteFolder(folder), error);
+         isLoose && !error && entry != fs::directory_iterator(); entry.increment(error)) {
+        if (entry->path().extension() == ".cu")
+            found.push_back(entry->path());
+    }
+    if (isLoose)
+        std::sort(found.begin(), found.end());
+    found.resize(std::min(found.size(), kMostSources));
+    return found;
 }
 } // namespace ks::cpp

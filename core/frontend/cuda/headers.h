@@ -19,6 +19,9 @@ enum class HeaderKind : std::uint8_t {
 [[nodiscard]] std::optional<std::filesystem::path> findProjectHeader(const std::filesystem::path& folder,
                                                                      const std::string& name);
 
+/// The .cu files of the folder's repository, nearest first. Outside a repository, those of the folder itself.
+[[nodiscard]] std::vector<std::filesystem::path> findProjectSources(const std::filesystem::path& folder);
+
 /// The -I and -D of a file's entry in the nearest compile_commands.json. The command itself is never run.
 struct BuildFlags {
     std::vector<std::string> includeFolders;

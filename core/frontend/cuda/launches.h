@@ -11,6 +11,7 @@ struct FileLaunch {
     std::optional<Dim3> block;
     std::int64_t sharedBytes = 0;
     const Token* place = nullptr;
+    std::string file; ///< If it is another than the kernel's, in which case there is no place.
 };
 
 /// Those that tell most come first.

@@ -15,7 +15,7 @@ struct alignas(sizeof(Bits)) NarrowFloat {
     NarrowFloat() = default;
     template <class T> __host__ __device__ NarrowFloat(T value) : bits(static_cast<float>(value)) {}
     __host__ __device__ operator float() const { return static_cast<float>(bits); }
-    __host__ __device__ explicit operator Bits() const { return bits; }
+    __host__ __device__ operator Bits() const { return bits; }
     __host__ __device__ NarrowFloat operator-() const { return -float(*this); }
 };
 #define KS_NARROW_OPERATOR(op) \
@@ -24,6 +24,12 @@ struct alignas(sizeof(Bits)) NarrowFloat {
     template <class B, class T> __host__ __device__ NarrowFloat<B>& operator op##=(NarrowFloat<B>& a, T b) \
     { return a = a op b; }
 KS_NARROW_OPERATOR(+) KS_NARROW_OPERATOR(-) KS_NARROW_OPERATOR(*) KS_NARROW_OPERATOR(/)
+#undef KS_NARROW_OPERATOR
+#define KS_NARROW_OPERATOR(op) \
+    template <class B> __host__ __device__ bool operator op(NarrowFloat<B> a, NarrowFloat<B> b) \
+    { return float(a) op float(b); }
+KS_NARROW_OPERATOR(<) KS_NARROW_OPERATOR(>) KS_NARROW_OPERATOR(<=) KS_NARROW_OPERATOR(>=)
+KS_NARROW_OPERATOR(==) KS_NARROW_OPERATOR(!=)
 #undef KS_NARROW_OPERATOR
 using Half = NarrowFloat<__half>;
 using BFloat16 = NarrowFloat<__nv_bfloat16>;
@@ -115,6 +121,9 @@ std::string leftOutHeaderText(const std::set<std::string>& words)
           {standard, "cmath"},
           {standard, "algorithm"},
           {standard && uses({"numeric_limits"}), "limits"},
+          {standard && uses({"tuple"}), "tuple"},
+          {standard && words.contains("array"), "array"},
+          {standard && uses({"pair", "forward", "swap"}), "utility"},
           {standard && uses({"is_", "conditional", "enable_if", "remove_", "_constant", "_type"}), "type_traits"}}) {
         if (needed)
             text += fmt::format("#include <{}>\n", header);

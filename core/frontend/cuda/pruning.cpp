@@ -32,7 +32,8 @@ bool usesHostFacilities(const Declaration& declaration)
 
 bool isHostOnly(const Declaration& declaration)
 {
-    return !isMarkedForDevice(declaration) && usesHostFacilities(declaration);
+    return !isMarkedForDevice(declaration) &&
+           (usesHostFacilities(declaration) || hasToken(declaration.tokens, {"__host__"}));
 }
 
 bool isClass(const Declaration& declaration)

@@ -46,6 +46,8 @@ const std::map<std::string, Type>& libraryTypes()
                                                {"ulong", DType::U64},
                                                {"float16", DType::F16},
                                                {"Half", DType::F16},
+                                               {"uchar", DType::U8},
+                                               {"clock_t", DType::I64},
                                                {"__nv_bfloat16", DType::BF16},
                                                {"nv_bfloat16", DType::BF16},
                                                {"BFloat16", DType::BF16},
