@@ -1,5 +1,6 @@
 #include "core/api/analysis.h"
 
+#include "core/base/codes.h"
 #include "core/frontend/frontend.h"
 #include "core/record/expressions.h"
 
@@ -137,6 +138,10 @@ SharedAnalysis analyse(AnalysisRequest request)
         } else if (editing) {
             // A file with no kernel yet is no mistake while it is being written.
             analysis->translation.fault = Fault::Input;
+            for (const Diagnostic& found : translate(analysis->source, analysis->setup, request.options).diagnostics) {
+                if (found.code == codes::kNoKernel && found.help.ends_with(kRecordAdvice))
+                    analysis->translation.diagnostics.push_back(found);
+            }
             return analysis;
         }
     }

@@ -343,13 +343,17 @@ private:
         const Setup setup = withFilesLaunch(chosen);
         const Request request{m_request.source,  setup,          m_request.kernel, m_request.arguments,
                               m_request.options, m_request.file, m_request.code,   m_request.schedule};
-        const bool isPlain = std::ranges::none_of(chosen.parameters, [](const cpp::KernelParameter& each) {
-            return each.isUnpacked() || each.type.pointers > 1 ||
-                   (each.type.passBy != PassBy::Value && each.shape.size() != 1);
+        std::vector<cpp::KernelParameter> parameters = chosen.parameters;
+        for (cpp::KernelParameter& each : parameters) {
+            // Constant memory has no say in how much work there is, so the sketch gets a pointer that it never meets.
+            if (!each.symbol.empty())
+                each = {{.type = {.pointers = 1}}, "(constant)"};
+        }
+        const bool isPlain = std::ranges::none_of(parameters, [](const cpp::KernelParameter& each) {
+            return each.isUnpacked() || each.type.pointers > 1 || each.type.passBy != PassBy::Value;
         });
         const std::optional<ir::Module> sketch =
-            isPlain ? cpp::sketchKernel(*m_file, *chosen.kernel, chosen.parameters, templateValues(chosen))
-                    : std::nullopt;
+            isPlain ? cpp::sketchKernel(*m_file, *chosen.kernel, parameters, templateValues(chosen)) : std::nullopt;
         if (!sketch) {
             resolveGeometry(request, guess, launch);
             if (setup.geometry.grid.empty())

@@ -58,13 +58,15 @@ void offerToRecord(Diagnostics& diagnostics, const SourceFile& source)
     };
     for (Diagnostic& found : diagnostics) {
         const bool hidden = found.code == codes::kNoKernel && source.path.ends_with(".py") &&
-                            mentions(source.text, {"__global__", "cuda.grid", "cuda.threadIdx"});
+                            (mentions(source.text, {"__global__"}) ||
+                             (mentions(source.text, {"cuda.grid", "cuda.threadIdx"}) &&
+                              mentions(source.text, {"\n@", " @", "jit("}) && !mentions(source.text, {"@cuda.jit"})));
         if (found.severity != Severity::Error || (!hidden && found.code != codes::kNotConstant &&
                                                   !mentions(found.message, {"only running", "when the file runs"})))
             continue;
         if (hidden)
             found.message = "no kernel can be found without running the file: its own decorators or helpers make them";
-        found.help = fmt::format("{}; or {}", found.help, kRecordAdvice);
+        found.help = hidden ? kRecordAdvice : fmt::format("{}; or {}", found.help, kRecordAdvice);
     }
 }
 
