@@ -21,9 +21,9 @@ struct Restorable {
     [[nodiscard]] std::int64_t pitch() const { return (bytes + 255) / 256 * 256; }
 };
 
-class Sampler {
+class SampleTaker {
 public:
-    Sampler(Card& card, const device::Job& job, const GpuRun& run)
+    SampleTaker(Card& card, const device::Job& job, const GpuRun& run)
         : m_card(card), m_job(job), m_loaded(run.loaded()), m_stream(m_loaded.streams()[0]), m_passes{run.addresses()}
     {
         for (const std::size_t buffer : device::buffersToRestore(job.plan)) {
@@ -127,7 +127,7 @@ private:
 KernelTiming profileRun(Card& card, const device::Job& job, const GpuRun& run, double firstMilliseconds)
 {
     const ProfileOptions options = job.options.profile.value_or(ProfileOptions());
-    Sampler sampler(card, job, run);
+    SampleTaker sampler(card, job, run);
     const bool cold = options.coldCache && sampler.makeCold();
     // A first launch is slow, so the batch is sized from a second, unless the kernel is plainly too long for one.
     const int batch = cold || firstMilliseconds > 1 ? 1 : sampler.batchFor(sampler.sample());
