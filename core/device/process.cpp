@@ -26,7 +26,8 @@ namespace {
 void reapLater(int pid)
 {
     static std::mutex mutex;
-    static std::vector<int> pending;
+    // It is never destroyed, as a program's static Engine may end its worker after this function's statics have gone.
+    static std::vector<int>& pending = *new std::vector<int>;
     const std::lock_guard lock(mutex);
     pending.push_back(pid);
     std::erase_if(pending, [](int child) { return ::waitpid(child, nullptr, WNOHANG) != 0; });
