@@ -60,7 +60,7 @@ void offerToRecord(Diagnostics& diagnostics, const SourceFile& source)
         const bool hidden = found.code == codes::kNoKernel && source.path.ends_with(".py") &&
                             (mentions(source.text, {"__global__"}) ||
                              (mentions(source.text, {"cuda.grid", "cuda.threadIdx"}) &&
-                              mentions(source.text, {"\n@", " @", "jit("}) && !mentions(source.text, {"@cuda.jit"})));
+                              mentions(source.text, {"@", "jit("}) && !mentions(source.text, {"@cuda.jit"})));
         if (found.severity != Severity::Error || (!hidden && found.code != codes::kNotConstant &&
                                                   !mentions(found.message, {"only running", "when the file runs"})))
             continue;
