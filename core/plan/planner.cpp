@@ -47,8 +47,8 @@ Shape evaluateExtents(frontend::Frontend& file, std::string_view text, std::stri
 {
     Shape extents;
     for (const std::string_view part : data::splitAtCommas(text)) {
-        if (const std::optional<std::int64_t> extent =
-                plainInteger(part) ? plainInteger(part) : file.evaluateInteger(part)) {
+        const std::optional<std::int64_t> plain = plainInteger(part);
+        if (const std::optional<std::int64_t> extent = plain ? plain : file.evaluateInteger(part)) {
             extents.push_back(*extent);
             continue;
         }

@@ -180,21 +180,18 @@ void CudaFile::unpackParameters(const Declaration& kernel, const std::vector<Ker
 {
     std::string locals;
     for (const KernelParameter& whole : declaredParameters(kernel, {})) {
+        const std::string type = whole.spelling.substr(whole.spelling.starts_with("const ") ? 6 : 0);
         std::vector<std::string> declared;
         for (const KernelParameter& part : parameters) {
             if (part.declared.data() != whole.declared.data() || !part.isUnpacked())
                 continue;
             const std::string name = identifierOf(part.label);
             if (declared.empty())
-                locals += fmt::format(" {} {}{{}};",
-                                      whole.spelling.substr(whole.spelling.starts_with("const ") ? 6 : 0), whole.label);
+                locals += fmt::format(" {} {}{{}};", type, whole.label);
             const bool isAccessor = part.type.passBy == PassBy::Array;
             declared.push_back(fmt::format(
                 "{} {}",
-                isAccessor ? "void*"
-                           : fmt::format("decltype({}::{})",
-                                         whole.spelling.substr(whole.spelling.starts_with("const ") ? 6 : 0),
-                                         part.label.substr(whole.label.size() + 1)),
+                isAccessor ? "void*" : fmt::format("decltype({}::{})", type, part.label.substr(whole.label.size() + 1)),
                 name));
             locals += fmt::format(" {}{} = {};", part.label, isAccessor ? ".data_" : "", name);
             const ParameterAbi& passed = *std::ranges::find(abi, part.label, &ParameterAbi::name);

@@ -2,6 +2,7 @@
 
 #include "core/base/codes.h"
 #include "core/frontend/python/sema/body/advice.h"
+#include "core/frontend/python/sema/body/array_expressions.h"
 #include "core/frontend/python/sema/body/operators.h"
 
 #include <algorithm>
@@ -91,7 +92,7 @@ std::optional<ir::Type> Emitter::typeOf(const Value& value)
 
 DType Emitter::dtypeOf(const Value& scalar)
 {
-    if (scalar.isObject("array expression"))
+    if (isArrayExpression(scalar))
         refuseAt(scalar.span, codes::kTypeError, "expected a number here, but this is arithmetic on a whole array",
                  "index the array to get one element, or loop over it; if it is a parameter that should be a number, "
                  "make the argument "
