@@ -100,7 +100,9 @@ std::string traceText(const CheckReport& check, const SourceFile& source)
     std::string text = "\nThe thread's steps:\n";
     for (const TraceStep& step : check.trace) {
         std::vector<std::string> changes;
-        changes.reserve(step.changes.size());
+        changes.reserve(step.reads.size() + step.changes.size());
+        for (const auto& [name, value] : step.reads)
+            changes.push_back(fmt::format("{} is {}", name, value));
         for (const auto& [name, value] : step.changes)
             changes.push_back(fmt::format("{} = {}", name, value));
         const std::string code = std::string(2 * std::min(step.depth, 16), ' ') + excerptOf(source, step.line);

@@ -121,6 +121,7 @@ void addProfileFlags(CLI::App& app, ProfileFlags& profile)
     addAmount(app, "--budget", profile.budget, "Stop sampling after this long (default 2; 0.5 in a sweep)")
         ->type_name("SECONDS");
     app.add_flag("--cold", profile.cold, "Flush the L2 before each sample");
+    app.add_flag("--no-counters", profile.noCounters, "Estimate the limit instead of reading the GPU's counters");
     CLI::Option* session =
         app.add_option("--session", profile.session, "Record in this .ksession file")->type_name("FILE");
     app.add_option("--name", profile.name, "The run's name in the session");

@@ -60,6 +60,7 @@ struct LaunchFlags {
 struct ProfileFlags {
     std::optional<double> budget;
     bool cold = false;
+    bool noCounters = false;
     std::string session;
     std::string name;
     std::string note;

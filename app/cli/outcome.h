@@ -27,6 +27,7 @@ struct Outcome {
     std::vector<ArrayResult> arrays;
     std::map<std::string, data::Comparison> comparisons;
     std::optional<api::Roofline> roofline;
+    std::optional<Diagnosis> diagnosis;
     std::optional<api::RunComparison> baseline;
     std::optional<api::Sweep> sweep;
     std::optional<api::TuneResult> tuned;

@@ -84,6 +84,8 @@ void addTranslation(const api::Translation& translation, Json& json)
 void addCompile(const CompileReport& compile, Json& json)
 {
     json["cache"] = compile.cacheHit ? "hit" : "miss";
+    if (!compile.missCause.empty())
+        json["cache_miss_cause"] = compile.missCause;
     json["arch"] = compile.arch;
     json["resources"] = jsonList(compile.resources, [](const KernelResources& used) -> Json {
         return {{"kernel", used.entry},
@@ -130,7 +132,7 @@ Json costJson(const LineCost& cost)
 
 Json stepJson(const TraceStep& step)
 {
-    return {{"line", step.line}, {"function", step.function}, {"depth", step.depth}, {"changes", step.changes}};
+    return {{"line", step.line}, {"function", step.function}, {"depth", step.depth}, {"changes", step.changes}, {"reads", step.reads}};
 }
 
 Json writerJson(const ElementWriter& writer)
@@ -173,6 +175,8 @@ void addRun(const RunReport& run, Json& json)
                       {"free_device_bytes", memory.freeDeviceBytes}};
     if (!run.timing.samples.empty())
         json["kernel_ms"] = timingJson(run.timing);
+    if (run.counters)
+        json["counters_ms"] = run.countersMilliseconds;
     json["timeline"] = jsonList(run.timeline, [](const TimelineEvent& event) -> Json {
         constexpr std::array kPhases{"translate", "compile", "allocate", "copy_in", "kernel", "copy_out"};
         return {{"phase", kPhases.at(static_cast<std::size_t>(event.phase))},
@@ -217,6 +221,8 @@ void addResults(const Outcome& outcome, Json& json)
                               {"flops32_per_second", roof->ceilings.flops32PerSecond},
                               {"flops64_per_second", roof->ceilings.flops64PerSecond},
                               {"launch_ms", roof->ceilings.launchMilliseconds}}}};
+    if (outcome.diagnosis)
+        json.update(Json::parse(api::diagnosisJson(*outcome.diagnosis)));
     if (const std::optional<api::RunComparison>& baseline = outcome.baseline)
         json["baseline"] = {
             {"speedup", baseline->timing.speedup},

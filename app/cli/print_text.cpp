@@ -71,7 +71,7 @@ std::string resourcesText(const CompileReport& compile)
     for (const KernelResources& used : compile.resources)
         most = used.registers > most.registers ? used : most;
     std::string text = fmt::format("{}, cache {}, {} registers, {} shared, {} spilled", compile.arch,
-                                   compile.cacheHit ? "hit" : "miss", most.registers,
+                                   compile.cacheHit ? "hit" : compile.missCause.empty() ? "miss" : "miss (" + compile.missCause + ")", most.registers,
                                    data::formatBytes(most.sharedBytes), data::formatBytes(most.spillStoreBytes));
     if (compile.occupancy)
         text += fmt::format(", occupancy {} %",
@@ -152,8 +152,36 @@ void addRunRows(const Outcome& outcome, const api::Translation& translation, con
     rows.push_back({"memory", fmt::format("peak {}; alloc {}, free {}, mi_alloc {}, mi_free {}",
                                           data::formatBytes(memory.peakBytes), memory.alloc, memory.free,
                                           memory.miAlloc, memory.miFree)});
-    if (outcome.roofline)
-        rows.push_back({"limit", outcome.roofline->verdict});
+}
+
+void addDiagnosisRows(const Diagnosis& diagnosis, Table& rows)
+{
+    const Limiter& limiter = diagnosis.limiter;
+    const Usage& usage = diagnosis.usage;
+    rows.push_back({"limit", fmt::format("{}, on line {} [{}]", limiter.headline, limiter.line, limitCode(limiter.limit))});
+    for (const std::string& sentence : {limiter.evidence, limiter.advice})
+        rows.push_back({"", sentence});
+    rows.push_back({"", limiter.gainText() + (limiter.tuneLevel ? fmt::format(" Try --tune {}.", tuneLevelName(*limiter.tuneLevel)) : "")});
+    const auto addShares = [&rows](const char* title, std::vector<std::pair<std::string, double>> shares) {
+        std::ranges::sort(shares, [](const auto& a, const auto& b) { return a.second > b.second; });
+        std::vector<std::string> parts;
+        for (const auto& [name, share] : shares) {
+            if (share >= 0.05 && parts.size() < 4)
+                parts.push_back(fmt::format("{} {:.0f} %", name, 100 * share));
+        }
+        if (!parts.empty())
+            rows.push_back({title, fmt::format("{}", fmt::join(parts, "; "))});
+    };
+    std::vector<std::pair<std::string, double>> units(kUnits.size());
+    std::ranges::transform(kUnits, units.begin(), [&usage](const UnitName& unit) { return std::pair(unit.title, usage.units.*unit.share); });
+    addShares("units", units);
+    std::vector<std::pair<std::string, double>> lines(usage.lines.size());
+    std::ranges::transform(usage.lines, lines.begin(), [](const LineTime& line) { return std::pair(fmt::format("line {}:", line.line), line.share); });
+    addShares("time by line", lines);
+    addShares("warps", rankedStalls(usage));
+    rows.push_back({"source", diagnosis.origin});
+    if (!diagnosis.copies.empty())
+        rows.push_back({"host", diagnosis.copies});
 }
 
 void addArrayRows(const Outcome& outcome, Table& rows)
@@ -335,6 +363,8 @@ void printText(const Outcome& outcome)
     Table rows;
     if (outcome.translation && outcome.run && outcome.run->hasResults)
         addRunRows(outcome, *outcome.translation, *outcome.run, rows);
+    if (outcome.diagnosis)
+        addDiagnosisRows(*outcome.diagnosis, rows);
     addArrayRows(outcome, rows);
     if (outcome.translation && outcome.run && outcome.run->hasResults)
         addCheckRows(outcome, *outcome.run, rows);

@@ -75,7 +75,7 @@ void profileKernel(const CommandLine& line, Outcome& outcome)
 {
     const ProfileFlags& flags = line.profile;
     const double allowed = flags.maxSlowdown.empty() ? 0 : parseSlowdown(flags.maxSlowdown);
-    ProfileOptions profile{.coldCache = flags.cold};
+    ProfileOptions profile{.coldCache = flags.cold, .counters = !flags.noCounters};
     profile.budgetSeconds = flags.budget.value_or(profile.budgetSeconds);
     const auto engine = std::make_shared<api::Engine>(onlyWorker(line));
     engine->prepare(onlyDevice(line));
@@ -90,9 +90,7 @@ void profileKernel(const CommandLine& line, Outcome& outcome)
     tuneIfAsked(line, engine, setup, outcome);
     outcome.profiled = true;
     api::Task task = taskOn(engine, onlyDevice(line));
-    // Only a GPU has ceilings to set the counted work against.
-    if (task.onGpu)
-        task.simulator = std::make_shared<api::Engine>();
+    task.simulator = std::make_shared<api::Engine>();
     const api::RunResult run = launchAndCollect(line, task,
                                                 {.kind = api::RunKind::Profile,
                                                  .analysis = {outcome.source, setup},

@@ -120,6 +120,7 @@ api::RunResult launchAndCollect(const CommandLine& line, api::Task task, api::Ru
     if (!result.report.compiles.empty())
         outcome.compile = result.report.compiles[0];
     outcome.roofline = result.roofline;
+    outcome.diagnosis = result.diagnosis;
     if (!result.hasOutputs())
         return result;
     for (const auto& [buffer, path] : saves) {

@@ -7,6 +7,7 @@ ks_add_library(api
         ks_report
         ks_store
     PRIVATE
+        ks_cost
         ks_frontend
         ks_ir
         ks_plan

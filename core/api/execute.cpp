@@ -1,6 +1,7 @@
 #include "core/api/execute.h"
 
 #include "core/api/judge/check_outputs.h"
+#include "core/api/judge/diagnose.h"
 #include "core/base/codes.h"
 #include "core/base/hash.h"
 #include "core/data/arguments.h"
@@ -16,6 +17,8 @@
 namespace ks::api {
 namespace {
 constexpr std::int64_t kBlocksForCosts = 64;
+constexpr std::int64_t kBlocksForProfile = 16;
+constexpr double kSecondsForProfile = 5;
 constexpr int kInterleavedRounds = 5;
 
 RunOptions optionsFor(const Task& task, const Setup& setup)
@@ -77,17 +80,40 @@ NamedArrays runReferenceKernel(const Task& task, const Analysis& ours, const Run
     return outputs;
 }
 
-/// A GPU has no counters for us to read, so a sample of the blocks goes through the simulator as well.
-CheckReport countCosts(const Task& task, AnalysisRequest request)
+/// A sample of the blocks goes through the simulator, which counts what each line costs.
+CheckReport countCosts(const Task& task, const Analysis& analysis, std::int64_t blocks, double seconds)
 {
-    request.options.checked = false;
-    const SharedAnalysis plain = analyse(std::move(request));
-    if (plain->program() == nullptr || !plain->program()->isTranslated())
+    if (!task.simulator || analysis.program() == nullptr || !analysis.program()->isTranslated())
         return {};
-    const RunOptions options{.device = "sim",
-                             .timeoutSeconds = plain->setup.timeoutSeconds,
-                             .check = {.countCosts = true, .sampleBlocks = kBlocksForCosts}};
-    return task.simulator->run(plain->translation, options, task.progress).check;
+    const RunOptions options{
+        .device = "sim", .timeoutSeconds = seconds, .check = {.countCosts = true, .sampleBlocks = blocks}};
+    RunReport report = task.simulator->run(analysis.translation, options, task.progress);
+    return report.hasResults ? std::move(report.check) : CheckReport();
+}
+
+void explainTime(const Task& task, const RunRequest& request, RunResult& result)
+{
+    const Analysis& analysis = *result.analysis;
+    CheckReport& counts = result.report.check;
+    if (request.kind == RunKind::Check && task.onGpu) {
+        AnalysisRequest unchecked = request.analysis;
+        unchecked.options.checked = false;
+        counts = countCosts(task, *analyse(std::move(unchecked)), kBlocksForCosts, analysis.setup.timeoutSeconds);
+        return;
+    }
+    const bool profiled = request.kind == RunKind::Profile && (task.simulator || request.profile.counters);
+    if (profiled && task.progress)
+        task.progress("Counting bytes and operations", -1);
+    if (profiled && counts.costs.empty())
+        counts = countCosts(task, analysis, kBlocksForProfile, kSecondsForProfile);
+    if (profiled)
+        result.roofline = roofline(result.report, simulatedCounts(analysis.translation, counts));
+    // A check keeps an array function close to its text, so its counts are not those of the code that would run.
+    const bool standsIn = request.kind == RunKind::Check && analysis.translation.kernel.kind != KernelKind::Kernel;
+    if (profiled || (!counts.costs.empty() && !standsIn))
+        result.diagnosis = judging::diagnose(analysis, result.report, counts, request.analysis.options);
+    if (result.diagnosis && result.roofline && result.roofline->bound != Bound::Unknown)
+        result.roofline->verdict = result.diagnosis->limiter.text();
 }
 
 void runTranslated(const Task& task, const RunRequest& request, RunResult& result)
@@ -106,18 +132,11 @@ void runTranslated(const Task& task, const RunRequest& request, RunResult& resul
     result.launched = true;
     result.report = task.engine->run(analysis.translation, options, task.progress);
     result.sampled = result.report.check.blocksRun < result.report.check.blocksTotal;
-    if (!result.hasOutputs() || task.isStopped())
+    if (!result.report.hasResults || task.isStopped())
         return;
-    result.checks = judging::checkOutputs(*task.engine, analysis, reference, request.mapErrors);
-    if (!task.simulator)
-        return;
-    if (request.kind == RunKind::Check && task.onGpu)
-        result.report.check = countCosts(task, request.analysis);
-    if (request.kind == RunKind::Profile) {
-        if (task.progress)
-            task.progress("Counting bytes and operations", -1);
-        result.roofline = roofline(result.report, countWork(*task.simulator, analysis.translation));
-    }
+    if (result.hasOutputs())
+        result.checks = judging::checkOutputs(*task.engine, analysis, reference, request.mapErrors);
+    explainTime(task, request, result);
 }
 
 RunSummary summaryOfSamples(std::vector<double> samples, const DeviceInfo& device)
@@ -220,8 +239,11 @@ RunRecord recordOf(const RunResult& run, const MachineInfo& machine)
 {
     RunRecord record = makeRecord(run.analysis->source, run.analysis->setup, run.analysis->translation, run.report,
                                   run.correctness(), machine);
-    if (run.roofline)
-        record.verdict = run.roofline->verdict;
+    record.diagnosis = run.diagnosis;
+    if (run.diagnosis) {
+        record.verdict = run.diagnosis->limiter.text();
+        record.summary.overview.limiter = limitCode(run.diagnosis->limiter.limit);
+    }
     if (run.kind == RunKind::Check)
         record.summary.note = "Timed with checks on";
     for (const OutputCheck& check : run.checks)

@@ -68,6 +68,7 @@ struct RunResult {
     std::vector<OutputCheck> checks;
     /// Set by a caller that reruns without fused multiply-add and fast math: the mismatches of the run that it repeats.
     std::optional<std::int64_t> mismatchesWhenFused;
+    std::optional<Diagnosis> diagnosis; ///< After a profile, or a run whose costs were counted.
 
     [[nodiscard]] bool simulated() const { return report.device.id == "sim"; }
     /// False after a sample of the blocks, which leaves the arrays partly computed.

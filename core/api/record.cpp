@@ -1,8 +1,12 @@
 #include "core/api/session.h"
+#include "core/api/roofline.h"
 #include "core/base/version.h"
 
 #include <algorithm>
 #include <ctime>
+#include <filesystem>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 namespace ks::api {
 namespace {
@@ -64,6 +68,7 @@ RunReport reportToKeep(RunReport report, const Diagnostics& translated)
         compile.cubin.clear();
     }
     report.check.trace.clear();
+    report.counters.reset();
     return report;
 }
 } // namespace
@@ -83,6 +88,12 @@ RunRecord makeRecord(const SourceFile& source, const Setup& setup, const Transla
                   .report = reportToKeep(report, translation.diagnostics)};
     std::erase_if(run.versions, [](const auto& entry) { return entry.second.empty(); });
     recordPlan(translation.plan, run);
+    run.summary.overview.file = std::filesystem::path(source.path).filename();
+    const auto size = [](const Buffer& buffer) { return buffer.scratch ? 0 : elementCount(buffer.shape); };
+    if (const std::vector<Buffer>& buffers = translation.plan.buffers; !buffers.empty())
+        run.summary.overview.shape = fmt::format("{}", fmt::join(std::ranges::max_element(buffers, {}, size)->shape, "×"));
+    if (!run.summary.simulated && report.timing.median > 0)
+        run.summary.overview.bytesPerSecond = static_cast<double>(simulatedCounts(translation, report.check).bytes) / report.timing.median * 1e3;
     if (run.options.arch.empty() && !report.compiles.empty())
         run.options.arch = report.compiles[0].arch;
     return run;

@@ -17,6 +17,7 @@ using report::RunDifference;
 using report::SessionFormat;
 using report::TimingComparison;
 using store::Correctness;
+using store::diagnosisJson;
 using store::RunId;
 using store::RunRecord;
 using store::RunSummary;

@@ -33,7 +33,7 @@ enum class FunctionAttribute : int { // NOLINT(performance-enum-size)
     Registers = 4,
     MaxDynamicSharedBytes = 8,
 };
-enum class Limit : int { PrintfBytes = 1, HeapBytes = 2 }; // NOLINT(performance-enum-size)
+enum class ContextLimit : int { PrintfBytes = 1, HeapBytes = 2 }; // NOLINT(performance-enum-size)
 
 // These have the layouts of CUDA_ARRAY3D_DESCRIPTOR, CUDA_MEMCPY3D, CUDA_RESOURCE_DESC and CUDA_TEXTURE_DESC.
 struct CUarray_st;
@@ -84,7 +84,7 @@ struct Driver {
     Result (*contextRelease)(int);
     Result (*contextSetCurrent)(ContextHandle);
     Result (*contextSynchronize)();
-    Result (*contextSetLimit)(Limit, std::size_t);
+    Result (*contextSetLimit)(ContextLimit, std::size_t);
     Result (*memoryInfo)(std::size_t*, std::size_t*);
     Result (*allocate)(Address*, std::size_t);
     Result (*free)(Address);

@@ -192,7 +192,7 @@ std::string missingParts()
     const std::optional<Toolkit>& toolkit = findToolkit();
     if (!toolkit || toolkit->major > newestUsableMajor() || toolkit->includeFolders.empty())
         return "compiler";
-    return findTool("nvdisasm").empty() ? "nvdisasm" : "";
+    return findTool("nvdisasm").empty() || (driverVersion() > 0 && findCupti().empty()) ? "tools" : "";
 }
 
 std::string findTool(const std::string& name)
@@ -212,5 +212,24 @@ std::string findTool(const std::string& name)
         }
     }
     return hidesSystemToolkit() ? std::string() : device::findProgram(name);
+}
+
+std::string findCupti()
+{
+    // What was fetched comes first, because a toolkit's own may be too old.
+    std::vector<std::string> roots = toolkitRoots();
+    std::rotate(roots.begin(), roots.end() - 1, roots.end());
+    for (int major = newestUsableMajor(); major >= 12; --major) {
+        for (const std::string& root : roots) {
+            for (const fs::path& prefix : prefixesOf(root)) {
+                for (const char* folder :
+                     {"lib64", "lib", "extras/CUPTI/lib64", "lib/x86_64-linux-gnu", "lib/aarch64-linux-gnu"}) {
+                    if (const fs::path path = prefix / folder / fmt::format("libcupti.so.{}", major); pathExists(path))
+                        return path;
+                }
+            }
+        }
+    }
+    return {};
 }
 } // namespace ks::cuda

@@ -28,8 +28,10 @@ struct Toolkit {
 [[nodiscard]] std::optional<Toolkit> chooseToolkit(const std::vector<Toolkit>& found, int newestMajor);
 /// That choice among the toolkits of this machine. Decided once.
 [[nodiscard]] const std::optional<Toolkit>& findToolkit();
-/// What ksmith-fetch-cuda should download: "compiler", "nvdisasm", or nothing.
+/// What ksmith-fetch-cuda should download: "compiler", "tools" for nvdisasm and CUPTI, or nothing.
 [[nodiscard]] std::string missingParts();
 /// The path of "nvdisasm" or "compute-sanitizer"; empty if it is not installed.
 [[nodiscard]] std::string findTool(const std::string& name);
+/// The path of the newest CUPTI that the driver can work with; empty if there is none.
+[[nodiscard]] std::string findCupti();
 } // namespace ks::cuda

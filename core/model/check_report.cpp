@@ -14,4 +14,12 @@ std::string describeThread(const ThreadId& id, const Launch& launch)
 {
     return "thread " + positionText(id.thread, launch.block) + " of block " + positionText(id.block, launch.grid);
 }
+
+void LineDemand::add(const LineDemand& other, double times)
+{
+    const auto addAll = [&](auto&... own) {
+        std::apply([&](const auto&... more) { ((own += more * times), ...); }, other.members());
+    };
+    std::apply(addAll, members());
+}
 } // namespace ks

@@ -1,6 +1,7 @@
 // What a checked run on the simulator is asked for, and what it learns besides its diagnostics.
 #pragma once
 #include "core/model/launch_plan.h"
+#include "core/model/usage.h"
 
 namespace ks {
 struct ThreadId {
@@ -39,6 +40,29 @@ struct WarpPicture {
     KS_FIELDS(array, shared, store, accessBytes, laneOffsets)
 };
 
+/// What the cost model needs to know of a line besides. Instructions and accesses are warp-wide.
+struct LineDemand {
+    double instructions = 0;
+    double float32 = 0; ///< Those of them that go to each unit.
+    double float64 = 0;
+    double special = 0;
+    double divisions = 0;  ///< The instructions that go to dividing integers.
+    double accesses = 0;   ///< To global memory.
+    double cacheLines = 0; ///< The 128-byte lines that they touch.
+    double sharedPasses = 0;
+    double storedSectors = 0;
+    double missedSectors = 0;   ///< Those read for the first time in their block.
+    double gatheredSectors = 0; ///< Those of them that lie at random in an array too large for the L2.
+    double waits = 0;           ///< Trips to the L2 or beyond that a warp makes one after another.
+    double atomics = 0;         ///< The updates that reach the L2.
+    double hottestAtomics = 0;  ///< Those of them that fall on the busiest 128 bytes.
+    double sharedAtomics = 0;   ///< Passes through shared memory.
+    KS_FIELDS(instructions, float32, float64, special, divisions, accesses, cacheLines, sharedPasses, storedSectors,
+              missedSectors, gatheredSectors, waits, atomics, hottestAtomics, sharedAtomics)
+
+    void add(const LineDemand& other, double times = 1);
+};
+
 /// Source-level estimates for one line. Executions, sectors and shared passes count warp-wide operations.
 struct LineCost {
     int line = 0;
@@ -56,8 +80,10 @@ struct LineCost {
     std::int64_t bytesWritten = 0;
     std::optional<WarpPicture> worstAccess;
     std::string advice;
+    std::optional<Limit> adviceAgainst;
+    LineDemand demand;
     KS_FIELDS(line, executions, activeLanes, sectors, idealSectors, sharedAccesses, bankConflicts, atomicCollisions,
-              flops16, flops32, flops64, bytesRead, bytesWritten, worstAccess, advice)
+              flops16, flops32, flops64, bytesRead, bytesWritten, worstAccess, advice, adviceAgainst, demand)
 };
 
 /// One executed statement of the traced thread.
@@ -66,7 +92,8 @@ struct TraceStep {
     std::string function;
     int depth = 0;                              ///< Of calls; 0 in the kernel.
     std::map<std::string, std::string> changes; ///< Variable or element ("c[3, 4]") to its new value.
-    KS_FIELDS(line, function, depth, changes)
+    std::map<std::string, std::string> reads;   ///< Each element that it loaded, to its value.
+    KS_FIELDS(line, function, depth, changes, reads)
 };
 
 struct ElementWriter {
@@ -82,6 +109,7 @@ struct CheckReport {
     std::vector<TraceStep> trace;
     bool traceTruncated = false;
     std::optional<ElementWriter> writer; ///< The last one to write CheckOptions::findWriter.
-    KS_FIELDS(costs, blocksRun, blocksTotal, trace, traceTruncated, writer)
+    LineDemand ownDemand;                ///< Of generated code that belongs to no line.
+    KS_FIELDS(costs, blocksRun, blocksTotal, trace, traceTruncated, writer, ownDemand)
 };
 } // namespace ks

@@ -72,14 +72,17 @@ struct CompileReport {
     Listing sass;      ///< Only when asked for.
     std::string cubin; ///< Only when asked for.
     NvrtcExtras extras;
-    KS_FIELDS(fault, diagnostics, arch, cacheHit, milliseconds, resources, occupancy, ptx, sass, cubin, extras)
+    std::string missCause; ///< How it differs from the cache's latest kernel of that name: "the options changed".
+    KS_FIELDS(fault, diagnostics, arch, cacheHit, milliseconds, resources, occupancy, ptx, sass, cubin, extras,
+              missCause)
 };
 
 struct ProfileOptions {
     double budgetSeconds = 2;
     double targetNoise = 0.005; ///< Relative standard deviation at which sampling stops.
     bool coldCache = false;     ///< Flush the L2 before each sample.
-    KS_FIELDS(budgetSeconds, targetNoise, coldCache)
+    bool counters = false;      ///< On a GPU, also read its counters, after the timed samples.
+    KS_FIELDS(budgetSeconds, targetNoise, coldCache, counters)
 };
 
 struct RunOptions {
@@ -150,7 +153,8 @@ struct Ceilings {
     double flops32PerSecond = 0;
     double flops64PerSecond = 0;
     double launchMilliseconds = 0;
-    KS_FIELDS(bytesPerSecond, flops32PerSecond, flops64PerSecond, launchMilliseconds)
+    std::int64_t l2Bytes = 0;
+    KS_FIELDS(bytesPerSecond, flops32PerSecond, flops64PerSecond, launchMilliseconds, l2Bytes)
 };
 
 struct ContestEntry {
@@ -176,8 +180,11 @@ struct RunReport {
     std::optional<Ceilings> ceilings; ///< With RunOptions::profile, on a GPU.
     CheckReport check;
     std::vector<ContestEntry> contest; ///< The plan, and then its rivals as far as the run came.
+    std::optional<Usage> counters;     ///< With ProfileOptions::counters.
+    std::string countersNote;          ///< Why there are none and how to get them, or what they leave out.
+    double countersMilliseconds = 0;   ///< What reading them added to the run.
     KS_FIELDS(fault, diagnostics, device, hasResults, output, compiles, timeline, transfers, memory, timing, ceilings,
-              check, contest)
+              check, contest, counters, countersNote, countersMilliseconds)
 };
 
 /// Which host copy of a buffer.

@@ -1,1 +1,1 @@
-ks_add_library(passes PUBLIC ks_ir)
+ks_add_library(passes PUBLIC ks_ir PRIVATE ks_cost)

@@ -4,6 +4,7 @@
 // checks/ watches what they do.
 #pragma once
 #include "core/ir/ir.h"
+#include "core/model/check_report.h"
 
 #include <bit>
 #include <deque>
@@ -201,6 +202,7 @@ struct Tally {
     int flops64 = 0;
     int wideDivisions = 0; ///< Of 64-bit integers, by a divisor that the GPU's compiler does not know.
     int wideRemainders = 0;
+    LineDemand demand; ///< Of its arithmetic, each time that a warp runs it.
 };
 
 struct Kernel {

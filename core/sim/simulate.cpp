@@ -107,6 +107,7 @@ public:
         m_outcome.allocations = {heap.allocations, heap.frees,     heap.allocations,
                                  heap.frees,       heap.liveBytes, heap.peakBytes};
         m_outcome.check.costs = m_costs.lines();
+        m_outcome.check.ownDemand = m_costs.ownDemand();
         return std::move(m_outcome);
     }
 

@@ -38,6 +38,8 @@ public:
 
     /// Never fails: an entry that cannot be read, or whose checksum is wrong, is a miss.
     [[nodiscard]] std::optional<CachedKernel> find(const std::string& key);
+    /// Never fails. Says how a kernel that was not found differs from the last one of its name, if there is one.
+    [[nodiscard]] std::string explainMiss(const CachedKernel& wanted);
     /// Never fails. Evicts the least recently used entries to stay within the capacity.
     void put(const std::string& key, const CachedKernel& kernel);
 

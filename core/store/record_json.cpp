@@ -1,6 +1,7 @@
 // Released keys keep their meaning and their defaults.
 #include "core/store/record_json.h"
 
+#include "core/store/diagnosis_json.h"
 #include "core/store/diagnostic_json.h"
 #include "core/store/setup_json.h"
 
@@ -81,6 +82,7 @@ struct JsonFields<CompileReport> {
         io("ms", compile.milliseconds);
         io("resources", compile.resources);
         io("occupancy", compile.occupancy);
+        io("miss_cause", compile.missCause);
     }
 };
 
@@ -154,6 +156,7 @@ struct JsonFields<Ceilings> {
         io("flops32_per_second", ceilings.flops32PerSecond);
         io("flops64_per_second", ceilings.flops64PerSecond);
         io("launch_ms", ceilings.launchMilliseconds);
+        io("l2_bytes", ceilings.l2Bytes);
     }
 };
 
@@ -221,6 +224,17 @@ struct JsonFields<RunReport> {
 };
 
 template <>
+struct JsonFields<RunOverview> {
+    static void list(auto& io, auto& runOverview)
+    {
+        io("file", runOverview.file);
+        io("shape", runOverview.shape);
+        io("bytes_per_second", runOverview.bytesPerSecond);
+        io("limiter", runOverview.limiter);
+    }
+};
+
+template <>
 struct JsonFields<RunSummary> {
     static void list(auto& io, auto& run)
     {
@@ -240,6 +254,7 @@ struct JsonFields<RunSummary> {
         io("registers", run.registers);
         io("sweep", run.sweep);
         io("sweep_values", run.sweepValues);
+        io("overview", run.overview);
     }
 };
 
@@ -261,6 +276,7 @@ struct JsonFields<RunRecord> {
         io("correctness_detail", run.correctnessDetail);
         io("versions", run.versions);
         io("report", run.report);
+        io("diagnosis", run.diagnosis);
     }
 };
 
@@ -296,6 +312,30 @@ std::string encodeRecord(const RunRecord& run)
 std::optional<RunRecord> decodeRecord(std::string_view json)
 {
     return decodeLeniently<RunRecord>(json);
+}
+
+std::string diagnosisJson(const Diagnosis& diagnosis)
+{
+    const JsonWriter writer(JsonWriter::Defaults::Write);
+    JsonOut limiter = writer.write(diagnosis.limiter);
+    limiter["text"] = diagnosis.limiter.text();
+    limiter["source"] = diagnosis.usage.fromCounters ? "counters" : "estimate";
+    limiter["estimated_code"] = limitCode(diagnosis.estimated);
+    limiter["origin"] = diagnosis.origin;
+    limiter["copies"] = diagnosis.copies;
+    JsonOut usage = writer.write(diagnosis.usage);
+    usage["least_bytes"] = diagnosis.leastBytes;
+    return dumpJson({{"limiter", limiter}, {"usage", usage}});
+}
+
+std::string encodeOverview(const RunOverview& overview)
+{
+    return dumpJson(JsonWriter(JsonWriter::Defaults::Omit).write(overview));
+}
+
+std::optional<RunOverview> decodeOverview(std::string_view json)
+{
+    return decodeLeniently<RunOverview>(json);
 }
 
 std::string encodeSweepValues(const std::map<std::string, std::string>& values)

@@ -13,4 +13,6 @@ namespace ks::store {
 
 [[nodiscard]] std::string encodeSweepValues(const std::map<std::string, std::string>& values);
 [[nodiscard]] std::optional<std::map<std::string, std::string>> decodeSweepValues(std::string_view json);
+[[nodiscard]] std::string encodeOverview(const RunOverview& overview);
+[[nodiscard]] std::optional<RunOverview> decodeOverview(std::string_view json);
 } // namespace ks::store

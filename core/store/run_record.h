@@ -15,6 +15,15 @@ enum class Correctness : std::uint8_t {
 /// "unchecked", "correct", "wrong" or "failed".
 [[nodiscard]] std::string_view correctnessName(Correctness correctness);
 
+/// What tells runs apart at a glance. Runs from sessions of formats 1 and 2 have none.
+struct RunOverview {
+    std::string file;          ///< Its name, with no folder.
+    std::string shape;         ///< Of the largest array: "4096×4096".
+    double bytesPerSecond = 0; ///< The arrays' bytes over a GPU's time.
+    std::string limiter;       ///< A code of kLimitCodes, if that was worked out.
+    bool operator==(const RunOverview&) const = default;
+};
+
 /// One row of a session's list.
 struct RunSummary {
     RunId id = 0;
@@ -33,6 +42,7 @@ struct RunSummary {
     int registers = 0;
     std::string sweep;                              ///< Shared by the runs of one sweep; empty outside one.
     std::map<std::string, std::string> sweepValues; ///< This run's point in the sweep.
+    RunOverview overview;
     bool operator==(const RunSummary&) const = default;
 };
 
@@ -53,5 +63,9 @@ struct RunRecord {
     std::map<std::string, std::string> versions; ///< "kernelsmith", "driver", "runtime", "nvrtc".
     /// Its diagnostics include the translation's. Binaries, listings, fixes and a thread's trace are not kept.
     RunReport report;
+    std::optional<Diagnosis> diagnosis;
 };
+
+/// An object with the keys `limiter` and `usage`, as docs/cli.md describes them.
+[[nodiscard]] std::string diagnosisJson(const Diagnosis& diagnosis);
 } // namespace ks::store

@@ -28,6 +28,8 @@ constexpr const char* kFormat2Additions = R"(
     CREATE TABLE recording_parts(recording INTEGER, kind TEXT, name TEXT, checksum TEXT, bytes BLOB,
         PRIMARY KEY(recording, kind, name));
     PRAGMA user_version = 2;)";
+// Runs that were recorded before it have no overview.
+constexpr const char* kFormat3Additions = "ALTER TABLE runs ADD COLUMN overview TEXT; PRAGMA user_version = 3";
 
 [[noreturn]] void refuseForeignFile(const std::string& path)
 {
@@ -118,7 +120,9 @@ std::int64_t sessionVersion(SQLite::Database& database)
 
 void extendSessionTables(SQLite::Database& database)
 {
-    database.exec(kFormat2Additions);
+    if (sessionVersion(database) < 2)
+        database.exec(kFormat2Additions);
+    database.exec(kFormat3Additions);
 }
 
 void copySessionDatabase(SQLite::Database& database, const std::string& path)

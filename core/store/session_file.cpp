@@ -32,12 +32,19 @@ std::string storeSharedText(SQLite::Database& database, const std::string& text)
 }
 
 constexpr int kChecksumColumn = 16;
+constexpr int kOverviewColumn = 17;
 
-/// A query for the id, then kSummaryColumns, then the checksum in the formats that have one.
+/// A query for the id, then kSummaryColumns, then the checksum and the overview in the formats that have them.
 std::string summaryQuery(SQLite::Database& database, std::string_view rest)
 {
-    return fmt::format("SELECT id, {}{} FROM runs {}", kSummaryColumns,
-                       sessionVersion(database) > 1 ? ", checksum" : "", rest);
+    const std::int64_t version = sessionVersion(database);
+    return fmt::format("SELECT id, {}{}{} FROM runs {}", kSummaryColumns, version > 1 ? ", checksum" : "",
+                       version > 2 ? ", overview" : "", rest);
+}
+
+std::string overviewText(const SQLite::Statement& row)
+{
+    return row.getColumnCount() > kOverviewColumn ? row.getColumn(kOverviewColumn).getString() : std::string();
 }
 
 /// Floats count by their bits, as SQLite's text for them drops the last digits and varies with its version.
@@ -51,7 +58,7 @@ std::string summaryChecksum(const SQLite::Statement& row)
                                       : column.getString();
         text += fmt::format("{}:{}", value.size(), value);
     }
-    return contentHash(text);
+    return contentHash(text + overviewText(row));
 }
 
 void sealRun(SQLite::Database& database, RunId id)
@@ -99,6 +106,7 @@ RunSummary readRunSummary(const SQLite::Statement& row, const std::string& path)
             refuseDamagedSession(path, fmt::format("the sweep values of run {} cannot be read", run.id));
         run.sweepValues = std::move(*values);
     }
+    run.overview = decodeOverview(overviewText(row)).value_or(RunOverview());
     return run;
 }
 
@@ -150,9 +158,12 @@ void Session::State::open(const std::string& newPath, Mode mode)
 
 void Session::State::migrate()
 {
-    if (sessionVersion(*database) != 1)
+    const std::int64_t version = sessionVersion(*database);
+    if (version == kSessionFormatVersion)
         return;
     extendSessionTables(*database);
+    if (version > 1)
+        return;
     for (SQLite::Statement runs(*database, "SELECT id FROM runs"); runs.executeStep();)
         sealRun(*database, runs.getColumn(0).getInt64());
 }
@@ -211,10 +222,10 @@ RunId Session::add(const RunRecord& run)
     const RunSummary& s = run.summary;
     RunId id = 0;
     m_state->transact(State::Access::Write, [&](SQLite::Database& db) {
-        changeRows(db, fmt::format("INSERT INTO runs({}) VALUES(?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)", kSummaryColumns),
+        changeRows(db, fmt::format("INSERT INTO runs({}, overview) VALUES(?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)", kSummaryColumns),
                    s.time, s.name, s.note, s.kernel, s.signature, s.device, int{s.simulated},
                    std::string(correctnessName(s.correctness)), s.median, s.min, s.noise, s.samples, s.registers,
-                   s.sweep, encodeSweepValues(s.sweepValues));
+                   s.sweep, encodeSweepValues(s.sweepValues), encodeOverview(s.overview));
         id = db.getLastInsertRowid();
         sealRun(db, id);
         changeRows(db, "INSERT INTO details VALUES(?, ?, ?, ?, ?)", id, storeSharedText(db, run.source.text),

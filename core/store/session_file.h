@@ -4,7 +4,7 @@
 #include "core/store/run_record.h"
 
 namespace ks::store {
-inline constexpr int kSessionFormatVersion = 2;
+inline constexpr int kSessionFormatVersion = 3;
 inline constexpr std::string_view kSessionExtension = ".ksession";
 
 /// One piece of a recording. core/api/recording.h reads and writes recordings as a whole.

@@ -55,7 +55,7 @@ if(TARGET kernelsmith)
 endif()
 
 # core/api, the static libraries that it is built from, and the headers that its callers may use.
-foreach(library api base codegen data device export export_driver frontend frontend_cuda ir model passes plan
+foreach(library api base codegen cost data device export export_driver frontend frontend_cuda ir model passes plan
         prelude record report sema store syntax worker)
     set_target_properties(ks_${library} PROPERTIES EXPORT_NAME ${library})
     install(TARGETS ks_${library} EXPORT KernelsmithTargets

@@ -157,6 +157,7 @@ void Compiler::build(const Program& program, const CompileTask& task, device::Bi
                   .ptx = std::move(output.ptx),
                   .cubin = std::move(output.cubin)};
         const std::lock_guard putting(m_cacheMutex);
+        report.missCause = m_cache.explainMiss(*kernel);
         m_cache.put(key, *kernel);
     }
     report.diagnostics = readDiagnostics(kernel->log, program);

@@ -46,8 +46,8 @@ void Card::provideFor(std::string_view ptx)
 {
     // If either is refused, the driver's smaller default stays in force.
     if (containsWord(ptx, "vprintf") && !std::exchange(m_hasPrintBuffer, true))
-        driver().contextSetLimit(Limit::PrintfBytes, std::size_t{32} << 20);
+        driver().contextSetLimit(ContextLimit::PrintfBytes, std::size_t{32} << 20);
     if (containsWord(ptx, "malloc") && !std::exchange(m_hasHeap, true))
-        driver().contextSetLimit(Limit::HeapBytes, std::min<std::int64_t>(freeDeviceBytes() / 8, 1 << 30));
+        driver().contextSetLimit(ContextLimit::HeapBytes, std::min<std::int64_t>(freeDeviceBytes() / 8, 1 << 30));
 }
 } // namespace ks::cuda

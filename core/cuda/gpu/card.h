@@ -11,6 +11,8 @@ public:
 
     /// Makes it the calling thread's.
     void activate() const;
+    [[nodiscard]] int ordinal() const { return m_device; }
+    [[nodiscard]] ContextHandle context() const { return m_context; }
     [[nodiscard]] int attribute(DeviceAttribute which) const;
     [[nodiscard]] std::string busId() const;
     /// Made on first use.

@@ -98,6 +98,7 @@ std::optional<Ceilings> measureCeilings(Card& card, const device::Binary& binary
     const double copySeconds =
         bestSeconds(stream, findFunction(module, "ceiling_copy"), bytes / kBlockBytes, {&from, &to});
     return Ceilings{2 * static_cast<double>(bytes) / copySeconds, flops("ceiling_float32"), flops("ceiling_float64"),
-                    1000 * bestSeconds(stream, findFunction(module, "ceiling_launch"), 1, {}, 100)};
+                    1000 * bestSeconds(stream, findFunction(module, "ceiling_launch"), 1, {}, 100),
+                    card.attribute(DeviceAttribute::L2Bytes)};
 }
 } // namespace ks::cuda

@@ -1,5 +1,6 @@
 #include "core/cuda/gpu/gpu_device.h"
 
+#include "core/cuda/counters/read_counters.h"
 #include "core/cuda/gpu/ceilings.h"
 #include "core/cuda/gpu/contest.h"
 #include "core/cuda/gpu/profiler.h"
@@ -35,6 +36,8 @@ void GpuDevice::run(const device::Job& job, RunReport& report)
         if (!job.options.profile || hasErrors(report.diagnostics))
             return;
         report.timing = profileRun(*m_card, job, run, report.timing.median);
+        if (job.options.profile->counters)
+            readCounters(*m_card, m_compiler, job, run, report);
     }
     if (!m_ceilings) {
         job.supervisor.progress("measuring the GPU's limits");

@@ -2,6 +2,7 @@
 
 #include "core/cuda/gpu/monitor.h"
 #include "core/cuda/gpu/output_capture.h"
+#include "core/cuda/gpu/restorer.h"
 #include "core/device/sampling.h"
 
 #include <algorithm>
@@ -11,58 +12,38 @@ namespace {
 /// A stream's queue holds about a thousand commands; a launch beyond that would wait for the hold.
 constexpr std::int64_t kMostHeldLaunches = 400;
 
-/// An array that the launches both read and change, which each timed pass must find as the first did.
-struct Restorable {
-    std::size_t buffer = 0;
-    std::int64_t bytes = 0;
-    DeviceBlock pristine; ///< Null for scratch, which is zeroed, and when the GPU has no room, so the host supplies it.
-    DeviceBlock spares;   ///< A copy for each pass of a batch after the first.
-
-    [[nodiscard]] std::int64_t pitch() const { return (bytes + 255) / 256 * 256; }
-};
+std::int64_t pitchOf(const Restorer::Array& array)
+{
+    return (array.bytes + 255) / 256 * 256;
+}
 
 class SampleTaker {
 public:
     SampleTaker(Card& card, const device::Job& job, const GpuRun& run)
-        : m_card(card), m_job(job), m_loaded(run.loaded()), m_stream(m_loaded.streams()[0]), m_passes{run.addresses()}
+        : m_card(card), m_job(job), m_loaded(run.loaded()), m_stream(m_loaded.streams()[0]), m_passes{run.addresses()},
+          m_restorer(card, job, m_stream)
     {
-        for (const std::size_t buffer : device::buffersToRestore(job.plan)) {
-            Restorable array{buffer, device::byteSize(job.plan.buffers[buffer])};
-            if (array.bytes == 0)
-                continue;
-            if (!job.plan.buffers[buffer].scratch)
-                array.pristine = tryAllocate(array.bytes);
-            if (array.pristine)
-                upload(array, *array.pristine);
-            m_restorables.push_back(std::move(array));
-        }
     }
 
-    /// False if the GPU has no room for the array that displaces the L2's contents.
-    bool makeCold()
-    {
-        m_flushBytes = std::int64_t{2} * m_card.attribute(DeviceAttribute::L2Bytes);
-        m_flush = tryAllocate(m_flushBytes);
-        return m_flush != nullptr;
-    }
+    bool makeCold() { return m_restorer.makeCold(); }
 
     /// Returns how many passes each sample will hold.
     int batchFor(double passMilliseconds)
     {
         std::int64_t limit = kMostHeldLaunches / std::max<std::int64_t>(std::ssize(m_loaded.launches()), 1);
         std::int64_t bytes = 0;
-        for (const Restorable& array : m_restorables)
-            bytes += array.pitch();
+        for (const Restorer::Array& array : m_restorer.arrays())
+            bytes += pitchOf(array);
         // The copies must stay in the L2 together, or batching would turn a warm measurement cold.
         if (bytes > 0)
             limit = std::min(limit, m_card.attribute(DeviceAttribute::L2Bytes) / 4 / bytes);
         const int batch = device::chooseBatch(passMilliseconds, static_cast<int>(limit));
         std::vector<std::vector<Address>> passes(batch, m_passes[0]);
-        for (Restorable& array : m_restorables) {
-            if (batch == 1 || !(array.spares = tryAllocate(array.pitch() * (batch - 1))))
+        for (const Restorer::Array& array : m_restorer.arrays()) {
+            if (batch == 1 || !m_spares.emplace_back(tryAllocate(pitchOf(array) * (batch - 1))))
                 return 1;
             for (int pass = 1; pass < batch; ++pass)
-                passes[pass][array.buffer] = *array.spares + (pass - 1) * array.pitch();
+                passes[pass][array.buffer] = *m_spares.back() + (pass - 1) * pitchOf(array);
         }
         m_passes = std::move(passes);
         return batch;
@@ -73,12 +54,9 @@ public:
     {
         const device::TimeLimit limit = m_job.limitKernelTime();
         const OutputCapture discarded(stdout);
-        for (const std::vector<Address>& addresses : m_passes) {
-            for (const Restorable& array : m_restorables)
-                restore(array, addresses[array.buffer]);
-        }
-        if (m_flush)
-            require(driver().fill(*m_flush, 0, m_flushBytes, m_stream), "flush the L2");
+        for (const std::vector<Address>& addresses : m_passes)
+            m_restorer.restore(addresses);
+        m_restorer.flushIfCold();
         {
             const StreamHold hold(m_stream, std::chrono::milliseconds(50));
             record(m_start, m_stream);
@@ -95,30 +73,13 @@ public:
     }
 
 private:
-    void upload(const Restorable& array, Address target)
-    {
-        require(driver().copyToDevice(target, m_job.arrays.before(array.buffer)->data.data(), array.bytes, m_stream),
-                "restore an array");
-    }
-
-    void restore(const Restorable& array, Address target)
-    {
-        if (array.pristine)
-            require(driver().copyOnDevice(target, *array.pristine, array.bytes, m_stream), "restore an array");
-        else if (m_job.plan.buffers[array.buffer].scratch)
-            require(driver().fill(target, 0, array.bytes, m_stream), "restore an array");
-        else
-            upload(array, target);
-    }
-
     Card& m_card;
     const device::Job& m_job;
     const LoadedPlan& m_loaded;
     StreamHandle m_stream;
     std::vector<std::vector<Address>> m_passes; ///< The buffers' addresses for each pass of a sample.
-    std::vector<Restorable> m_restorables;
-    DeviceBlock m_flush;
-    std::int64_t m_flushBytes = 0;
+    Restorer m_restorer;
+    std::vector<DeviceBlock> m_spares; ///< For each restored array, a copy for each pass of a batch after the first.
     Event m_start = makeEvent();
     Event m_end = makeEvent();
 };

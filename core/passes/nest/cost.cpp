@@ -1,6 +1,6 @@
-// estimateCycles. A kernel takes about as long as the busiest of five things: instruction issue, the L1 with shared
-// memory, the L2, device memory, and waiting for loads. The rates are an H200's; other cards have much the same
-// proportions, and using one set keeps a default schedule, and so its rounding, the same everywhere.
+// estimateCycles: what a schedule would ask of the card. It always takes the model's default card. Others have much the
+// same proportions, and using one keeps a default schedule, and so its rounding, the same everywhere.
+#include "core/cost/card_model.h"
 #include "core/passes/array/loop_nest.h"
 #include "core/passes/nest/apply.h"
 #include "core/passes/nest/placement.h"
@@ -12,13 +12,7 @@
 
 namespace ks::passes::nest {
 namespace {
-constexpr double kMultiprocessors = 132;
-constexpr double kIssuePerCycle = 3.6;        ///< Warp instructions on one multiprocessor.
-constexpr double kL2BytesPerCycle = 30;       ///< Likewise.
-constexpr double kMemoryBytesPerCycle = 2300; ///< On the whole card.
-constexpr double kLoadCycles = 900;
-constexpr double kLaunchCycles = 4000;
-constexpr double kAtomicCycles = 3.3; ///< Between two updates of one address.
+constexpr cost::CardModel kCard;
 constexpr int kSector = 32;
 constexpr int kLine = 128;
 
@@ -72,22 +66,21 @@ public:
         const double resident =
             std::floor(std::min({64 / warps, 32.0, 65536 / (registers * warps * kWarp),
                                  200e3 / static_cast<double>(m_sharedBytes + m_work.privateBytes + 1024)}));
-        const double turns = std::ceil(m_blocks / kMultiprocessors);
-        const double slowed = 1 + m_edges * std::min(m_points - 1, 4);
-        // A multiprocessor issues at its full rate only if it has several warps for each of its four schedulers.
-        const double ready = std::min(resident, turns) * warps;
-        const double issue = turns * warps * m_instructions * slowed / kIssuePerCycle * (1 + 2.5 / ready);
-        const double l1 = turns * warps * m_wavefronts * slowed;
-        const double l2 = turns * m_l2Bytes / kL2BytesPerCycle;
-        double memory = m_rereadBytes / kMemoryBytesPerCycle;
+        double memoryBytes = m_rereadBytes;
         for (const auto& [array, bytes] : m_memoryBytes)
-            memory += bytes / kMemoryBytesPerCycle;
-        const double waiting = std::max(turns / resident, 1.0) * (m_waits * slowed * kLoadCycles + 2 * m_instructions);
-        double sum = 0;
-        for (const double cycles : {issue, l1, l2, memory, waiting, m_atomicCycles})
-            sum += cycles * cycles * cycles;
+            memoryBytes += bytes;
+        const cost::Cycles cycles = cost::cyclesFor(kCard, {.blocks = m_blocks,
+                                                            .warps = warps,
+                                                            .resident = resident,
+                                                            .instructions = m_instructions,
+                                                            .wavefronts = m_wavefronts,
+                                                            .waits = m_waits,
+                                                            .slowed = 1 + m_edges * std::min(m_points - 1, 4),
+                                                            .l2Bytes = m_l2Bytes,
+                                                            .memoryBytes = memoryBytes,
+                                                            .queuedAtomics = m_queuedAtomics});
         // Other things being equal, smaller threads leave a shorter tail at the end of the launch.
-        return std::cbrt(sum) * (1 + 0.01 * std::log2(m_points * m_team.perThread())) + m_launches * kLaunchCycles;
+        return cycles.total() * (1 + 0.01 * std::log2(m_points * m_team.perThread())) + m_launches * kCard.launchCycles;
     }
 
 private:
@@ -240,7 +233,7 @@ private:
         // A later loop finds the array in the L2 only if the blocks that run at once have little of it between them.
         const double atOnce = m_schedule.split > 1
                                   ? bytes
-                                  : bytes * std::min(kMultiprocessors * std::max(1280 / m_threads, 1) / m_blocks, 1.0);
+                                  : bytes * std::min(kCard.multiprocessors * std::max(1280 / m_threads, 1) / m_blocks, 1.0);
         m_rereadBytes += again ? moved * std::clamp((atOnce - 16e6) / 40e6, 0.0, 1.0) : 0;
         double& memory = m_memoryBytes[{stream.array, stream.writes()}];
         memory = std::max(memory, moved);
@@ -303,7 +296,7 @@ private:
         const double updates =
             stream.inBlock ? elements : times * updaters * (m_work.blockThreads > 0 && m_schedule.regroup ? 1 : own);
         if (stream.kind == Touch::Kind::Atomic)
-            m_atomicCycles += m_blocks * updates * kAtomicCycles / std::clamp(elements / 12, 1.0, 200.0);
+            m_queuedAtomics += m_blocks * updates / std::clamp(elements / 12, 1.0, 200.0);
         else if (stream.arrayBytes > 100e3)
             m_l2Bytes += times * own * warps * lines * kSector;
         return stream.writes() ? 0 : own;
@@ -337,7 +330,7 @@ private:
     // For the launch.
     std::map<std::pair<int, bool>, double> m_memoryBytes; ///< By array, and whether they are written.
     double m_rereadBytes = 0;
-    double m_atomicCycles = 0;
+    double m_queuedAtomics = 0;
 };
 } // namespace
 

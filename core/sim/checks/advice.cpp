@@ -75,27 +75,35 @@ public:
                 worst = !worst || measure(access) > measure(*worst) ? &access : worst;
             return worst;
         };
-        const auto offer = [&](const CountedAccess* access,
+        const auto offer = [&](Limit limit, const CountedAccess* access,
                                std::string (Adviser::*advice)(const CountedLine&, const CountedAccess&) const) {
-            if (!access || !cost.advice.empty())
-                return;
-            cost.advice = (this->*advice)(line, *access);
-            if (!cost.advice.empty())
+            if (access && adopt(cost, limit, (this->*advice)(line, *access)))
                 cost.worstAccess = access->picture;
         };
         if (const CountedAccess* worst = worstBy([](const CountedAccess& access) { return access.worstWaste; }))
             cost.worstAccess = worst->picture;
-        offer(worstBy([](const CountedAccess& access) { return access.cost.atomicCollisions; }), &Adviser::onAtomics);
-        offer(worstBy(avoidableSectors), &Adviser::onSectors);
-        offer(worstBy([](const CountedAccess& access) { return access.cost.bankConflicts; }), &Adviser::onBanks);
-        if (cost.advice.empty())
-            cost.advice = onArithmetic(line);
-        if (cost.advice.empty())
-            cost.advice = onIdleLanes(cost, above);
+        offer(Limit::Atomics, worstBy([](const CountedAccess& access) { return access.cost.atomicCollisions; }),
+              &Adviser::onAtomics);
+        offer(Limit::Uncoalesced, worstBy(avoidableSectors), &Adviser::onSectors);
+        offer(Limit::BankConflicts, worstBy([](const CountedAccess& access) { return access.cost.bankConflicts; }),
+              &Adviser::onBanks);
+        adopt(cost, Limit::Arithmetic, onDivisions(line));
+        adopt(cost, Limit::Float64, onFloat64(line));
+        adopt(cost, Limit::Divergence, onIdleLanes(cost, above));
         return cost;
     }
 
 private:
+    /// A line keeps the first advice that it gets.
+    static bool adopt(LineCost& cost, Limit limit, std::string advice)
+    {
+        if (advice.empty() || !cost.advice.empty())
+            return false;
+        cost.advice = std::move(advice);
+        cost.adviceAgainst = limit;
+        return true;
+    }
+
     [[nodiscard]] std::string onAtomics(const CountedLine& line, const CountedAccess& access) const
     {
         const double share = ratio(access.cost.atomicCollisions, line.cost.activeLanes);
@@ -201,7 +209,7 @@ private:
         return best;
     }
 
-    [[nodiscard]] std::string onArithmetic(const CountedLine& line) const
+    [[nodiscard]] static std::string onDivisions(const CountedLine& line)
     {
         // A division or two to find a thread's place is not worth a word.
         constexpr double kManyDivisions = 8;
@@ -209,6 +217,11 @@ private:
             return fmt::format("The 64-bit integer {} is the expensive operation here, because a GPU works it out in "
                                "software: if the values fit, keep both operands in int32.",
                                line.wideRemainders >= line.wideDivisions ? "remainder" : "division");
+        return {};
+    }
+
+    [[nodiscard]] std::string onFloat64(const CountedLine& line) const
+    {
         const bool needsFloat64 = std::ranges::any_of(
             line.accesses, [](const auto& entry) { return partType(entry.second.dtype) == DType::F64; });
         if (line.cost.flops64 > 0 && m_flops32 > 0 && !needsFloat64)

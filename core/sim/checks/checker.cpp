@@ -14,7 +14,7 @@
     ROW(storeOverflowChecker)                                                                                          \
     ROW(stalledSumChecker)                                                                                             \
     ROW(writerFinder)                                                                                                  \
-    ROW(storeTracer)
+    ROW(accessTracer)
 
 namespace ks::sim {
 #define KS_DECLARE_CHECKER(name) Checker name();

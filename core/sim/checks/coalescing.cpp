@@ -47,6 +47,17 @@ SectorCount countSectors(const LaneAddresses& access)
     return {sectors.size(), (countDistinctAddresses(access) * access.bytes + kSectorBytes - 1) / kSectorBytes};
 }
 
+std::vector<std::int64_t> sectorsFromFirst(const LaneAddresses& access)
+{
+    const std::int64_t first = access.offsets[firstLane(access.lanes)] / kSectorBytes;
+    std::vector<std::int64_t> sectors;
+    sectors.reserve(kLanes);
+    forEachLane(access.lanes, [&](int lane) { sectors.push_back(access.offsets[lane] / kSectorBytes - first); });
+    std::sort(sectors.begin(), sectors.end());
+    sectors.erase(std::unique(sectors.begin(), sectors.end()), sectors.end());
+    return sectors;
+}
+
 int countBankConflicts(const LaneAddresses& access)
 {
     // One pass serves 128 bytes, so wide accesses go half or a quarter of a warp at a time.

@@ -23,6 +23,8 @@ struct SectorCount {
     int ideal = 0; ///< Had the same bytes been contiguous and aligned.
 };
 [[nodiscard]] SectorCount countSectors(const LaneAddresses& access);
+/// The sectors in which the lanes' accesses start, in order, counted from that of the first lane.
+[[nodiscard]] std::vector<std::int64_t> sectorsFromFirst(const LaneAddresses& access);
 
 /// Passes through shared memory beyond those that an access of this width always takes.
 [[nodiscard]] int countBankConflicts(const LaneAddresses& access);

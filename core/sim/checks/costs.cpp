@@ -3,10 +3,22 @@
 #include "core/sim/checks/coalescing.h"
 #include "core/sim/run/block.h"
 
+#include <algorithm>
 #include <cmath>
+#include <utility>
 
 namespace ks::sim {
 namespace {
+constexpr int kCacheLineBytes = 128;
+constexpr int kSeenBits = 17;
+/// The compiler puts about so many loads ahead of the first that is needed, unless a store lies between them.
+constexpr int kMostLoadsInFlight = 8;
+constexpr std::int64_t kCachedArrayBytes = std::int64_t{32} << 20;
+/// Atomics that lie this close together wait for each other.
+constexpr int kAtomicBytes = 64;
+/// Past so many such places, atomics are spread widely enough not to queue.
+constexpr std::size_t kMostAtomicLines = 4096;
+
 AccessPrice priceOf(const WarpAccess& access, bool shared)
 {
     const LaneAddresses addresses{access.offsets, access.lanes, access.site->bytes};
@@ -77,7 +89,7 @@ void describeArray(const LaunchState& launch, CountedAccess& access)
 Checker costCounter()
 {
     return {.wanted = [](const CheckOptions& options) { return options.countCosts; },
-            .beforeAccess = [](Warp& warp, SeenAccess& seen) { warp.block->worker.costs.count(seen.access); }};
+            .beforeAccess = [](Warp& warp, SeenAccess& seen) { warp.block->worker.costs.count(warp, seen.access); }};
 }
 
 void CostCounters::prepare(const Kernel& kernel, bool counting)
@@ -86,7 +98,47 @@ void CostCounters::prepare(const Kernel& kernel, bool counting)
     accesses.resize(counting ? kernel.accesses.size() : 0);
 }
 
-void CostCounters::count(const WarpAccess& access)
+void CostCounters::countTraffic(const Warp& warp, const WarpAccess& access, AccessCount& count)
+{
+    LineDemand& demand = count.cost.demand;
+    const AccessKind kind = access.site->kind;
+    if (m_seen.empty())
+        m_seen.resize(std::size_t{1} << kSeenBits);
+    const std::int64_t first = access.offsets[firstLane(access.lanes)] / kSectorBytes;
+    const std::uint64_t salt = reinterpret_cast<std::uintptr_t>(access.region->name.data()) * 0x9E3779B97F4A7C15U +
+                               static_cast<std::uint64_t>(warp.block->index) * 0xC2B2AE3D27D4EB4FU;
+    int missed = 0;
+    std::int64_t lastLine = -1;
+    for (const std::int64_t step : count.patternSectors) {
+        const std::int64_t sector = first + step;
+        const std::int64_t line = sector / (kCacheLineBytes / kSectorBytes);
+        demand.cacheLines += std::exchange(lastLine, line) != line ? 1 : 0;
+        const std::uint64_t key = (salt + static_cast<std::uint64_t>(sector)) * 0x9E3779B97F4A7C15U;
+        missed += kind == AccessKind::Read && std::exchange(m_seen[key >> (64 - kSeenBits)], key) != key ? 1 : 0;
+    }
+    ++demand.accesses;
+    demand.missedSectors += missed;
+    demand.storedSectors += kind == AccessKind::Read ? 0 : count.price.sectors;
+    count.farSectors += access.region->size <= kCachedArrayBytes ? 0
+                        : kind == AccessKind::Read               ? missed
+                                                                 : count.price.sectors;
+    if (std::exchange(m_loadingWarp, &warp) != &warp || kind != AccessKind::Read)
+        m_loadsInFlight = 0;
+    if (missed > 0 || access.site->acquires)
+        demand.waits += m_loadsInFlight++ % kMostLoadsInFlight == 0 ? 1 : 0;
+    if (kind != AccessKind::Atomic)
+        return;
+    // The compiler sums a warp's integers first when they all go to one address.
+    const bool combined = isInteger(access.site->dtype) && count.price.collisions == std::popcount(access.lanes) - 1;
+    forEachLane(combined ? laneBit(firstLane(access.lanes)) : access.lanes, [&](int lane) {
+        ++demand.atomics;
+        const std::int64_t line = access.offsets[lane] / kAtomicBytes;
+        if (count.updates.size() < kMostAtomicLines || count.updates.contains(line))
+            ++count.updates[line];
+    });
+}
+
+void CostCounters::count(const Warp& warp, const WarpAccess& access)
 {
     const RegionKind kind = access.region->kind;
     if (kind == RegionKind::Local || kind == RegionKind::Constant)
@@ -97,17 +149,27 @@ void CostCounters::count(const WarpAccess& access)
     LineCost& cost = count.cost;
     if (adoptPattern(count, access, shared)) {
         count.price = priceOf(access, shared);
+        ++count.patternChanges;
+        if (!shared)
+            count.patternSectors = sectorsFromFirst({access.offsets, access.lanes, site.bytes});
         if (count.price.waste() > count.worstWaste) {
             count.worstWaste = count.price.waste();
             cost.worstAccess = pictureOf(access, shared);
         }
     }
     cost.atomicCollisions += count.price.collisions;
+    // One for the access, and about half of one for its address.
+    cost.demand.instructions += 1.5;
     if (shared) {
+        const int widths = std::max(site.bytes / 8, 1);
+        (site.kind == AccessKind::Atomic ? cost.demand.sharedAtomics : cost.demand.sharedPasses) +=
+            widths + count.price.bankConflicts + count.price.collisions;
+        m_loadsInFlight = site.kind == AccessKind::Read ? 0 : m_loadsInFlight;
         ++cost.sharedAccesses;
         cost.bankConflicts += count.price.bankConflicts;
         return;
     }
+    countTraffic(warp, access, count);
     cost.sectors += count.price.sectors;
     cost.idealSectors += count.price.idealSectors;
     const int bytes = std::popcount(access.lanes) * site.bytes;
@@ -128,6 +190,16 @@ void CostTable::addAccess(const LaunchState& launch, const Access& site, const A
         line.cost.*member += scaled;
         access.cost.*member += scaled;
     }
+    LineDemand demand = count.cost.demand;
+    const bool irregular = 2 * static_cast<double>(count.patternChanges) > demand.accesses &&
+                           count.cost.sectors > 2 * count.cost.idealSectors;
+    demand.gatheredSectors = irregular ? count.farSectors : 0;
+    // The count of a place grows with the grid only if many blocks share that place.
+    const auto most = std::ranges::max_element(count.updates, {}, [](const auto& entry) { return entry.second; });
+    if (most != count.updates.end() && most->second > 2 * launch.launch.block.volume() / kLanes &&
+        static_cast<double>(most->second) * kMostAtomicLines > 8 * demand.atomics)
+        demand.hottestAtomics = static_cast<double>(most->second);
+    line.cost.demand.add(demand, scale);
     if (count.worstWaste <= access.worstWaste)
         return;
     access.worstWaste = count.worstWaste;
@@ -156,6 +228,7 @@ void CostTable::add(const LaunchState& launch, const std::vector<const CostCount
         if (sum.executions == 0)
             continue;
         LineCost& cost = m_lines[tally.line].cost;
+        cost.demand.add(tally.demand, static_cast<double>(sum.executions) * scale);
         cost.flops16 += scaled(sum.lanes * tally.flops16);
         cost.flops32 += scaled(sum.lanes * tally.flops32);
         cost.flops64 += scaled(sum.lanes * tally.flops64);
@@ -181,5 +254,10 @@ void CostTable::add(const LaunchState& launch, const std::vector<const CostCount
 std::vector<LineCost> CostTable::lines() const
 {
     return advise(m_lines);
+}
+
+LineDemand CostTable::ownDemand() const
+{
+    return m_lines.contains(0) ? m_lines.at(0).cost.demand : LineDemand();
 }
 } // namespace ks::sim

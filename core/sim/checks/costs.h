@@ -5,6 +5,7 @@
 
 namespace ks::sim {
 struct LaunchState;
+struct Warp;
 
 struct TallyCount {
     std::int64_t executions = 0;
@@ -30,6 +31,10 @@ struct AccessCount {
     LaneMask patternLanes = 0;
     bool patternShared = false;
     AccessPrice price;
+    std::vector<std::int64_t> patternSectors; ///< Those that the pattern touches, in order.
+    std::int64_t patternChanges = 0;
+    double farSectors = 0;                        ///< Missed in an array that is too large for the L2.
+    std::map<std::int64_t, std::int64_t> updates; ///< An atomic's, for each place that it has touched.
 };
 
 /// One host thread's counts for one launch.
@@ -38,7 +43,16 @@ struct CostCounters {
     std::vector<AccessCount> accesses; ///< By Kernel::accesses.
 
     void prepare(const Kernel& kernel, bool counting);
-    void count(const WarpAccess& access);
+    void count(const Warp& warp, const WarpAccess& access);
+
+private:
+    void countTraffic(const Warp& warp, const WarpAccess& access, AccessCount& count);
+
+    /// The sectors that the running block has read, by a hash. Its warps run one after another here but together on a
+    /// GPU, so this is far larger than an L1.
+    std::vector<std::uint64_t> m_seen;
+    const Warp* m_loadingWarp = nullptr;
+    int m_loadsInFlight = 0;
 };
 
 class CostTable {
@@ -47,6 +61,7 @@ public:
     void add(const LaunchState& launch, const std::vector<const CostCounters*>& counters, double scale);
     /// In order of line, with advice.
     [[nodiscard]] std::vector<LineCost> lines() const;
+    [[nodiscard]] LineDemand ownDemand() const;
 
 private:
     void addAccess(const LaunchState& launch, const Access& site, const AccessCount& count, double scale);

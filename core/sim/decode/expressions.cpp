@@ -1,4 +1,5 @@
 #include "core/sim/decode/routine_decoder.h"
+#include "core/sim/decode/instructions.h"
 
 namespace ks::sim {
 namespace {
@@ -12,6 +13,8 @@ Value partOf(const Value& whole, std::size_t first, std::size_t count)
 Value RoutineDecoder::value(const ir::Expr& expr)
 {
     using ir::Op;
+    if (m_options.counting && !m_owner.kernel.tallies.empty())
+        m_owner.kernel.tallies[m_tally].demand.add(instructionsOf(expr));
     switch (expr.op) {
     case Op::Constant: return constant(expr.type.dtype, expr.value);
     case Op::Variable: return m_variables.at(expr.index);

@@ -99,17 +99,20 @@ TraceStep& currentStep(const Warp& warp, int line)
     return trace.back();
 }
 
-void traceStore(Warp& warp, SeenAccess& seen)
+/// A load is noted before it happens, since it may overwrite its own index, and anything else afterwards.
+template <bool Before>
+void traceAccess(Warp& warp, SeenAccess& seen)
 {
     const WarpAccess& access = seen.access;
     const std::optional<int> lane = tracedLane(warp, access.lanes);
-    if (!lane)
+    if (!lane || Before != (access.site->kind == AccessKind::Read))
         return;
     const Access& site = *access.site;
     const Region& region = *access.region;
     const std::byte* address = region.data + (warp.firstThread + *lane) * region.threadStride + access.offsets[*lane];
+    TraceStep& step = currentStep(warp, site.line);
     for (int item = 0; item < site.items; ++item, address += sizeOf(site.dtype))
-        currentStep(warp, site.line).changes[elementName(warp, site, *lane, item)] = shownElement(site.dtype, address);
+        (Before ? step.reads : step.changes)[elementName(warp, site, *lane, item)] = shownElement(site.dtype, address);
 }
 } // namespace
 
@@ -164,10 +167,10 @@ std::string laneText(const Warp& warp, const Reg& reg, DType dtype, int lane)
     return shownScalar(dtype, warp.bits(reg, lane), 0);
 }
 
-Checker storeTracer()
+Checker accessTracer()
 {
     return {.wanted = [](const CheckOptions& options) { return options.traceThread.has_value(); },
-            .watches = [](const Access& site) { return site.kind != AccessKind::Read; },
-            .afterAccess = traceStore};
+            .beforeAccess = traceAccess<true>,
+            .afterAccess = traceAccess<false>};
 }
 } // namespace ks::sim

@@ -1,0 +1,1 @@
+ks_add_library(cost PUBLIC ks_model)
