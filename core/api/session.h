@@ -2,6 +2,7 @@
 // and the comparisons and exports are described in core/report/runs.h.
 #pragma once
 #include "core/api/translate.h"
+#include "core/report/pictures.h"
 #include "core/report/runs.h"
 
 namespace ks::api {
@@ -11,11 +12,17 @@ using report::DiffLine;
 using report::diffLines;
 using report::exportSession;
 using report::isRegression;
+using report::lineBars;
+using report::MemoryStage;
+using report::memoryStages;
 using report::parseSessionFormat;
 using report::RunComparison;
 using report::RunDifference;
 using report::SessionFormat;
+using report::ShareBar;
+using report::stallBars;
 using report::TimingComparison;
+using report::unitBars;
 using store::Correctness;
 using store::diagnosisJson;
 using store::RunId;

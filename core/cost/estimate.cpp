@@ -139,6 +139,9 @@ Usage estimateUsage(const Subject& subject)
     const double blockWarps = std::ceil(subject.blockThreads / kWarpLanes);
     const double warps = repeats * subject.blocks * blockWarps;
     const double far = std::min(quotient(traffic.memory.read, traffic.l2.read), 1.0);
+    // A store that fills only part of a sector takes the L2 about three times as long.
+    const double l2Bytes =
+        traffic.l2.total() + 2 * std::max(traffic.l2.written - static_cast<double>(totals.cost.bytesWritten), 0.0);
     const Cycles cycles = cyclesFor(card, {.blocks = subject.blocks,
                                            .warps = blockWarps,
                                            .resident = subject.residentBlocks,
@@ -147,7 +150,7 @@ Usage estimateUsage(const Subject& subject)
                                            .special = all.special / warps,
                                            .wavefronts = passesOf(all) / warps,
                                            .waits = all.waits / warps * (far + (1 - far) * kL2Latency),
-                                           .l2Bytes = traffic.l2.total() / repeats / subject.blocks,
+                                           .l2Bytes = l2Bytes / repeats / subject.blocks,
                                            .memoryBytes = traffic.memory.total() / repeats,
                                            .queuedAtomics = queuedAtomics(all) / repeats});
     const double modelled = repeats * cycles.total() + subject.launches * card.launchCycles;
@@ -155,9 +158,12 @@ Usage estimateUsage(const Subject& subject)
     usage.milliseconds = elapsed / card.cyclesPerSecond * 1e3;
 
     const auto share = [elapsed](double unitCycles) { return std::min(unitCycles / elapsed, 1.0); };
-    const auto spread = [&](double count, double perCycle) { return share(count / perCycle / card.multiprocessors); };
+    // Bytes are exact, but counts of instructions run low. So if the kernel took longer than the model says, and the
+    // model sees no waiting to explain that, the busiest units are taken to be as busy as it thought.
+    const double stretch = cycles.waiting < 0.7 * cycles.total() && cycles.memory < 0.7 * cycles.total() ? std::max(elapsed / modelled, 1.0) : 1;
+    const auto spread = [&](double count, double perCycle) { return share(stretch * count / perCycle / card.multiprocessors); };
     usage.units = {.memory = share(kReachable * repeats * cycles.memory),
-                   .l2 = spread(kReachable * traffic.l2.total(), card.l2BytesPerCycle),
+                   .l2 = spread(kReachable * l2Bytes, card.l2BytesPerCycle),
                    .l1 = spread(passesOf(all), 1),
                    .shared = spread(all.sharedPasses + all.sharedAtomics, 1),
                    .atomics = share(repeats * cycles.atomics),

@@ -24,7 +24,8 @@ bool queuesAtomics(const Usage& usage, double busiest)
     double waiting = 0;
     for (const LineTime& line : usage.lines)
         waiting += line.atomics;
-    return waiting > 0.5 || usage.units.atomics >= std::max(kFeltUnit, 0.7 * busiest);
+    // Floating-point atomics on one address keep their unit only a third busy.
+    return waiting > 0.5 || usage.units.atomics >= std::max(kFeltUnit / 2, 0.7 * busiest);
 }
 
 /// The grid cannot give each multiprocessor a quarter of its warps, or leaves many of them with no block.
@@ -82,8 +83,8 @@ Limit limitOf(const Subject& subject, const Usage& whole)
     if ((inCaches == Limit::Uncoalesced || inCaches == Limit::BankConflicts) &&
         caches >= std::max(kFeltUnit, 0.8 * arithmetic))
         return inCaches;
-    // The L2 carries all that device memory does, so it limits a kernel only if it is clearly the busier.
-    if (std::max(units.l1, units.l2 > 1.25 * units.memory ? units.l2 : 0) >= std::max(kBusyUnit, arithmetic))
+    // The L2 carries all that device memory does, so it limits a kernel only if it is full and clearly the busier.
+    if (std::max(units.l1, units.l2 > std::max(kFullMemory, 1.4 * units.memory) ? units.l2 : 0) >= std::max(kBusyUnit, arithmetic))
         return inCaches;
     const Limit inArithmetic = arithmeticLimit(usage);
     if (arithmetic >= std::max(inArithmetic == Limit::Arithmetic ? kBusyUnit : kFeltUnit, units.memory))

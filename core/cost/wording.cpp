@@ -28,6 +28,8 @@ const LineCost* wastefulLine(const Subject& subject, Limit limit)
         case Limit::BankConflicts: return static_cast<double>(cost.bankConflicts);
         case Limit::Atomics: return cost.demand.atomics + cost.demand.sharedAtomics;
         case Limit::Float64: return cost.demand.float64;
+        case Limit::SharedMemory: return cost.demand.sharedPasses;
+        case Limit::Cache: return cost.demand.cacheLines;
         default: return 0;
         }
     });
@@ -171,7 +173,7 @@ Limiter inGeneral(const Subject& subject, const Usage& usage, Limit limit)
     case Limit::Atomics:
         return say("Atomics queue on the same addresses",
                    units.atomics > units.shared
-                       ? fmt::format("The busiest slice of the L2 spends {} of its time on them.", percentText(units.atomics))
+                       ? fmt::format("They take {} of the time of one slice of the L2, while device memory runs at {}.", percentText(units.atomics), percentText(units.memory))
                        : fmt::format("They keep shared memory at {} of its peak.", percentText(units.shared)),
                    "Combine values in each warp or block first, and make one atomic for each block.");
     case Limit::Float64:

@@ -15,6 +15,9 @@ struct ThreadId {
 /// "thread 5 of block (1, 0)": with as many axes as the launch uses.
 [[nodiscard]] std::string describeThread(const ThreadId& id, const Launch& launch);
 
+/// The first thread that a message names in that form, with its "in launch 2" if it has one.
+[[nodiscard]] std::optional<ThreadId> threadNamedIn(std::string_view message);
+
 struct ElementId {
     int buffer = 0;
     std::int64_t offset = 0; ///< In elements from the buffer's start.
@@ -27,7 +30,8 @@ struct CheckOptions {
     std::int64_t sampleBlocks = 0; ///< When counting alone: run at most this many blocks and scale up. 0: run all.
     std::optional<ThreadId> traceThread;
     std::optional<ElementId> findWriter;
-    KS_FIELDS(findFaults, countCosts, sampleBlocks, traceThread, findWriter)
+    double sampleSeconds = 0; ///< If positive, a sample starts no more blocks of a launch after so long.
+    KS_FIELDS(findFaults, countCosts, sampleBlocks, traceThread, findWriter, sampleSeconds)
 };
 
 /// The addresses of one warp-wide access, to draw.

@@ -98,8 +98,9 @@ struct Usage {
     /// Only from counters: the share of the warps' time that is spent in each state, by NVIDIA's name for it.
     std::map<std::string, double> stalls;
     std::vector<SampledInstruction> instructions;
+    int listingRows = 0; ///< Of the SASS that was sampled, to tell it from another compiler's.
     KS_FIELDS(fromCounters, milliseconds, units, traffic, occupancy, busy, activeLanes, sectorExcess, bankExcess,
-              flops32, flops64, lines, stalls, instructions)
+              flops32, flops64, lines, stalls, instructions, listingRows)
 };
 
 /// "Waiting for global memory" for "long_scoreboard". A name that is new to this release comes back as it is.

@@ -1,4 +1,5 @@
 #include "core/base/version.h"
+#include "core/report/diagnosis_html.h"
 #include "core/report/formats.h"
 #include "core/report/run_facts.h"
 #include "core/report/svg_charts.h"
@@ -100,7 +101,9 @@ std::string runSectionHtml(const RunRecord& run, const std::optional<RunRecord>&
         html += fmt::format("<p>{}: median <b>{}</b>, least {}.</p>\n",
                             summary.simulated ? "Simulator wall time" : "Kernel time", durationText(summary.median),
                             durationText(summary.min));
-    html += paragraphHtml(run.verdict) + paragraphHtml(run.correctnessDetail);
+    html += paragraphHtml(run.correctnessDetail);
+    html += run.diagnosis ? diagnosisHtml(run, baseline && baseline->summary.id != summary.id ? &*baseline : nullptr)
+                          : paragraphHtml(run.verdict);
     for (const std::string& warning : report.timing.warnings)
         html += paragraphHtml(warning);
     html += sampleChart(report.timing) + timelineChart(report) + "\n<dl>";

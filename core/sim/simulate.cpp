@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <fmt/format.h>
+#include <numeric>
 
 namespace ks::sim {
 namespace {
@@ -213,11 +214,14 @@ private:
         addBufferRegions(state);
         addStaticRegions(state, module);
 
-        const std::int64_t blocks = blocksToRun(launch, kernel);
+        std::int64_t blocks = blocksToRun(launch, kernel);
+        state.sampled = blocks < launch.grid.volume();
+        std::deque<Worker> workers = runGrid(state, blocks);
+        if (state.sampled && !state.faulted)
+            blocks = std::transform_reduce(workers.begin(), workers.end(), std::int64_t{0}, std::plus(), std::mem_fn(&Worker::blocksStarted));
         m_outcome.check.blocksRun += blocks;
         m_outcome.check.blocksTotal += launch.grid.volume();
-        std::deque<Worker> workers = runGrid(state, blocks);
-        collect(workers, state, static_cast<double>(launch.grid.volume()) / static_cast<double>(blocks));
+        collect(workers, state, static_cast<double>(launch.grid.volume()) / static_cast<double>(std::max<std::int64_t>(blocks, 1)));
         return !state.faulted && !state.shouldEnd();
     }
 

@@ -86,6 +86,7 @@ struct JsonFields<Usage> {
         io("lines", usage.lines);
         io("stalls", usage.stalls);
         io("instructions", usage.instructions);
+        io("listing_rows", usage.listingRows);
     }
 };
 

@@ -67,6 +67,7 @@ file(GLOB headers CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}" core/api/*.
 foreach(header ${headers}
         core/data/arguments.h core/data/array_file.h core/data/compare.h core/data/elements.h core/data/file_io.h
         core/data/source_file.h core/data/summary.h core/export_driver/request.h core/report/runs.h
+        core/report/pictures.h
         core/record/expressions.h core/record/recording.h core/store/recorded_program.h
         core/store/run_record.h core/store/session_file.h core/store/setups.h)
     get_filename_component(folder "${header}" DIRECTORY)

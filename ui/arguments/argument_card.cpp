@@ -149,6 +149,7 @@ void ArgumentCard::present(const Argument& argument, const Buffer* buffer, bool 
     m_contents->setToolTip(
         plainTip(fromFile ? file : "What the array holds before the run. States are seeded xoroshiro128p generators."));
     m_type->setToolTip(m_type->currentText());
+    compact(m_type, m_type->currentText().size() > 7 && m_shown.element ? m_type->currentText() : "float32");
     for (QWidget* control : std::initializer_list<QWidget*>{m_hint, m_shape, m_contents})
         control->setVisible(argument.isArray);
     m_value->setVisible(!argument.isArray);

@@ -323,14 +323,15 @@ void Document::setTuning(std::shared_ptr<const Tuning> tuning)
     emit changed(Aspect::Tune);
 }
 
-void Document::setRun(SharedRun run)
+void Document::setRun(SharedRun run, std::optional<Recorded> recorded)
 {
     const Program* before = m_run ? m_run->analysis->program() : nullptr;
     const Program* now = run->analysis->program();
     if (before != nullptr && (now == nullptr || now->cuda != before->cuda || now->options != before->options))
         m_earlierRun = m_run->analysis;
     m_run = std::move(run);
-    emit changed(Aspect::Run);
+    const bool retitled = std::exchange(m_recorded, std::move(recorded)).has_value() || m_recorded;
+    emit changed(retitled ? Aspect::Run | Aspect::File : Aspects(Aspect::Run));
 }
 
 bool Document::isRunCurrent() const

@@ -14,6 +14,13 @@ struct Tuning {
     SharedAnalysis analysis; ///< With the schedule that was found.
 };
 
+/// What a session knows of a run beyond its RunResult.
+struct Recorded {
+    api::RunSummary summary;
+    std::string verdict;
+    std::string correctnessDetail;
+};
+
 /// A kernel at one set of argument types, and a set-up that gives it those.
 struct Specialisation {
     std::string signature;
@@ -76,6 +83,8 @@ public:
     [[nodiscard]] const std::shared_ptr<const CompileReport>& compiled() const { return m_compiled; }
     [[nodiscard]] std::vector<Specialisation> specialisations() const;
     [[nodiscard]] const SharedRun& run() const { return m_run; }
+    /// Set while run() is one from a session, which keeps no arrays.
+    [[nodiscard]] const std::optional<Recorded>& recorded() const { return m_recorded; }
     [[nodiscard]] const std::shared_ptr<const Tuning>& tuning() const { return m_tuning; }
     /// There is a run, and it is of the text and the set-up that were last analysed.
     [[nodiscard]] bool isRunCurrent() const;
@@ -90,7 +99,7 @@ public:
 
     void setAnalysis(SharedAnalysis analysis);
     void setCompiled(std::shared_ptr<const CompileReport> compiled);
-    void setRun(SharedRun run);
+    void setRun(SharedRun run, std::optional<Recorded> recorded = {});
     void setTuning(std::shared_ptr<const Tuning> tuning);
     void setReference(Reference reference);
     void setTrace(std::shared_ptr<const ThreadTrace> trace);
@@ -121,6 +130,7 @@ private:
     std::shared_ptr<const CompileReport> m_compiled;
     std::vector<Specialisation> m_specialisations;
     SharedRun m_run;
+    std::optional<Recorded> m_recorded;
     std::shared_ptr<const Tuning> m_tuning;
     SharedAnalysis m_earlierRun;
     Reference m_reference;

@@ -13,11 +13,8 @@ using api::RunResult;
 using api::Task;
 using SharedRun = std::shared_ptr<const RunResult>;
 
-/// How much a line costs, to rank it among others: its warp-wide operations plus the passes over memory they need.
-[[nodiscard]] inline std::int64_t weightOf(const LineCost& cost)
-{
-    return cost.executions + cost.sectors + cost.sharedAccesses + cost.bankConflicts + cost.atomicCollisions;
-}
+/// The diagnosis's lines. A run with counts but no diagnosis ranks them by their operations and passes over memory.
+[[nodiscard]] std::vector<LineTime> lineTimes(const RunResult& run);
 
 /// One thread's way through the kernel.
 struct ThreadTrace {

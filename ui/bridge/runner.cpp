@@ -160,6 +160,12 @@ void Runner::tune()
     });
 }
 
+void Runner::tuneAtLeast(TuneLevel level)
+{
+    m_tuneLevel = std::max(m_tuneLevel, level);
+    tune();
+}
+
 void Runner::launch(const RunRequest& request, std::optional<std::int64_t> mismatchesWhenFused)
 {
     if (isBusy())
@@ -217,10 +223,16 @@ void Runner::showTrace(const std::function<ThreadTrace(const Task&)>& work)
     });
 }
 
-void Runner::trace(const ThreadId& thread)
+void Runner::trace(const ThreadId& thread, int line)
 {
     if (const SharedAnalysis analysis = m_bench.document().translated())
-        showTrace([analysis, thread](const Task& task) { return traceThread(task, *analysis, thread); });
+        showTrace([analysis, thread, line](const Task& task) {
+            ThreadTrace trace = traceThread(task, *analysis, thread);
+            const std::vector<TraceStep>& steps = trace.steps;
+            if (const auto step = std::ranges::find(steps, line, &TraceStep::line); step != steps.end())
+                trace.firstStep = static_cast<int>((steps.back().line == line ? steps.end() - 1 : step) - steps.begin());
+            return trace;
+        });
 }
 
 void Runner::traceWriter(const ElementId& element, const QString& label)

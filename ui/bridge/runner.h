@@ -48,12 +48,15 @@ public:
 
     void run(RunKind kind);
     void tune();
+    /// Raises the level first, if it allows less.
+    void tuneAtLeast(TuneLevel level);
     [[nodiscard]] TuneLevel tuneLevel() const { return m_tuneLevel; }
     void setTuneLevel(TuneLevel level) { m_tuneLevel = level; }
     /// Repeats the last run without fused multiply-add and fast math, to see whether those explain a mismatch.
     void rerunUnfused();
     void pinOutputs();
-    void trace(const ThreadId& thread);
+    /// The trace opens where the thread first reaches `line`, or where it ends if a fault ends it there.
+    void trace(const ThreadId& thread, int line = 0);
     /// `label` is the element as the user would write it.
     void traceWriter(const ElementId& element, const QString& label);
 
@@ -62,7 +65,6 @@ public:
                      const std::function<void(const api::TimingComparison&)>& done);
 
     [[nodiscard]] ProfileOptions& profileOptions() { return m_profileOptions; }
-    TuneLevel m_tuneLevel = TuneLevel::Reorder;
     /// The engine that still holds a run's arrays, or null. Use it on the device queue.
     [[nodiscard]] std::shared_ptr<api::Engine> engineHolding(const SharedRun& run) const;
     /// Call before making an engine run something else.
@@ -81,7 +83,8 @@ private:
 
     Workbench& m_bench;
     std::shared_ptr<api::Engine> m_simulator = std::make_shared<api::Engine>();
-    ProfileOptions m_profileOptions;
+    ProfileOptions m_profileOptions{.counters = true};
+    TuneLevel m_tuneLevel = TuneLevel::Reorder;
     QString m_activity;
     double m_progress = -1;
     std::shared_ptr<std::atomic<bool>> m_stopped; ///< Of the job under way.

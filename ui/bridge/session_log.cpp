@@ -1,6 +1,7 @@
 #include "ui/bridge/session_log.h"
 
 #include "core/data/file_io.h"
+#include "ui/bridge/sweeper.h"
 #include "ui/bridge/workbench.h"
 
 #include <QDir>
@@ -10,6 +11,16 @@ namespace {
 QString unnamedSessionPath()
 {
     return stateFolder() + "/unnamed.ksession";
+}
+
+std::string setupNameOf(const api::RunSummary& run)
+{
+    return !run.name.empty() ? run.name : run.id > 0 ? "run " + std::to_string(run.id) : "sweep point";
+}
+
+SourceFile sourceOf(const api::RunRecord& record)
+{
+    return {record.source.path.empty() ? "restored.py" : record.source.path, record.source.text};
 }
 } // namespace
 
@@ -69,25 +80,81 @@ void SessionLog::turnTo(std::function<api::Session()> make, bool onlyToRead)
         *store = {std::make_shared<api::Session>(make()), onlyToRead};
         return store->session->list().empty() && !store->session->recordings().empty();
     };
-    m_bench.disk().post(this, {}, turn, [this](bool hasOnlyRecordings) {
+    m_bench.disk().post(this, {}, turn, [this, onlyToRead](bool hasOnlyRecordings) {
         emit m_bench.panelWanted(hasOnlyRecordings ? Panel::Program : Panel::Session);
-        fillBlankEditor();
+        if (onlyToRead || m_bench.document().isBlank())
+            presentFirst();
     });
     change({});
 }
 
-void SessionLog::fillBlankEditor()
+void SessionLog::presentFirst()
 {
-    const auto lastRun = [store = m_store] {
+    const auto first = [store = m_store] {
         const std::vector<api::RunSummary> runs = store->get().list();
-        return runs.empty() ? std::nullopt : std::optional(store->get().load(runs.back().id));
+        return runs.empty() ? std::nullopt : std::optional(store->get().baseline().value_or(runs.back().id));
     };
-    if (m_bench.document().isBlank()) {
-        m_bench.disk().post(this, {}, lastRun, [this](const std::optional<api::RunRecord>& run) {
-            if (run && m_bench.document().isBlank())
-                restore(*run);
-        });
-    }
+    m_bench.disk().post(this, {}, first, [this](std::optional<api::RunId> id) {
+        if (id)
+            present(*id);
+    });
+}
+
+void SessionLog::present(api::RunId id)
+{
+    const auto read = [store = m_store, id] {
+        api::RunRecord record = store->get().load(id);
+        record.setup.name = setupNameOf(record.summary);
+        RunResult run{record.summary.samples > 1 ? RunKind::Profile : RunKind::Run,
+                      analyse({sourceOf(record), record.setup}), record.report};
+        run.diagnosis = record.diagnosis;
+        return std::pair(std::move(record), std::make_shared<const RunResult>(std::move(run)));
+    };
+    m_bench.disk().post(this, "present", read, [this](const std::pair<api::RunRecord, SharedRun>& loaded) {
+        const auto& [record, run] = loaded;
+        Document* last = m_presented;
+        const bool untouched = last != nullptr && std::ranges::count(m_bench.documents(), last) > 0 && last->recorded() &&
+                               !last->isModified() && !last->tuning() &&
+                               (last->isRunCurrent() || last->analysis()->source.text.empty());
+        m_presented = &restore(record);
+        m_presented->setAnalysis(run->analysis);
+        m_presented->setRun(run, Recorded{record.summary, record.verdict, record.correctnessDetail});
+        if (untouched)
+            m_bench.close(*last);
+        if (record.diagnosis)
+            emit m_bench.lineLinked(record.diagnosis->limiter.line, this);
+        if (!record.summary.sweep.empty())
+            presentSweep(record.summary);
+    });
+}
+
+/// The runs of one sweep follow each other in the list.
+void SessionLog::presentSweep(const api::RunSummary& member)
+{
+    const auto read = [store = m_store, member] {
+        const std::vector<api::RunSummary> runs = store->get().list();
+        auto run = std::ranges::find(runs, member.id, &api::RunSummary::id);
+        while (run != runs.begin() && run != runs.end() && (run - 1)->sweep == member.sweep)
+            --run;
+        api::Sweep sweep{.name = member.sweep};
+        for (const auto& value : member.sweepValues)
+            sweep.axes.push_back({value.first});
+        for (; run != runs.end() && run->sweep == member.sweep; ++run) {
+            api::RunRecord record = store->get().load(run->id);
+            api::SweepPoint& point = sweep.points.emplace_back(api::SweepPoint{run->sweepValues, record.setup});
+            sweep.source = record.source;
+            point.record = std::move(record);
+            for (api::SweepAxis& axis : sweep.axes) {
+                if (std::ranges::count(axis.values, point.values[axis.name]) == 0)
+                    axis.values.push_back(point.values[axis.name]);
+            }
+        }
+        return sweep;
+    };
+    m_bench.disk().post(this, "sweep", read, [this](api::Sweep sweep) {
+        if (!sweep.axes.empty())
+            m_bench.sweeper().present(std::move(sweep), m_presented);
+    });
 }
 
 void SessionLog::open(const QString& path, bool onlyToRead)
@@ -154,13 +221,10 @@ void SessionLog::exportTo(const QString& path, api::SessionFormat format, const 
         [this, path] { emit m_bench.notice({.severity = Severity::Note, .message = "wrote " + path.toStdString()}); });
 }
 
-void SessionLog::restore(const api::RunRecord& record)
+Document& SessionLog::restore(const api::RunRecord& record)
 {
     Setup setup = record.setup;
-    setup.name = !record.summary.name.empty() ? record.summary.name
-                 : record.summary.id > 0      ? "run " + std::to_string(record.summary.id)
-                                              : "sweep point";
-    m_bench.add({record.source.path.empty() ? "restored.py" : record.source.path, record.source.text},
-                {{setup}, setup.name});
+    setup.name = setupNameOf(record.summary);
+    return m_bench.add(sourceOf(record), {{setup}, setup.name});
 }
 } // namespace ks::ui

@@ -3,9 +3,11 @@
 #include "core/api/session.h"
 
 #include <QObject>
+#include <QPointer>
 #include <functional>
 
 namespace ks::ui {
+class Document;
 class Workbench;
 
 /// The open profiling session, to which every run is added. Until the user names one, it is a file in the state
@@ -44,7 +46,10 @@ public:
     /// With no `ids`, all runs.
     void exportTo(const QString& path, api::SessionFormat format, const std::vector<api::RunId>& ids);
     /// Opens a run's source and set-up as a new document.
-    void restore(const api::RunRecord& record);
+    Document& restore(const api::RunRecord& record);
+    /// Fills the editor and every panel with a recorded run. Its document makes way for the next such run, unless the
+    /// user has changed or run it.
+    void present(api::RunId id);
 
 private:
     /// Touched on the disk queue alone.
@@ -55,13 +60,15 @@ private:
         api::Session& getToWrite();
     };
 
-    /// Restores the session's last run, unless the editor has something in it.
-    void fillBlankEditor();
+    /// Presents the session's baseline, or else its last run.
+    void presentFirst();
+    void presentSweep(const api::RunSummary& member);
     void turnTo(std::function<api::Session()> make, bool onlyToRead = false);
 
     Workbench& m_bench;
     std::shared_ptr<Store> m_store = std::make_shared<Store>();
     std::shared_ptr<const Listing> m_listing = std::make_shared<Listing>();
     bool m_listed = false;
+    QPointer<Document> m_presented;
 };
 } // namespace ks::ui

@@ -52,6 +52,15 @@ void Sweeper::start(const std::vector<api::SweepAxis>& axes)
                            });
 }
 
+void Sweeper::present(api::Sweep sweep, Document* document)
+{
+    if (m_bench.runner().isBusy())
+        return;
+    m_sweep = std::move(sweep);
+    m_document = document;
+    announce(Aspect::Sweep);
+}
+
 void Sweeper::resume()
 {
     Runner& runner = m_bench.runner();

@@ -19,6 +19,8 @@ public:
 
     /// Sweeps the current document, on the chosen device and on every other card like it.
     void start(const std::vector<api::SweepAxis>& axes);
+    /// Shows a recorded sweep, unless a job is under way.
+    void present(api::Sweep sweep, Document* document);
     /// Runs the points that a stop left out.
     void resume();
     /// Writes a point's values back into the document that was swept.

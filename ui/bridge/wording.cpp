@@ -15,9 +15,55 @@ QString joinedNumbers(const Shape& numbers, const QString& separator)
 }
 } // namespace
 
+QString inWindowTerms(QString text)
+{
+    static const std::vector<std::pair<QRegularExpression, QString>> terms = [] {
+        const std::pair<const char*, const char*> table[] = {
+            {R"( ?\(--(?:check|grid and --block|force)\))", ""},
+            {R"( \(--device(?: sim)?\))", ""},
+            {R"(with --device)", "from the list of devices"},
+            {R"(\(--via\))", "(Run > Add a remote GPU)"},
+            {R"(\(--timeout\))", "(Run options > Time limit)"},
+            {R"(\(--shared\))", "(Launch > Dynamic shared)"},
+            {R"(\(--max-registers\))", "(Compile options > Register cap)"},
+            {R"(\(--define \w+=VALUE\))", "(Compile options > Constants)"},
+            {R"(with --define ([^\s=]+=VALUE))", R"(as \1 in Compile options > Constants)"},
+            {R"(with --kernel)", "from the Kernel list"},
+            {R"(, (?:such as|as in) --arg .*)", " in the arguments on the left"},
+            {R"(with --strict-order \(Strict order in the window\))", "by ticking “Strict order of sums”"},
+            {R"(leave out --reduce)", "untick “Reduce one array with it”"},
+            {R"(run again with --trust)", "allow it above the arguments"},
+            {R"(; record again with a larger --keep| \(--keep\))", ""},
+            {R"(record to a session, then use `ksmith run [^`]*`)", "open the kernel from Program, and press Check"},
+            {R"(, as in: ksmith record .*)", " with Run program"},
+            {R"( \(ksmith record -- python PROGRAM\))", ""},
+            {R"(([Rr])un `ksmith-fetch-cuda --missing`, which downloads it)", R"(\1etrieve it with Help > Fetch NVIDIA's tools)"},
+            {R"(Run `ksmith-fetch-cuda --missing` on the GPU's machine to download it)",
+             "Help > Fetch NVIDIA's tools downloads it; for a remote GPU, run ksmith-fetch-cuda there"},
+            {R"(`ksmith-fetch-cuda --missing`)", "Help > Fetch NVIDIA's tools"},
+        };
+        std::vector<std::pair<QRegularExpression, QString>> compiled;
+        for (const auto& [pattern, words] : table)
+            compiled.emplace_back(QRegularExpression(pattern), words);
+        return compiled;
+    }();
+    for (const auto& [pattern, words] : terms) {
+        if (text.contains("--") || text.contains("ksmith "))
+            text.replace(pattern, words);
+    }
+    return text;
+}
+
+QString cacheText(const CompileReport& compile)
+{
+    if (compile.cacheHit)
+        return "cache hit";
+    return QString::fromStdString(compile.missCause.empty() ? "cache miss" : "cache miss (" + compile.missCause + ')');
+}
+
 QString capitalised(const std::string& words)
 {
-    QString text = QString::fromStdString(words);
+    QString text = inWindowTerms(QString::fromStdString(words));
     const QString first = text.section(' ', 0, 0);
     const bool isWord = std::all_of(first.begin(), first.end(), [](QChar letter) { return letter.isLetter(); });
     const bool isProgram = QStringList{"ksmith", "nvcc", "nvdisasm", "pip", "ptxas", "srun", "ssh"}.contains(first);

@@ -1,11 +1,13 @@
 // The core's values in the window's words.
 #pragma once
-#include "core/model/launch_plan.h"
+#include "core/model/run_report.h"
 
 #include <QStringList>
 
 namespace ks::ui {
-/// With a capital first letter, unless the first word is code such as "float32" or "cuda.grid".
+/// The core's messages name the command line's flags. This names the window's own controls in their place.
+[[nodiscard]] QString inWindowTerms(QString text);
+/// In the window's terms, and with a capital first letter, unless the first word is code such as "float32" or "cuda.grid".
 [[nodiscard]] QString capitalised(const std::string& words);
 [[nodiscard]] QString asSentence(const std::string& words);
 /// A diagnostic's message and its way out, as a sentence or two.
@@ -15,6 +17,8 @@ namespace ks::ui {
 /// The first of the most severe, or null if there are none.
 [[nodiscard]] const Diagnostic* worstOf(const Diagnostics& diagnostics);
 
+/// "cache hit", or "cache miss (the options changed)".
+[[nodiscard]] QString cacheText(const CompileReport& compile);
 /// "512×512".
 [[nodiscard]] QString extentsText(const Shape& shape);
 /// Likewise, without trailing ones.

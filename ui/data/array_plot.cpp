@@ -1,5 +1,6 @@
 #include "ui/data/array_plot.h"
 
+#include "core/data/elements.h"
 #include "ui/bridge/runner.h"
 #include "ui/bridge/wording.h"
 #include "ui/widgets/format.h"
@@ -50,7 +51,7 @@ ArrayPlot::ArrayPlot(Workbench& bench) : m_bench(bench)
     setLayout(row({column({m_buttons[Line], m_buttons[Histogram], m_buttons[Image], {}}, 4, 2), {m_stack, 1}}, 0, 0));
 
     m_chart->onZoom([this](double centre, double factor) {
-        if (m_kind != Line || m_columns.count == 0)
+        if (m_kind != Line || m_columns.count == 0 || m_against)
             return;
         m_columns = m_columns.zoomed(centre, factor, m_slice.layout.shape.back());
         draw();
@@ -75,8 +76,9 @@ Shape ArrayPlot::indexOf(int row, int column) const
     return {cell[0], cell[1]};
 }
 
-void ArrayPlot::setSlice(const ArraySlice& slice)
+void ArrayPlot::setSlice(const ArraySlice& slice, std::optional<ArraySlice> against)
 {
+    m_against = slice.rank() == 1 ? std::move(against) : std::nullopt;
     const Shape& shape = slice.layout.shape;
     if (shape != m_slice.layout.shape) {
         m_rows = {0, shape.size() == 2 ? shape[0] : 1};
@@ -120,6 +122,8 @@ void ArrayPlot::draw()
         const ChartSeries bins{.kind = ChartSeries::Kind::Area,
                                .points = histogramOutline(m_summary.histogram, m_summary.min, m_summary.max)};
         m_chart->setContents({{}, {.title = "Elements", .fromZero = true, .whole = true}, {bins}});
+    } else if (engine && m_against && m_kind == Line && m_columns.count > 0) {
+        drawCurve(engine, *m_against);
     } else if (engine && m_rows.count * m_columns.count > 0) {
         m_kind == Line ? drawLine(engine) : drawImage(engine);
     }
@@ -142,6 +146,34 @@ void ArrayPlot::drawLine(const std::shared_ptr<api::Engine>& engine)
         [this, title, first = m_columns.first](const ArraySketch& sketch) {
             m_chart->setContents({{.title = title, .whole = true}, {}, lineAndMarks(sketch, first)});
         });
+}
+
+void ArrayPlot::drawCurve(const std::shared_ptr<api::Engine>& engine, const ArraySlice& input)
+{
+    const AxisRange all{0, m_slice.layout.shape[0]};
+    const std::int64_t step = all.stepFor(4 * kMostLinePatches);
+    const auto sample = [engine, input, output = m_slice, all, step] {
+        const auto thinned = [&](ArraySlice slice) {
+            slice.layout.shape[0] = all.samples(step);
+            slice.layout.strides[0] *= step;
+            return slice.fetch(*engine);
+        };
+        const HostArray xs = thinned(input);
+        const HostArray ys = thinned(output);
+        QList<QPointF> points;
+        for (std::int64_t index = 0; index < all.samples(step); ++index) {
+            const QPointF point(data::elementAsDouble(xs, index), data::elementAsDouble(ys, index));
+            if (std::abs(point.x()) < kChartLimit && std::abs(point.y()) < kChartLimit)
+                points << point;
+        }
+        std::sort(points.begin(), points.end(), [](QPointF a, QPointF b) { return a.x() < b.x(); });
+        return points;
+    };
+    const QString title = qs(input.buffer.name) + (step > 1 ? " (one element in " + formatCount(step) + ')' : QString());
+    m_bench.deviceQueue().post(this, "plot", sample, [this, title](const QList<QPointF>& points) {
+        const auto kind = points.size() <= 64 ? ChartSeries::Kind::LinePoints : ChartSeries::Kind::Line;
+        m_chart->setContents({{.title = title}, {.title = qs(m_slice.buffer.name)}, {{.kind = kind, .points = points}}});
+    });
 }
 
 void ArrayPlot::drawImage(const std::shared_ptr<api::Engine>& engine)

@@ -15,7 +15,8 @@ class ArrayPlot : public QWidget {
 public:
     explicit ArrayPlot(Workbench& bench);
 
-    void setSlice(const ArraySlice& slice);
+    /// With `against`, which has the same layout, the line of a flat slice is drawn over its values.
+    void setSlice(const ArraySlice& slice, std::optional<ArraySlice> against = {});
     /// Of everything that the slice was cut from.
     void setSummary(const ArraySummary& summary);
     /// The row of a two-dimensional slice that the line shows.
@@ -28,12 +29,14 @@ private:
     void choose(Kind kind);
     void draw();
     void drawLine(const std::shared_ptr<api::Engine>& engine);
+    void drawCurve(const std::shared_ptr<api::Engine>& engine, const ArraySlice& input);
     void drawImage(const std::shared_ptr<api::Engine>& engine);
     /// The slice's index of a cell of the image.
     [[nodiscard]] Shape indexOf(int row, int column) const;
 
     Workbench& m_bench;
     ArraySlice m_slice{.layout = {{0}, {1}}};
+    std::optional<ArraySlice> m_against;
     ArraySummary m_summary;
     Kind m_kind = Line;
     std::int64_t m_row = 0;

@@ -91,6 +91,8 @@ private:
                       [this] { emit bench().panelWanted(Panel::Problems); });
         else if (!run->report.hasResults)
             showEmpty("The last run gave no results.", "Run", runAgain);
+        else if (document().recorded())
+            showEmpty("A session keeps no arrays. Run it again to see them.", "Run again", runAgain);
         else if (!engine())
             showEmpty("Another run has taken this one's place on the device.", "Run again", runAgain);
         else
@@ -187,9 +189,25 @@ private:
         if (count == 0)
             plane.layout = {{0}, {1}};
         m_plot->setVisible(count > 1 && m_slice.buffer.element.dtype != DType::Record);
-        m_plot->setSlice(plane);
+        m_plot->setSlice(plane, soleInputOf(plane));
         m_table->setSlice(plane);
         m_writer->setVisible(count > 0 && m_run->analysis->program()->isTranslated());
+    }
+
+    /// For the output of a ufunc of one array, the same part of that array.
+    [[nodiscard]] std::optional<ArraySlice> soleInputOf(const ArraySlice& plane) const
+    {
+        const Analysis& analysis = *m_run->analysis;
+        if (analysis.translation.kernel.kind != KernelKind::Ufunc || analysis.setup.reduce || m_buffers.size() != 2 ||
+            analysis.outputs() != std::vector{plane.bufferNumber} || plane.stage != Stage::After)
+            return std::nullopt;
+        const int number = m_buffers[m_buffers[0] == plane.bufferNumber ? 1 : 0];
+        const Buffer& input = analysis.translation.plan.buffers[number];
+        const bool viewed = std::ranges::any_of(analysis.setup.arguments, [](const Argument& each) { return !each.view.empty(); });
+        if (viewed || input.shape != plane.buffer.shape || input.order != plane.buffer.order ||
+            isComplex(input.element.dtype) || input.element.dtype == DType::Record)
+            return std::nullopt;
+        return ArraySlice{input, number, Stage::Before, plane.layout};
     }
 
     void showNote()

@@ -87,7 +87,8 @@ void EditorArea::addEditor(Document& document)
 void EditorArea::showTitle(const Document& document)
 {
     const int index = m_tabs->indexOf(editorOf(document));
-    m_tabs->setTabText(index, document.title().replace('&', "&&") + (document.isModified() ? " •" : ""));
+    const QString run = document.recorded() ? QString(" (run %1)").arg(document.recorded()->summary.id) : QString();
+    m_tabs->setTabText(index, document.title().replace('&', "&&") + run + (document.isModified() ? " •" : ""));
     m_tabs->setTabToolTip(index, plainTip(document.path().isEmpty() ? "Not saved to a file" : document.path()));
 }
 

@@ -15,14 +15,11 @@
 namespace ks::ui {
 namespace {
 constexpr int kSeverities = 3;
-constexpr int kHeatLevels = 6;
 constexpr int kProblemMargin = 1;
-constexpr int kHeatMargin = 2;
 // Scintilla's numbers for markers and styles, clear of CodeView's and the lexers'.
 constexpr int kFirstProblemMarker = 10;
 constexpr int kStepMarker = 13;
 constexpr int kStepLineMarker = 14;
-constexpr int kFirstHeatMarker = 16;
 constexpr int kFirstAnnotationStyle = 200;
 constexpr std::size_t kMostMarkedProblems = 200;
 constexpr int kNearbyLines = 80;
@@ -32,14 +29,40 @@ int rankOf(const Diagnostic& problem)
     return static_cast<int>(problem.severity);
 }
 
-QString describeCost(const LineCost& cost)
+QStringList describeLine(const RunResult& run, int line)
 {
-    QStringList parts{plural(cost.executions, "warp execution")};
-    if (cost.sectors > 0)
-        parts << plural(cost.sectors, "sector") + " (ideal " + formatCount(cost.idealSectors) + ')';
-    if (cost.bankConflicts > 0)
-        parts << plural(cost.bankConflicts, "bank conflict");
-    return ("Estimated: " + parts.join(", ") + '\n' + asSentence(cost.advice)).trimmed();
+    QStringList lines;
+    for (const LineTime& time : lineTimes(run)) {
+        if (time.line == line)
+            lines << formatPercent(time.share) + (time.stall.empty() ? " of the time, by estimate"
+                                                                     : " of the warps' time. Mostly: " + qs(stallTitle(time.stall)));
+    }
+    for (const LineCost& cost : run.report.check.costs) {
+        if (cost.line != line)
+            continue;
+        QStringList parts{plural(cost.executions, "warp execution")};
+        if (cost.sectors > 0)
+            parts << plural(cost.sectors, "sector") + " (ideal " + formatCount(cost.idealSectors) + ')';
+        if (cost.bankConflicts > 0)
+            parts << plural(cost.bankConflicts, "bank conflict");
+        lines << ("Estimated: " + parts.join(", ") + '\n' + asSentence(cost.advice)).trimmed();
+    }
+    return lines;
+}
+
+/// Breaks it at spaces into lines of at most `room` pixels, each with a space at either end.
+QString wrappedMessage(const QString& text, const QFontMetrics& metrics, int room)
+{
+    constexpr int kMostLines = 5;
+    QStringList lines{QString()};
+    for (const QString& word : text.split(' ')) {
+        if (!lines.back().isEmpty() && lines.size() < kMostLines && metrics.horizontalAdvance(lines.back() + word) > room)
+            lines << QString();
+        lines.back() += word + ' ';
+    }
+    for (QString& line : lines)
+        line = ' ' + metrics.elidedText(line.trimmed(), Qt::ElideRight, room) + ' ';
+    return lines.join('\n');
 }
 } // namespace
 
@@ -49,14 +72,10 @@ KernelEditor::KernelEditor(Workbench& bench, Document& document)
 {
     setMarginWidth(kProblemMargin, 12);
     setMarginMarkerMask(kProblemMargin, 0xf << kFirstProblemMarker);
-    setMarginType(kHeatMargin, SymbolMargin);
-    setMarginMarkerMask(kHeatMargin, ((1 << kHeatLevels) - 1) << kFirstHeatMarker);
     for (int rank = 0; rank < kSeverities; ++rank) {
         send(SCI_MARKERDEFINE, kFirstProblemMarker + rank, SC_MARK_CIRCLE);
         send(SCI_INDICSETSTYLE, FirstFreeIndicator + rank, rank == 0 ? INDIC_DOTS : INDIC_SQUIGGLE);
     }
-    for (int level = 0; level < kHeatLevels; ++level)
-        send(SCI_MARKERDEFINE, kFirstHeatMarker + level, SC_MARK_FULLRECT);
     send(SCI_MARKERDEFINE, kStepMarker, SC_MARK_ARROW);
     send(SCI_MARKERDEFINE, kStepLineMarker, SC_MARK_BACKGROUND);
     setAnnotationDisplay(AnnotationIndented);
@@ -94,11 +113,6 @@ void KernelEditor::restyle()
         sendColour(SCI_STYLESETBACK, kFirstAnnotationStyle + rank, colours.wash(colour, 0.1));
         SendScintilla(SCI_STYLESETFONT, static_cast<unsigned long>(kFirstAnnotationStyle) + rank,
                       QFontInfo(QFont()).family().toUtf8().constData());
-    }
-    for (int level = 0; level < kHeatLevels; ++level) {
-        const double heat = (level + 1.0) / kHeatLevels;
-        paintMarker(kFirstHeatMarker + level,
-                    colours.wash(blend(colours.series[1], colours.error, heat), 0.1 + 0.9 * heat));
     }
     paintMarker(kStepMarker, colours.good);
     paintMarker(kStepLineMarker, colours.wash(colours.good, 0.22));
@@ -178,6 +192,8 @@ void KernelEditor::annotateProblems()
 {
     clearAnnotations();
     std::set<int> taken{m_typedLine};
+    QFont font;
+    font.setPointSizeF(codeFont().pointSizeF() + static_cast<double>(send(SCI_GETZOOM)));
     for (const Diagnostic& problem : m_problems) {
         const int line = std::min(problem.span.line, lines());
         if (problem.severity == Severity::Note || !taken.insert(line).second)
@@ -185,10 +201,7 @@ void KernelEditor::annotateProblems()
         const long indent = SendScintilla(SCI_POINTXFROMPOSITION, 0UL, send(SCI_GETLINEINDENTPOSITION, line - 1)) +
                             send(SCI_GETXOFFSET);
         const int room = std::max(120, viewport()->width() - static_cast<int>(indent) - 24);
-        annotate(line - 1,
-                 ' ' +
-                     fontMetrics().elidedText(capitalised(problem.message).section('\n', 0, 0), Qt::ElideRight, room) +
-                     ' ',
+        annotate(line - 1, wrappedMessage(capitalised(problem.message).section('\n', 0, 0), QFontMetrics(font), room),
                  kFirstAnnotationStyle + rankOf(problem));
     }
 }
@@ -204,30 +217,12 @@ void KernelEditor::resizeEvent(QResizeEvent* event)
         annotateProblems();
 }
 
-const std::vector<LineCost>* KernelEditor::currentCosts() const
-{
-    return m_document.isRunCurrent() && !m_document.run()->report.check.costs.empty()
-               ? &m_document.run()->report.check.costs
-               : nullptr;
-}
-
 void KernelEditor::markCosts()
 {
-    const std::vector<LineCost>* costs = currentCosts();
-    if (costs == nullptr && marginWidth(kHeatMargin) == 0)
-        return;
-    for (int level = 0; level < kHeatLevels; ++level)
-        send(SCI_MARKERDELETEALL, kFirstHeatMarker + level);
-    setMarginWidth(kHeatMargin, costs != nullptr ? 8 : 0);
-    if (costs == nullptr)
-        return;
-    std::int64_t heaviest = 1;
-    for (const LineCost& cost : *costs)
-        heaviest = std::max(heaviest, weightOf(cost));
-    for (const LineCost& cost : *costs) {
-        if (cost.line > 0)
-            send(SCI_MARKERADD, cost.line - 1, kFirstHeatMarker + weightOf(cost) * (kHeatLevels - 1) / heaviest);
-    }
+    std::map<int, double> shares;
+    for (const LineTime& line : m_document.isRunCurrent() ? lineTimes(*m_document.run()) : std::vector<LineTime>())
+        shares[line.line] = line.share;
+    setShares(shares);
 }
 
 void KernelEditor::tintLinkedLines()
@@ -365,7 +360,7 @@ QString KernelEditor::tipAt(const QPoint& point) const
         return {};
     const long position = send(SCI_CHARPOSITIONFROMPOINTCLOSE, point.x(), point.y());
     const SourceSpan place = placeOf(position >= 0 ? position : send(SCI_POSITIONFROMPOINT, point.x(), point.y()));
-    const bool inMargin = point.x() < marginWidth(0) + marginWidth(kProblemMargin) + marginWidth(kHeatMargin);
+    const bool inMargin = point.x() < marginWidth(0) + marginWidth(kProblemMargin) + marginWidth(kProblemMargin + 1);
     QStringList lines;
     if (const TypedSpan* typed = position >= 0 && !inMargin ? typedSpanAt(place, *m_document.analysis()) : nullptr) {
         const QString expression = textBetween(positionOf(typed->span.line, typed->span.column),
@@ -376,12 +371,8 @@ QString KernelEditor::tipAt(const QPoint& point) const
         if (inMargin ? problem.span.line == place.line : position >= 0 && spanContains(problem.span, place))
             lines << explain(problem);
     }
-    if (const std::vector<LineCost>* costs = inMargin ? currentCosts() : nullptr) {
-        for (const LineCost& cost : *costs) {
-            if (cost.line == place.line)
-                lines << describeCost(cost);
-        }
-    }
+    if (inMargin && m_document.isRunCurrent())
+        lines << describeLine(*m_document.run(), place.line);
     return lines.join('\n');
 }
 

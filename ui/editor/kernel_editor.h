@@ -38,7 +38,6 @@ private:
     void markCosts();
     void tintLinkedLines();
     [[nodiscard]] bool isAnalysed() const;
-    [[nodiscard]] const std::vector<LineCost>* currentCosts() const;
     [[nodiscard]] QString tipAt(const QPoint& point) const;
 
     Workbench& m_bench;

@@ -96,6 +96,12 @@ private:
         if (const std::optional<Fix> silence = document().silencing(problem))
             m_detail->addWidget(makeButton(qs(silence->title), [this, silence] { document().applyFix(*silence); }), 0,
                                 Qt::AlignLeft);
+        const SharedAnalysis& analysis = document().translated();
+        if (const std::optional<ThreadId> thread = threadNamedIn(problem.message);
+            thread && analysis && analysis->program()->isTranslated())
+            m_detail->addWidget(makeButton(
+                                    "Follow this thread", [this, thread, line = problem.span.line] { bench().runner().trace(*thread, line); }, "thread"),
+                                0, Qt::AlignLeft);
         const bool badAccess = problem.code == codes::kIllegalAddress || problem.code == codes::kMisalignedAddress ||
                                problem.code == codes::kOutOfBounds;
         if (badAccess && document().run() && document().run()->kind != RunKind::Check)

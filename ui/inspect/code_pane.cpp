@@ -80,7 +80,7 @@ private:
 
     void refresh() override
     {
-        if (explainMissingCode(*this, bench(), m_form != CodeForm::Cuda))
+        if (explainMissingCode(*this, bench(), m_form != CodeForm::Cuda, m_form == CodeForm::Sass))
             return;
         const Program& program = *document().translated()->program();
         const CompileReport* report = document().compiled().get();
@@ -98,6 +98,7 @@ private:
                                        : "");
         m_text = m_form == CodeForm::Cuda ? program.cuda : textOf(*report);
         if (m_against->currentIndex() > 0) {
+            m_view->setShares({});
             startDiff();
             return;
         }
@@ -121,6 +122,20 @@ private:
                 static_cast<int>(m_view->SendScintilla(QsciScintilla::SCI_VISIBLEFROMDOCLINE, top)));
         }
         m_view->setOrigins(std::move(origins));
+        m_view->setShares(m_form == CodeForm::Sass ? sampledRows(*report) : std::map<int, double>());
+    }
+
+    /// The samples name rows of the listing that ran, so they fit only the same code from the same compiler.
+    [[nodiscard]] std::map<int, double> sampledRows(const CompileReport& shown) const
+    {
+        const SharedRun& run = document().run();
+        if (!document().isRunCurrent() || !run->diagnosis || run->report.compiles.empty() ||
+            run->report.compiles[0].arch != shown.arch || run->diagnosis->usage.listingRows != std::ssize(shown.sass.cudaLines))
+            return {};
+        std::map<int, double> shares;
+        for (const SampledInstruction& instruction : run->diagnosis->usage.instructions)
+            shares[instruction.row] = instruction.share;
+        return shares;
     }
 
     void showChoices()

@@ -5,7 +5,7 @@
 #include "ui/bridge/wording.h"
 
 namespace ks::ui {
-bool explainMissingCode(Page& page, Workbench& bench, bool needsCompiler)
+bool explainMissingCode(Page& page, Workbench& bench, bool needsCompiler, bool needsSass)
 {
     const Document& document = bench.document();
     const auto showProblems = [&bench] { emit bench.panelWanted(Panel::Problems); };
@@ -21,6 +21,9 @@ bool explainMissingCode(Page& page, Workbench& bench, bool needsCompiler)
     if (!needsCompiler || report == nullptr || report->fault == Fault::None)
         return false;
     const Diagnostic* cause = worstOf(report->diagnostics);
+    if (!needsSass && !report->resources.empty() && cause != nullptr &&
+        (cause->code == codes::kNoNvdisasm || cause->code == codes::kNvdisasm))
+        return false;
     const QString reason = cause != nullptr ? explain(*cause) : "The kernel did not compile.";
     if (report->fault != Fault::Environment)
         page.showEmpty(reason, "Show the problems", showProblems);

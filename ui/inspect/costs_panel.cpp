@@ -18,28 +18,37 @@ Cell ratioCell(std::int64_t part, std::int64_t whole, const QString& suffix, con
             .tone = isPoor(ratio) ? Tone::Warning : Tone::Plain};
 }
 
-Row costRow(const LineCost& cost, const QString& code, std::int64_t heaviest)
+Row costRow(const LineCost& cost, const QString& code, const LineTime& time)
 {
     const auto count = [](std::int64_t value, Tone tone = Tone::Plain) {
         return Cell{.text = value > 0 ? formatCount(value) : QString(), .value = value, .tone = tone};
     };
-    const auto bytes = [](std::int64_t value) { return value > 0 ? bytesCell(value) : Cell{.value = 0}; };
     return {{.text = QString::number(cost.line), .value = cost.line, .tone = Tone::Muted},
-            {.text = code.size() > 26 ? code.left(25) + "…" : code, .tip = code},
-            {.text = formatPercent(static_cast<double>(weightOf(cost)) / static_cast<double>(heaviest)),
-             .value = weightOf(cost),
-             .bar = static_cast<double>(weightOf(cost)) / static_cast<double>(heaviest)},
+            {.text = code, .tip = code},
+            {.text = formatPercent(time.share), .value = time.share, .bar = time.share},
+            {.text = time.stall.empty() ? QString() : qs(stallTitle(time.stall)), .tone = Tone::Muted},
             count(cost.sectors),
             ratioCell(cost.sectors, cost.idealSectors, "×", [](double ratio) { return ratio > 1.5; }),
             count(cost.bankConflicts, Tone::Warning),
-            count(cost.executions),
             ratioCell(cost.activeLanes, cost.executions, "", [](double lanes) { return lanes < 16; }),
-            count(cost.atomicCollisions, Tone::Warning),
-            count(cost.flops16),
-            count(cost.flops32),
-            count(cost.flops64),
-            bytes(cost.bytesRead),
-            bytes(cost.bytesWritten)};
+            count(cost.atomicCollisions, Tone::Warning)};
+}
+
+/// The counts that have no column.
+QString moreCounts(const LineCost& cost)
+{
+    QStringList parts;
+    const auto add = [&parts](std::int64_t count, const QString& text) {
+        if (count > 0)
+            parts << text;
+    };
+    add(cost.executions, plural(cost.executions, "warp execution"));
+    add(cost.bytesRead, formatBytes(cost.bytesRead) + " read");
+    add(cost.bytesWritten, formatBytes(cost.bytesWritten) + " written");
+    add(cost.flops16, formatCount(cost.flops16) + " operations in float16");
+    add(cost.flops32, formatCount(cost.flops32) + " operations in float32");
+    add(cost.flops64, formatCount(cost.flops64) + " operations in float64");
+    return parts.join(", ");
 }
 
 class CostsPanel : public BenchPage {
@@ -48,9 +57,10 @@ public:
     {
         m_origin->setContentsMargins(10, 4, 10, 4);
         setContents(row({split(Qt::Horizontal, {{column({{m_table, 1}, makeRule(), m_origin}, 0, 0), 5},
-                                                {column({{m_warp, 1}, m_advice}, 10), 3}})}));
+                                                {m_detail, 3}})}));
         m_table->onSelected([this](int row) {
             m_warp->setAccess(costs()[row].worstAccess);
+            m_counts->setText(moreCounts(costs()[row]));
             m_advice->setText(asSentence(costs()[row].advice));
         });
         m_table->onChosen([this](int row) { emit this->bench().spanWanted({.line = costs()[row].line}); });
@@ -63,15 +73,16 @@ public:
     }
 
 private:
-    [[nodiscard]] const std::vector<LineCost>& costs() const { return m_run->report.check.costs; }
+    [[nodiscard]] const std::vector<LineCost>& costs() const { return m_costs; }
 
     void refresh() override
     {
         const SharedRun& run = document().run();
-        if (!run || run->report.check.costs.empty()) {
+        if (!run || lineTimes(*run).empty()) {
             const Program* program = document().analysis()->program();
             if (program != nullptr && !program->isTranslated())
-                showEmpty("Costs come from the simulator, which runs Python kernels but not CUDA C++.");
+                showEmpty("Profile CUDA C++ on a GPU whose counters can be read, to see the time of each line.",
+"Profile", [this] { bench().runner().run(RunKind::Profile); });
             else
                 showEmpty("Check counts each line's memory sectors, bank conflicts, idle lanes and arithmetic. It "
                           "needs no GPU.",
@@ -80,12 +91,17 @@ private:
         }
         showContents();
         const CheckReport& check = run->report.check;
-        m_origin->setText("Source-level estimates" +
-                          (check.blocksRun < check.blocksTotal
-                               ? ", scaled up from " + formatCount(check.blocksRun) + " of "
-                               : ", over ") +
-                          plural(check.blocksTotal, "block") +
-                          (document().isRunCurrent() ? "." : ". The kernel or its set-up has changed since."));
+        QStringList origin;
+        if (run->diagnosis && run->diagnosis->usage.fromCounters)
+            origin << "Times are sampled on the GPU.";
+        if (!check.costs.empty())
+            origin << "Source-level estimates" +
+                          (check.blocksRun < check.blocksTotal ? ", scaled up from " + formatCount(check.blocksRun) + " of " : ", over ") +
+                          plural(check.blocksTotal, "block") + '.';
+        if (!document().isRunCurrent())
+            origin << "The kernel or its set-up has changed since.";
+        m_origin->setText(origin.join(' '));
+        m_detail->setHidden(check.costs.empty());
         if (std::exchange(m_run, run) != run)
             showRows();
     }
@@ -93,22 +109,27 @@ private:
     void showRows()
     {
         const QStringList lines = trimmedLines(m_run->analysis->source);
-        std::int64_t total = 0;
-        for (const LineCost& cost : costs())
-            total += weightOf(cost);
+        std::map<int, std::pair<LineCost, LineTime>> merged;
+        for (const LineTime& time : lineTimes(*m_run))
+            merged[time.line] = {{.line = time.line}, time};
+        for (const LineCost& cost : m_run->report.check.costs)
+            merged[cost.line].first = cost;
+        m_costs.clear();
         std::vector<Row> rows;
-        for (const LineCost& cost : costs())
-            rows.push_back(costRow(cost, lines.value(cost.line - 1), std::max<std::int64_t>(total, 1)));
+        for (const auto& [line, entry] : merged) {
+            m_costs.push_back(entry.first);
+            rows.push_back(costRow(entry.first, lines.value(line - 1), entry.second));
+        }
         std::vector<bool> used(rows.front().size());
         for (const Row& cells : rows) {
             for (std::size_t index = 0; index < cells.size(); ++index)
                 used[index] = used[index] || !cells[index].text.isEmpty();
         }
-        m_table->setRows(std::move(rows));
         for (int index = 0; index < std::ssize(used); ++index)
             m_table->setColumnHidden(index, !used[index]);
-        const auto interest = [](const LineCost& cost) {
-            return std::tuple(!cost.advice.empty(), cost.worstAccess.has_value(), weightOf(cost));
+        m_table->setRows(std::move(rows));
+        const auto interest = [&merged](const LineCost& cost) {
+            return std::tuple(!cost.advice.empty(), cost.worstAccess.has_value(), merged.at(cost.line).second.share);
         };
         const auto worst = std::max_element(costs().begin(), costs().end(), [&](const LineCost& a, const LineCost& b) {
             return interest(a) < interest(b);
@@ -119,12 +140,14 @@ private:
     }
 
     Table* m_table =
-        new Table("Costs by line", {"Line", "Code", "Share", "Sectors", "Of ideal", "Conflicts", "Executions", "Lanes",
-                                    "Collisions", "float16", "float32", "float64", "Read", "Written"});
+        new Table("Costs by line", {"Line", "Code", "Time", "Mostly", "Sectors", "Of ideal", "Conflicts", "Lanes", "Collisions"}, 1);
     QLabel* m_origin = named(makeElided(), "Origin of the costs");
     WarpView* m_warp = new WarpView;
     QLabel* m_advice = named(makeParagraph({}, Tone::Accent), "Advice on cost");
+    QLabel* m_counts = named(makeParagraph({}, Tone::Muted), "Counts of the line");
+    QWidget* m_detail = scrolled(column({{m_warp, 1}, m_advice, m_counts}, 10));
     SharedRun m_run;
+    std::vector<LineCost> m_costs; ///< One for each row.
 };
 } // namespace
 

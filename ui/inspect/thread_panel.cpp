@@ -73,7 +73,7 @@ public:
     {
         m_launch->setPrefix("launch ");
         m_steps->setSortingEnabled(false);
-        m_body->setContents(row({split(Qt::Horizontal, {{m_steps, 7}, {m_variables, 3}})}));
+        m_body->setContents(row({split(Qt::Horizontal, {{m_steps, 8}, {m_variables, 2}})}));
         QPushButton* follow = makeButton(
             "Follow",
             [this] {
@@ -133,12 +133,16 @@ private:
         m_thread->setIndex(m_trace->thread.thread);
         m_steps->setRows(static_cast<int>(m_trace->steps.size()), [trace = m_trace, lines](int row) -> Row {
             const TraceStep& step = trace->steps[row];
-            QStringList changes;
-            for (const auto& [name, value] : step.changes)
-                changes << qs(name) + " = " + qs(value);
+            const auto listed = [](const std::map<std::string, std::string>& values) {
+                QStringList parts;
+                for (const auto& [name, value] : values)
+                    parts << qs(name) + " = " + qs(value);
+                return parts.join(", ");
+            };
             return {{.text = QString::number(step.line), .value = step.line, .tone = Tone::Muted},
                     {QString(4 * qsizetype{step.depth}, ' ') + lines.value(step.line - 1)},
-                    {changes.join(", ")}};
+                    {.text = listed(step.reads), .tone = Tone::Muted, .tip = listed(step.reads)},
+{.text = listed(step.changes), .tip = listed(step.changes)}};
         });
         m_steps->selectRow(m_trace->firstStep);
         // Once the tabs have finished handing the focus on. The arrow keys then step.
@@ -168,7 +172,7 @@ private:
     IndexChoice* m_thread = new IndexChoice("Thread");
     QLabel* m_note = named(makeElided(), "Step");
     Page* m_body = new Page("thread");
-    Table* m_steps = new Table("Steps", {"Line", "Code", "Sets"}, 2);
+    Table* m_steps = new Table("Steps", {"Line", "Code", "Reads", "Sets"}, 3);
     Table* m_variables = new Table("Variables", {"Variable", "Value"}, 1);
     std::shared_ptr<const ThreadTrace> m_trace;
 };

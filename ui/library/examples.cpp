@@ -108,12 +108,11 @@ void openExample(Workbench& bench, const QString& file)
         openBuiltIn(bench, ":/examples/" + file);
         return;
     }
-    // An earlier release added the user's own runs to the copy, so one that exists is kept.
-    const QString copy = stateFolder() + "/examples/" + file;
+    // The first release added the user's own runs to its copy in "examples", so that one is left alone.
+    const QString copy = stateFolder() + "/example-sessions/" + file;
     const auto write = [file, copy] {
         QDir().mkpath(QFileInfo(copy).path());
-        if (!QFile::exists(copy))
-            data::writeFileAtomically(copy.toStdString(), resourceText(":/examples/" + file));
+        data::writeFileAtomically(copy.toStdString(), resourceText(":/examples/" + file));
     };
     bench.disk().post(&bench, {}, write, [&bench, copy] { bench.session().open(copy, true); });
 }

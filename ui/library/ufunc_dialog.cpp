@@ -19,7 +19,7 @@ public:
         m_body->setFixedHeight(5 * m_body->fontMetrics().lineSpacing());
         m_preview->setFrameShape(QFrame::StyledPanel);
         QHBoxLayout* types = row({}, 0, 12);
-        for (const char* dtype : {"float16", "float32", "float64", "int32", "int64", "complex64", "complex128"}) {
+        for (const char* dtype : {"bfloat16", "float16", "float32", "float64", "int32", "int64", "complex64", "complex128"}) {
             m_types.push_back(makeCheck(dtype, [this] { preview(); }));
             m_types.back()->setChecked(m_types.back()->text() == "float32");
             types->addWidget(m_types.back());
@@ -41,7 +41,7 @@ public:
         });
         preview();
         m_body->setFocus();
-        resize(760, 520);
+        resize(820, 520);
     }
 
 private:
@@ -52,7 +52,7 @@ private:
         };
         UfuncRecipe made{textOf(m_name), textOf(m_inputs).replace(',', ' ').split(' ', Qt::SkipEmptyParts), body()};
         // Numba takes the first signature that the arguments fit, so narrow types come first.
-        for (const char* family : {"int", "float", "complex"}) {
+        for (const char* family : {"int", "bfloat", "float", "complex"}) {
             for (const QCheckBox* type : m_types) {
                 if (type->isChecked() && type->text().startsWith(family))
                     made.dtypes << type->text();

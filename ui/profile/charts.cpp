@@ -47,7 +47,7 @@ ChartContents distributionChart(const std::vector<NamedSamples>& runs)
     return contents;
 }
 
-ChartContents rooflineChart(const api::Roofline& roofline)
+ChartContents rooflineChart(const api::Roofline& roofline, const api::Roofline& baseline)
 {
     constexpr double giga = 1e9;
     const double bandwidth = roofline.ceilings.bytesPerSecond / giga;
@@ -59,10 +59,13 @@ ChartContents rooflineChart(const api::Roofline& roofline)
     ChartContents contents{{.title = "FLOP per byte", .logarithmic = true},
                            {.title = "GFLOP/s", .logarithmic = true},
                            {{.points = {{left, left * bandwidth}, {ridge, peak}, {right, peak}}}}};
-    if (roofline.intensity > 0 && roofline.flopsPerSecond > 0)
-        contents.series.push_back({.kind = ChartSeries::Kind::Points,
-                                   .points = {{roofline.intensity, roofline.flopsPerSecond / giga}},
-                                   .colour = 1});
+    for (const api::Roofline* run : {&roofline, &baseline}) {
+        if (run->intensity > 0 && run->flopsPerSecond > 0)
+            contents.series.push_back({.kind = ChartSeries::Kind::Points,
+                                       .name = run == &baseline ? "before" : "",
+                                       .points = {{run->intensity, run->flopsPerSecond / giga}},
+                                       .colour = run == &baseline ? 4 : 1});
+    }
     return contents;
 }
 

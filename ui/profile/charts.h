@@ -10,7 +10,7 @@ struct NamedSamples {
 };
 /// Histograms of one or more runs' times, over the same bins.
 [[nodiscard]] ChartContents distributionChart(const std::vector<NamedSamples>& runs);
-[[nodiscard]] ChartContents rooflineChart(const api::Roofline& roofline);
+[[nodiscard]] ChartContents rooflineChart(const api::Roofline& roofline, const api::Roofline& baseline);
 [[nodiscard]] QString phaseTitle(Phase phase);
 /// A lane for each phase and stream. It opens on the kernel and the copies, which a compile would dwarf.
 [[nodiscard]] Timeline timelineOf(const RunReport& report);

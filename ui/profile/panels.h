@@ -7,7 +7,7 @@ class Workbench;
 
 /// Where the last run's time went, as figures and as a timeline.
 [[nodiscard]] QWidget* makeTimingPanel(Workbench& bench);
-/// The distribution of a profile's samples, and its place on the roofline.
+/// What limits the kernel, in words and in pictures.
 [[nodiscard]] QWidget* makeProfilePanel(Workbench& bench);
 /// The runtime's counters, each allocation, and the bytes copied.
 [[nodiscard]] QWidget* makeMemoryPanel(Workbench& bench);

@@ -1,94 +1,114 @@
 #include "ui/bridge/bench_page.h"
 #include "ui/bridge/runner.h"
 #include "ui/bridge/wording.h"
-#include "ui/profile/charts.h"
 #include "ui/profile/panels.h"
-#include "ui/widgets/banner.h"
-#include "ui/widgets/figures.h"
+#include "ui/profile/pictures.h"
 #include "ui/widgets/format.h"
 
 namespace ks::ui {
 namespace {
-std::vector<Figure> profileFigures(const RunResult& run)
+QString timingText(const RunResult& run)
 {
     const KernelTiming& timing = run.report.timing;
-    const api::Roofline& roofline = *run.roofline;
-    std::vector<Figure> figures{{run.simulated()    ? "Median wall time"
-                                 : timing.coldCache ? "Median, cold L2"
-                                                    : "Median, warm L2",
-                                 formatTime(timing.median), Tone::Accent},
-                                {"Fastest", formatTime(timing.min)},
-                                {"Noise", formatPercent(timing.noise)},
-                                {timing.batch > 1 ? QString("Samples of %1 launches").arg(timing.batch) : "Samples",
-                                 formatCount(std::ssize(timing.samples))}};
-    if (roofline.bound == api::Bound::Unknown) {
-        figures.push_back({"Bytes moved", formatBytes(roofline.counts.bytes)});
-        if (roofline.counts.counted)
-            figures.push_back(
-                {"Floating-point operations", formatCount(roofline.counts.flops32 + roofline.counts.flops64)});
-        return figures;
-    }
-    figures.push_back(
-        {formatPercent(roofline.memoryFraction) + " of the bandwidth", formatRate(roofline.bytesPerSecond, "B/s")});
-    if (roofline.flopsPerSecond > 0)
-        figures.push_back({formatPercent(roofline.arithmeticFraction) + " of the arithmetic",
-                           formatRate(roofline.flopsPerSecond, "FLOP/s")});
-    return figures;
+    if (timing.samples.size() < 2)
+        return {};
+    return QString("%1 %2 of %3%4; fastest %5, noise %6.")
+                       .arg(run.simulated() ? "Simulator's wall time:" : timing.coldCache ? "With a cold L2:" : "With a warm L2:",
+                            formatTime(timing.median) + ", the median", plural(std::ssize(timing.samples), "sample"),
+                            timing.batch > 1 ? QString(" of %1 launches").arg(timing.batch) : QString(),
+                            formatTime(timing.min), formatPercent(timing.noise));
 }
 
 class ProfilePanel : public BenchPage {
 public:
-    explicit ProfilePanel(Workbench& bench) : BenchPage(bench, "profile", Aspect::Run)
+    explicit ProfilePanel(Workbench& bench) : BenchPage(bench, "profile", Aspect::Run | Aspect::Analysis)
     {
         m_budget->setPrefix("up to ");
         m_budget->setSuffix(" s");
         showValue(m_budget, static_cast<int>(bench.runner().profileOptions().budgetSeconds));
         m_cold->setToolTip("Flushes the GPU's L2 cache before each sample.");
-        m_body->setContents(column({m_verdict, {row({{m_distribution, 1}, {m_roofline, 1}}), 1}}, 0, 2));
-        QHBoxLayout* top = row({{m_figures, 1},
-                                m_cold,
-                                m_budget,
-                                makeButton(
-                                    "Profile", [this] { profile(); }, "profile")});
-        top->setContentsMargins(0, 2, kGap, 2);
-        setContents(column({top, {m_body, 1}}, 0, 0));
-        showContents();
+        m_counters->setChecked(bench.runner().profileOptions().counters);
+        m_counters->setToolTip("Reads the GPU's counters after the timed samples. Without them, the limit is estimated.");
+        QFont large = m_headline->font();
+        large.setPointSizeF(large.pointSizeF() * 1.2);
+        large.setBold(true);
+        m_headline->setFont(large);
+        QWidget* words = scrolled(column({m_headline, m_evidence, m_advice, m_actions, m_warnings, m_origin, m_copies,
+                                          m_timing, {}}, 10));
+        QHBoxLayout* options = row({m_counters, m_cold, m_budget, {}});
+        options->setContentsMargins(10, 3, 4, 3);
+        setContents(row({split(Qt::Horizontal, {{column({{words, 1}, makeRule(), options}, 0, 0), 36}, {m_pictures, 64}})}));
     }
 
 private:
-    void profile() { bench().runner().run(RunKind::Profile); }
-
     void refresh() override
     {
         const SharedRun& run = document().run();
-        if (!run || !run->roofline) {
-            m_figures->setFigures({});
-            m_body->showEmpty(
-                "Profile warms the kernel up, samples it until the time is steady, and says what limits it.");
+        const std::string stored = document().recorded() ? document().recorded()->verdict : "";
+        if (!run || (!run->diagnosis && run->report.timing.samples.size() < 2)) {
+            showEmpty("Profile times the kernel until the figure is steady, and says what limits it, on which line, and "
+                      "what to change. With no GPU it estimates.",
+                      "Profile", [this] { bench().runner().run(RunKind::Profile); });
             return;
         }
-        m_body->showContents();
-        m_figures->setFigures(profileFigures(*run));
-        QStringList verdict{asSentence(run->roofline->verdict)};
+        showContents();
+        const Diagnosis diagnosis = run->diagnosis.value_or(Diagnosis{
+            .limiter = {.headline = stored.empty() ? "This run was only timed" : "Recorded by an earlier release", .evidence = stored}});
+        const Limiter& limiter = diagnosis.limiter;
+        QStringList warnings;
+        if (!document().isRunCurrent())
+            warnings << "This was before your last change.";
         for (const std::string& warning : run->report.timing.warnings)
-            verdict << asSentence(warning);
-        m_verdict->say(verdict.size() > 1 ? Tone::Warning : Tone::Accent, verdict.join(' '));
-        m_distribution->setContents(distributionChart({{{}, run->report.timing.samples}}));
-        const bool measured = run->roofline->ceilings.bytesPerSecond > 0 && run->roofline->flopsPerSecond > 0;
-        m_roofline->setVisible(measured);
-        if (measured)
-            m_roofline->setContents(rooflineChart(*run->roofline));
+            warnings << asSentence(warning);
+        say(m_headline, qs(limiter.headline) + (run->diagnosis && !diagnosis.usage.fromCounters ? " (estimate)" : ""));
+        say(m_evidence, qs(limiter.evidence));
+        say(m_advice, run->diagnosis ? qs(limiter.advice + ' ' + limiter.gainText()) : QString());
+        say(m_warnings, warnings.join(' '));
+        say(m_origin, asSentence(diagnosis.origin));
+        say(m_copies, qs(diagnosis.copies));
+        say(m_timing, timingText(*run));
+        offerActions(*run, limiter);
+        if (std::exchange(m_shown, run) != run)
+            m_pictures->present({{}, &run->report, run->diagnosis ? &*run->diagnosis : nullptr, run->analysis->source.text});
     }
 
+    static void say(QLabel* label, const QString& text)
+    {
+        label->setText(text);
+        label->setHidden(text.isEmpty());
+    }
+
+    void offerActions(const RunResult& run, const Limiter& limiter)
+    {
+        clearLayout(m_actions);
+        if (limiter.tuneLevel)
+            m_actions->addWidget(named(makePrimary(makeButton(
+                *limiter.tuneLevel == TuneLevel::Relaxed ? "Tune with float32" : "Tune",
+                [this, level = *limiter.tuneLevel] { bench().runner().tuneAtLeast(level); })), "Tune for this limit"));
+        if (limiter.line > 0)
+            m_actions->addWidget(makeButton(QString("Go to line %1").arg(limiter.line),
+                                            [this, line = limiter.line] { emit bench().spanWanted({.line = line}); }));
+        if (run.diagnosis && run.diagnosis->origin.find("ksmith-fetch-cuda") != std::string::npos)
+            m_actions->addWidget(makeButton("Fetch it…", [this] { emit bench().toolkitWanted(); }));
+        m_actions->addStretch();
+    }
+
+    QCheckBox* m_counters =
+        makeCheck("Counters", [this] { bench().runner().profileOptions().counters = m_counters->isChecked(); });
     QCheckBox* m_cold =
         makeCheck("Cold L2", [this] { bench().runner().profileOptions().coldCache = m_cold->isChecked(); });
     QSpinBox* m_budget = makeSpin("Time budget", 1, 600,
                                   [this] { bench().runner().profileOptions().budgetSeconds = m_budget->value(); });
-    Figures* m_figures = new Figures("Profile figures");
-    Page* m_body = new Page("profile");
-    Banner* m_verdict = new Banner("What limits it");
-    Chart* m_distribution = new Chart("Distribution of the samples");
-    Chart* m_roofline = new Chart("Roofline");
+    QLabel* m_headline = named(makeParagraph(), "What limits it");
+    QLabel* m_evidence = named(makeParagraph(), "Evidence for the limit");
+    QLabel* m_advice = named(makeParagraph({}, Tone::Accent), "What to change");
+    QHBoxLayout* m_actions = row({});
+    QLabel* m_warnings = named(makeParagraph({}, Tone::Warning), "Doubts about the profile");
+    QLabel* m_origin = named(makeParagraph({}, Tone::Muted), "Origin of the verdict");
+    QLabel* m_copies = named(makeParagraph({}, Tone::Muted), "About the copies");
+    QLabel* m_timing = named(makeParagraph({}, Tone::Muted), "Profile figures");
+    Pictures* m_pictures = new Pictures;
+    SharedRun m_shown;
 };
 } // namespace
 

@@ -5,6 +5,7 @@
 #include "ui/bridge/session_log.h"
 #include "ui/bridge/wording.h"
 #include "ui/profile/charts.h"
+#include "ui/profile/pictures.h"
 #include "ui/profile/run_cells.h"
 #include "ui/widgets/banner.h"
 #include "ui/widgets/code_view.h"
@@ -57,7 +58,9 @@ QWidget* sideBySide(const QString& name, Language language, const std::vector<ap
     after->setWrapMode(QsciScintilla::WrapNone);
     before->showDiff(left);
     after->showDiff(right);
-    before->setFirstVisibleLine(after->firstVisibleLine());
+    const auto firstChange = std::ranges::find_if(diff, [](const api::DiffLine& line) { return line.kind != Kind::Same; });
+    for (CodeView* view : {before, after})
+        onShown(view, [view, row = firstChange == diff.end() ? 0 : static_cast<int>(firstChange - diff.begin())] { view->openAt(row + 1); });
     for (const auto& [from, to] : {std::pair(before, after), std::pair(after, before)}) {
         from->setMarginLineNumbers(0, false);
         QObject::connect(from->verticalScrollBar(), &QScrollBar::valueChanged, to->verticalScrollBar(),
@@ -71,6 +74,18 @@ Figure medianFigure(const QString& title, const api::RunSummary& run)
     return {title, medianCell(run).text.isEmpty()
                        ? "failed"
                        : medianCell(run).text + (run.samples > 1 ? " ± " + formatPercent(run.noise) : "")};
+}
+
+Pictured picturedOf(const QString& name, const api::RunRecord& run)
+{
+    return {name, &run.report, run.diagnosis ? &*run.diagnosis : nullptr, run.source.text};
+}
+
+QString limitTitle(const QString& name, const api::RunRecord& run)
+{
+    if (!run.diagnosis)
+        return name;
+    return name + ": " + qs(run.diagnosis->limiter.headline) + (run.diagnosis->usage.fromCounters ? "" : " (estimate)");
 }
 
 std::vector<Row> detailRows(const api::RunRecord& run)
@@ -145,26 +160,27 @@ void showComparison(Workbench& bench, QWidget* parent, const api::RunRecord& bas
             const QString after = runTitle(candidate.summary);
             auto* dialog = new QDialog(parent);
             auto* figures = new Figures("Times of the two runs");
-            figures->setFigures({medianFigure(before, baseline.summary), medianFigure(after, candidate.summary)});
+            figures->setFigures({medianFigure(limitTitle(before + ", in grey", baseline), baseline.summary),
+medianFigure(limitTitle(after, candidate), candidate.summary)});
             auto* differences = new Table("Differences", {"What differs", before, after}, 2);
             std::vector<Row> rows;
             for (const api::RunDifference& difference : comparison.differences)
                 rows.push_back({{qs(difference.what)}, {qs(difference.baseline)}, {qs(difference.candidate)}});
             differences->setRows(std::move(rows));
-            auto* distribution = new Chart("Samples of the two runs");
-            distribution->setContents(distributionChart(
-                {{before, baseline.report.timing.samples}, {after, candidate.report.timing.samples}}));
+            auto* pictures = new Pictures;
+            const Pictured earlier = picturedOf(before, baseline);
+            pictures->present(picturedOf(after, candidate), &earlier);
             QTabWidget* tabs =
                 flatTabs("Code of the two runs",
                          {{"Source", sideBySide("Source", languageOf(candidate.source), comparison.sourceDiff)},
-                          {"CUDA", sideBySide("CUDA", Language::Cuda, comparison.cudaDiff)}});
+                          {"CUDA", sideBySide("CUDA", Language::Cuda, comparison.cudaDiff)},
+{"Set-up", differences}});
             // Two kernels of one file have the same source.
             tabs->setCurrentIndex(baseline.source.text == candidate.source.text ? 1 : 0);
             auto* verdict = new Banner("Speed-up");
             dialog->setLayout(column({verdict,
                                       figures,
-                                      {row({{differences, 1}, {distribution, 1}}), 3},
-                                      {tabs, 5},
+                                      {split(Qt::Vertical, {{pictures, 1}, {tabs, 1}}), 1},
                                       row({{}, makeButton("Close", [dialog] { dialog->close(); })})},
                                      14, 8));
             dialog->setWindowTitle("Compare " + after + " with " + before);
@@ -183,7 +199,7 @@ void showComparison(Workbench& bench, QWidget* parent, const api::RunRecord& bas
                     });
                 },
                 "refresh");
-            dialog->resize(kRunDialogSize);
+            dialog->resize(QSize(1280, 860).boundedTo(parent->window()->size() - QSize(40, 40)));
             openDialog(dialog);
         });
 }

@@ -2,14 +2,13 @@
 #include "ui/bridge/runner.h"
 #include "ui/bridge/session_log.h"
 #include "ui/bridge/wording.h"
-#include "ui/profile/charts.h"
 #include "ui/profile/panels.h"
 #include "ui/profile/run_cells.h"
 #include "ui/profile/run_dialogs.h"
-#include "ui/profile/sweep_plot.h"
 
 #include <QFileInfo>
 #include <QMenu>
+#include <QScopedValueRollback>
 
 namespace ks::ui {
 namespace {
@@ -36,14 +35,31 @@ Row sessionRow(const api::RunSummary& run, const api::RunSummary* baseline)
                    .tone = outcomeTone(comparison),
                    .tip = qs(comparison.text)};
     }
+    Cell median = medianCell(run);
+    median.tip = run.samples > 1 ? "Noise " + formatPercent(run.noise) + ", over " + plural(run.samples, "sample") : QString();
     return {{.text = QString::number(run.id), .value = run.id, .tone = Tone::Muted},
             {run.name.empty() ? assignmentsText(run.sweepValues) : qs(run.name)},
+            {qs(run.overview.file)},
             {.text = qs(run.kernel), .tip = qs(run.kernel + run.signature + " on " + run.device)},
-            medianCell(run),
-            noiseCell(run),
+            {qs(run.overview.shape)},
+            median,
             against,
+            {.text = run.overview.bytesPerSecond > 0 ? formatRate(run.overview.bytesPerSecond, "B/s") : QString(),
+             .value = run.overview.bytesPerSecond},
+            {qs(run.overview.limiter)},
             correctnessCell(run.correctness),
-            {.text = qs(run.note), .tone = Tone::Muted}};
+            {.text = qs(run.note), .tone = Tone::Muted, .tip = qs(run.note)}};
+}
+
+/// Each word of the filter must occur somewhere in the run's row.
+bool passesFilter(const api::RunSummary& run, const QStringList& words)
+{
+    const QString text = qs(run.name + ' ' + run.overview.file + ' ' + run.kernel + run.signature + ' ' + run.overview.shape + ' ' +
+                            run.overview.limiter + ' ' + run.device + ' ' + run.note + ' ') +
+                         qs(store::correctnessName(run.correctness)) + ' ' + assignmentsText(run.sweepValues);
+    return std::ranges::all_of(words, [&text](const QString& word) {
+        return text.contains(word, Qt::CaseInsensitive) || text.contains(QString(word).replace('x', "×"));
+    });
 }
 
 class SessionPanel : public BenchPage {
@@ -51,13 +67,9 @@ public:
     explicit SessionPanel(Workbench& bench) : BenchPage(bench, "profile", Aspect::Session)
     {
         m_table->setSelectionMode(QAbstractItemView::ExtendedSelection);
-        m_table->onSelected([this](int row) { showSelection(row); });
+        m_table->onSelected([this](int) { takeSelection(); });
         connect(m_table, &Table::activated, this, [this] { openRun(); });
-        m_plots->addWidget(m_distribution);
-        m_plots->addWidget(m_sweep);
-        m_plots->addWidget(m_timeline);
-        m_about->setContentsMargins(10, 6, 10, 0);
-        m_body->setContents(row({split(Qt::Horizontal, {{m_table, 7}, {column({m_about, {m_plots, 1}}, 0, 0), 4}})}));
+        m_body->setContents(row({m_table}));
         m_actions =
             boxed(row({makeButton("Details", [this] { openRun(); }), m_compare,
                        makeButton(
@@ -65,12 +77,15 @@ public:
                        makeMenuButton("more", "More for these runs", [this](QMenu& menu) { fillRunMenu(menu); })}));
         setContents(column(
             {toolRow({m_actions,
+                      m_filter,
                       {m_title, 1},
                       makeToolButton("open", "Open a session", [this] { open(); }),
                       makeToolButton("save", "Save the session as", [this] { saveAs(); }),
                       makeMenuButton("export", "Export the session", [this](QMenu& menu) { fillExportMenu(menu); })}),
              {m_body, 1}},
             0, 0));
+        m_filter->setFixedWidth(190);
+        m_filter->setClearButtonEnabled(true);
         m_title->setAlignment(Qt::AlignRight | Qt::AlignVCenter);
         showContents();
     }
@@ -82,7 +97,7 @@ private:
     {
         std::vector<api::RunId> ids;
         for (const int row : m_table->selectedRows())
-            ids.push_back(m_listing->runs[row].id);
+            ids.push_back(m_listing->runs[m_rows[row]].id);
         return ids;
     }
 
@@ -95,9 +110,16 @@ private:
         m_title->setText((log().isUnnamed() ? "Unnamed session" : QFileInfo(m_listing->path).fileName()) + " · " +
                          plural(std::ssize(runs), "run"));
         m_actions->setEnabled(!runs.empty());
-        m_table->setRows(static_cast<int>(runs.size()),
-                         [listing = m_listing, baseline = findRun(*m_listing, m_listing->baseline)](int row) {
-                             return sessionRow(listing->runs[row], baseline);
+        const QStringList words = m_filter->text().split(' ', Qt::SkipEmptyParts);
+        m_rows.clear();
+        for (int index = 0; index < std::ssize(runs); ++index) {
+            if (words.isEmpty() || passesFilter(runs[index], words))
+                m_rows.push_back(index);
+        }
+        const QScopedValueRollback listing(m_listingRows, true);
+        m_table->setRows(static_cast<int>(m_rows.size()),
+                         [listing = m_listing, rows = m_rows, baseline = findRun(*m_listing, m_listing->baseline)](int row) {
+                             return sessionRow(listing->runs[rows[row]], baseline);
                          });
         if (runs.empty()) {
             m_body->showEmpty(
@@ -105,55 +127,26 @@ private:
                 "Profile", [this] { bench().runner().run(RunKind::Profile); });
             return;
         }
+        if (m_rows.empty())
+            return m_body->showEmpty("No run has all of those words.");
         m_body->showContents();
-        const bool grew = !last || last->path != m_listing->path || last->runs.size() < runs.size();
-        const api::RunSummary* kept = before.empty() || grew ? nullptr : findRun(*m_listing, before.front());
-        m_table->selectRow(static_cast<int>((kept != nullptr ? kept : &runs.back()) - runs.data()));
+        const bool opened = !last || last->path != m_listing->path;
+        const std::optional<api::RunId> wanted = document().recorded() && (opened || before.empty()) ? document().recorded()->summary.id
+                                                 : opened && !log().isUnnamed() && !document().run() ? m_listing->baseline
+                                                 : before.empty() || opened || last->runs.size() < runs.size() ? std::nullopt
+                                                 : std::optional(before.front());
+        const auto kept = std::ranges::find_if(m_rows, [&](int index) { return runs[index].id == wanted; });
+        m_table->selectRow(static_cast<int>((kept != m_rows.end() ? kept : m_rows.end() - 1) - m_rows.begin()));
     }
 
-    void showSelection(int row)
+    void takeSelection()
     {
         const std::vector<api::RunId> ids = selected();
         m_compare->setEnabled(ids.size() == 2 ||
                               (ids.size() == 1 && m_listing->baseline && m_listing->baseline != ids.front()));
         m_compare->setToolTip("Select two runs, or one to compare with the baseline.");
-        const bool swept = !m_listing->runs[row].sweepValues.empty();
-        if (swept)
-            showSweep(row);
-        log().load(this, {ids.front()}, [this, swept](const std::vector<api::RunRecord>& records) {
-            const api::RunRecord& run = records.front();
-            m_about->setText(qs(run.summary.device) + ". " +
-                             asSentence(run.verdict.empty() || swept ? run.correctnessDetail : run.verdict));
-            const bool sampled = run.report.timing.samples.size() > 1;
-            m_plots->setCurrentIndex(swept ? 1 : sampled ? 0 : 2);
-            m_timeline->setTimeline(timelineOf(run.report));
-            if (!swept && sampled)
-                m_distribution->setContents(distributionChart({{{}, run.report.timing.samples}}));
-        });
-    }
-
-    /// The runs of one sweep follow each other in the list.
-    void showSweep(int row)
-    {
-        const std::vector<api::RunSummary>& runs = m_listing->runs;
-        m_firstSwept = row;
-        while (m_firstSwept > 0 && runs[m_firstSwept - 1].sweep == runs[row].sweep)
-            --m_firstSwept;
-        std::vector<api::SweepAxis> axes;
-        for (const auto& value : runs[row].sweepValues)
-            axes.push_back({value.first});
-        std::vector<PlottedPoint> points;
-        for (auto run = runs.begin() + m_firstSwept; run != runs.end() && run->sweep == runs[row].sweep; ++run) {
-            const bool sound =
-                run->correctness == api::Correctness::Correct || run->correctness == api::Correctness::Unchecked;
-            points.push_back({run->sweepValues, sound ? std::optional(run->median) : std::nullopt});
-            for (api::SweepAxis& axis : axes) {
-                const std::string& value = points.back().values[axis.name];
-                if (std::find(axis.values.begin(), axis.values.end(), value) == axis.values.end())
-                    axis.values.push_back(value);
-            }
-        }
-        m_sweep->setSweep(axes, points, runs[row].simulated);
+        if (!m_listingRows && ids.size() == 1)
+            log().present(ids.front());
     }
 
     void withSelectedRun(const std::function<void(const api::RunRecord&)>& use)
@@ -244,14 +237,11 @@ private:
         "Compare", [this] { compare(); }, "compare");
     QLabel* m_title = named(makeElided(), "Open session");
     Page* m_body = new Page("profile");
-    Table* m_table = new Table("Runs", {"Run", "Name", "Kernel", "Median", "Noise", "Speed-up", "Output", "Note"}, 7);
-    QLabel* m_about = named(makeParagraph({}, Tone::Muted), "About the run");
-    QStackedLayout* m_plots = new QStackedLayout;
-    Chart* m_distribution = new Chart("Samples of the selected run");
-    SweepPlot* m_sweep = new SweepPlot([this](int point) { m_table->selectRow(m_firstSwept + point); });
-    TimelineView* m_timeline = new TimelineView;
+    QLineEdit* m_filter = makeField("Filter the runs", "filter: file, kernel, limiter…", [this] { invalidate(); });
+    Table* m_table = new Table("Runs", {"Run", "Name", "File", "Kernel", "Shape", "Median", "Speed-up", "Bandwidth", "Limiter", "Output", "Note"}, 10);
     SharedListing m_listing;
-    int m_firstSwept = 0;
+    std::vector<int> m_rows;    ///< The runs that pass the filter.
+    bool m_listingRows = false; ///< The selection is changing with the list, and not by the user's choice.
 };
 } // namespace
 

@@ -56,8 +56,16 @@ void SweepPlot::setSweep(const std::vector<api::SweepAxis>& axes, const std::vec
     ChartSeries line;
     for (const double time : times)
         line.points << QPointF(static_cast<double>(line.points.size()), time * scale);
+    std::vector<ChartSeries> series{{.kind = ChartSeries::Kind::Points, .points = line.points}};
+    // Nothing lies between two dtypes or two shapes of block, so only numbers are joined.
+    const auto isNumber = [](const QString& value) {
+        bool read = false;
+        (void)value.toDouble(&read);
+        return read;
+    };
+    if (std::ranges::all_of(columns, isNumber))
+        series.insert(series.begin(), line);
     m_line->setContents({{.title = qs(last.name), .labels = columns},
-                         {.title = (simulated ? "Wall time, " : "Median, ") + unit, .fromZero = true},
-                         {line, {.kind = ChartSeries::Kind::Points, .points = line.points}}});
+                         {.title = (simulated ? "Wall time, " : "Median, ") + unit, .fromZero = true}, series});
 }
 } // namespace ks::ui

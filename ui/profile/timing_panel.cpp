@@ -1,5 +1,6 @@
 #include "ui/bridge/bench_page.h"
 #include "ui/bridge/runner.h"
+#include "ui/bridge/wording.h"
 #include "ui/profile/charts.h"
 #include "ui/profile/panels.h"
 #include "ui/widgets/figures.h"
@@ -19,11 +20,11 @@ std::vector<Figure> timingFigures(const RunResult& run)
     std::vector<Figure> figures{{kernel, formatTime(report.timing.median), Tone::Accent},
                                 {"Translate", formatTime(run.analysis->translation.milliseconds)}};
     if (!report.compiles.empty())
-        figures.push_back({report.compiles.front().cacheHit ? "Compile, cache hit" : "Compile, cache miss",
-                           formatTime(spent[Phase::Compile])});
+        figures.push_back({"Compile, " + cacheText(report.compiles.front()), formatTime(spent[Phase::Compile])});
     for (const Phase phase : {Phase::Allocate, Phase::CopyIn, Phase::CopyOut})
         figures.push_back({phaseTitle(phase), formatTime(spent[phase])});
-    figures.push_back({"Time to result", formatTime(run.milliseconds)});
+    if (run.milliseconds > 0)
+        figures.push_back({"Time to result", formatTime(run.milliseconds)});
     return figures;
 }
 

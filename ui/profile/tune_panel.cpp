@@ -28,7 +28,6 @@ class TunePanel : public BenchPage {
 public:
     explicit TunePanel(Workbench& bench) : BenchPage(bench, "tune", Aspect::Tune | Aspect::Analysis | Aspect::Activity)
     {
-        m_level->setCurrentIndex(static_cast<int>(bench.runner().tuneLevel()));
         m_report = split(Qt::Horizontal, {{scrolled(column({m_figures, m_summary, m_steps, {}}, kGap))}, {m_code}});
         m_report->setSizes({1000, 1000});
         setContents(column(
@@ -47,6 +46,7 @@ private:
     void refresh() override
     {
         showContents();
+        m_level->setCurrentIndex(static_cast<int>(bench().runner().tuneLevel()));
         const std::shared_ptr<const Tuning>& tuning = document().tuning();
         const SharedAnalysis& now = document().analysis();
         m_tune->setEnabled(!bench().runner().isBusy() && now && now->program() != nullptr);

@@ -119,6 +119,7 @@ void MainWindow::buildMenus()
     addRunMenu(*menuBar()->addMenu("&Run"));
     QMenu* help = menuBar()->addMenu("&Help");
     help->addAction("&Examples…", QKeySequence("F1"), this, [this] { showGallery(m_bench, this); });
+    help->addAction("&Fetch NVIDIA's tools…", this, [this] { showFetchToolkit(m_bench, this); });
     help->addAction("&About Kernelsmith", this, [this] {
         openDialog(
             new QMessageBox(QMessageBox::Information, "About Kernelsmith",

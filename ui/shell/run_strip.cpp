@@ -13,7 +13,7 @@ class RunStrip : public Banner {
 public:
     explicit RunStrip(Workbench& bench) : Banner("Summary of the run"), m_bench(bench)
     {
-        bench.watch(this, Aspect::Run | Aspect::Analysis | Aspect::Program, [this] { refresh(); });
+        bench.watch(this, Aspect::Run | Aspect::Analysis | Aspect::Program | Aspect::Tune, [this] { refresh(); });
     }
 
 private:
@@ -50,39 +50,39 @@ private:
 
     void showResult(const RunResult& run)
     {
-        QStringList parts{run.checks.empty() ? QString("Not compared with anything")
-                          : run.matches()    ? "Matches " + qs(run.checks.front().against)
-                                             : "Differs from " + qs(run.checks.front().against)};
+        const std::optional<Recorded>& recorded = m_bench.document().recorded();
+        const api::Correctness correctness = recorded ? recorded->summary.correctness : run.correctness();
+        const QString against = run.checks.empty() ? "its reference" : qs(run.checks.front().against);
+        const bool wrong = correctness == api::Correctness::Wrong;
+        const bool unchecked = correctness == api::Correctness::Unchecked;
+        QStringList parts{unchecked ? "Not compared with anything" : (wrong ? "Differs from " : "Matches ") + against};
+        if (recorded)
+            parts.prepend(QString("Run %1, recorded on %2").arg(recorded->summary.id).arg(qs(recorded->summary.device)));
         if (run.kind == RunKind::Check)
             parts << "no fault found";
         else
             parts << formatTime(run.report.timing.median) + (run.simulated() ? " on the simulator" : "");
-        if (const QString limit = limitText(run); !limit.isEmpty())
-            parts << limit;
+        if (run.diagnosis)
+            parts << qs(run.diagnosis->limiter.headline) + (run.diagnosis->usage.fromCounters ? "" : " (estimate)");
         if (!m_bench.document().isRunCurrent()) {
             say(Tone::Muted, "Before your last change: " + parts.join("  ·  "));
             return offerRun("Run again", RunKind::Run);
         }
-        say(!run.matches() ? Tone::Error : run.checks.empty() ? Tone::Accent : Tone::Good, parts.join("  ·  "));
-        if (!run.matches())
+        say(wrong ? Tone::Error : unchecked ? Tone::Accent : Tone::Good, parts.join("  ·  "));
+        if (recorded && run.diagnosis)
+            offerPanel("See why", Panel::Profile);
+        else if (wrong)
             offerPanel("See where", Panel::Compare);
-        else if (run.checks.empty() && run.kind == RunKind::Run)
+        else if (unchecked && run.kind == RunKind::Run)
             offerPanel("Choose what to compare with", Panel::Compare);
         else if (run.kind != RunKind::Profile)
             offerRun("Find what limits it", RunKind::Profile);
-        else if (run.analysis->setup.schedule.empty() && !m_bench.document().tuning())
+        else if (const auto level = run.diagnosis ? run.diagnosis->limiter.tuneLevel : std::nullopt; level && !m_bench.document().tuning())
             offer(
-                "Tune it", [this] { m_bench.runner().tune(); }, "tune");
+                "Tune it", [this, level = *level] { m_bench.runner().tuneAtLeast(level); }, "tune");
         else
             offer(
                 "Export it…", [this] { showExport(m_bench, window()); }, "export");
-    }
-
-    static QString limitText(const RunResult& run)
-    {
-        return run.roofline && run.roofline->bound != api::Bound::Unknown
-                   ? qs(api::boundName(run.roofline->bound)) + " bound"
-                   : QString();
     }
 
     void offerPanel(const QString& title, Panel panel)

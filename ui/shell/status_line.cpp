@@ -25,7 +25,7 @@ QString statusText(const Document& document)
         }
         parts << (run->simulated() ? "Simulated in " + formatTime(report.timing.median)
                                    : qs(report.device.name) + ": kernel " + formatTime(report.timing.median));
-        parts << formatTime(run->milliseconds) + " to result";
+        parts << (document.recorded() ? "recorded" : formatTime(run->milliseconds) + " to result");
         if (!run->checks.empty())
             parts << (run->matches() ? "matches " : "differs from ") + qs(run->checks.front().against);
         compiled = report.compiles.empty() ? compiled : &report.compiles.front();
@@ -33,7 +33,7 @@ QString statusText(const Document& document)
     if (compiled != nullptr && compiled->fault == Fault::None && !compiled->resources.empty() &&
         document.analysis() == document.translated()) {
         const KernelResources& used = compiled->resources.front();
-        parts << (compiled->cacheHit ? "cache hit" : "cache miss, compiled in " + formatTime(compiled->milliseconds))
+        parts << cacheText(*compiled) + (compiled->cacheHit ? QString() : ", compiled in " + formatTime(compiled->milliseconds))
               << plural(used.registers, "register") << formatBytes(used.sharedBytes) + " shared"
               << (used.spillStoreBytes > 0 ? formatBytes(used.spillStoreBytes) + " spilled" : "no spills");
     }

@@ -2,11 +2,15 @@
 
 #include "ui/widgets/highlighting.h"
 
+#include <QTimer>
 #include <algorithm>
 
 namespace ks::ui {
 namespace {
 constexpr int kTints = 5; // The last of the theme's series is too near the red of an error.
+constexpr int kShareMargin = 2;
+constexpr int kShareLevels = 6;
+constexpr int kFirstShareStyle = 210; // Clear of the lexers' styles and the editor's.
 } // namespace
 
 CodeView::CodeView(const QString& name, Language language) : m_language(language)
@@ -87,13 +91,51 @@ void CodeView::restyle()
     sendColour(SCI_MARKERSETBACK, Lit, colours.wash(colours.accent, colours.dark ? 0.26 : 0.2));
     sendColour(SCI_MARKERSETBACK, Added, colours.wash(colours.good, 0.18));
     sendColour(SCI_MARKERSETBACK, Removed, colours.wash(colours.error, 0.18));
+    styleShares();
     send(SCI_STARTSTYLING, 0);
     fitLineNumbers();
+}
+
+void CodeView::styleShares()
+{
+    const Theme& colours = theme();
+    for (int level = 0; level < kShareLevels; ++level) {
+        const double heat = static_cast<double>(level) / (kShareLevels - 1);
+        sendColour(SCI_STYLESETBACK, kFirstShareStyle + level,
+                   colours.wash(blend(colours.series[1], colours.error, heat), 0.08 + 0.42 * heat));
+    }
+}
+
+void CodeView::setShares(const std::map<int, double>& shares)
+{
+    if (!std::exchange(m_hasShares, !shares.empty()) && shares.empty())
+        return;
+    const QSignalBlocker quiet(this);
+    setMarginType(kShareMargin, TextMarginRightJustified);
+    setMarginMarkerMask(kShareMargin, 0);
+    clearMarginText();
+    double most = 0;
+    for (const auto& [line, share] : shares)
+        most = std::max(most, share);
+    for (const auto& [line, share] : shares) {
+        if (share >= 0.005 && share <= 1.01)
+            setMarginText(line - 1, QString::number(100 * share, 'f', 0) + '%',
+                          kFirstShareStyle + qRound(share / most * (kShareLevels - 1)));
+    }
+    fitLineNumbers();
+}
+
+void CodeView::openAt(int line)
+{
+    QTimer::singleShot(0, this, [this, line] {
+        setFirstVisibleLine(static_cast<int>(send(SCI_VISIBLEFROMDOCLINE, std::max(line - 3, 0))));
+    });
 }
 
 void CodeView::fitLineNumbers()
 {
     setMarginWidth(0, QString(QString::number(std::max(lines(), 10)).size() + 1, '9'));
+    setMarginWidth(kShareMargin, m_hasShares ? static_cast<int>(SendScintilla(SCI_TEXTWIDTH, STYLE_DEFAULT, "100%")) + 4 : 0);
 }
 
 void CodeView::styleAssembly(int end)

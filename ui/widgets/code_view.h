@@ -2,6 +2,7 @@
 #include "ui/widgets/theme.h"
 
 #include <Qsci/qsciscintilla.h>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -27,6 +28,10 @@ public:
     /// Lights the lines of one origin and, if asked, brings the first into view.
     void lightOrigin(int origin, bool scroll);
     [[nodiscard]] int cursorLine() const;
+    /// Writes each line's share of the time beside it. With none, that margin goes.
+    void setShares(const std::map<int, double>& shares);
+    /// Scrolls so that the line is near the top, once the view has been laid out.
+    void openAt(int line);
 
 protected:
     enum Marker { FirstTint = 0, Lit = 6, Added, Removed, FirstFreeMarker };
@@ -40,11 +45,13 @@ protected:
 
 private:
     void fitLineNumbers();
+    void styleShares();
     void tintVisibleLines();
     void styleAssembly(int end);
 
     Language m_language;
     std::vector<int> m_origins;
     int m_litOrigin = 0;
+    bool m_hasShares = false;
 };
 } // namespace ks::ui

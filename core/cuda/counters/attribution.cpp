@@ -87,16 +87,19 @@ void readListing(const Program& program, const Listing& listing, int index, Code
     }
 }
 
-/// A warp stops where it needs a value, but the time belongs to the load that was to bring it.
+/// A warp stops where it needs a value, but the time belongs to the load that was to bring it. Likewise, the wait
+/// at its end belongs to its last store.
 const Instruction& culpritOf(const Code& code, std::size_t index, const std::string& state)
 {
     const Instruction& waiting = code.instructions[index];
-    if (state != "long_scoreboard" && state != "short_scoreboard")
+    if (state != "long_scoreboard" && state != "short_scoreboard" && state != "drain")
         return waiting;
     for (std::size_t back = 1; back <= std::min(index, kLongestWait); ++back) {
         const Instruction& earlier = code.instructions[index - back];
+        if (state == "drain" && (earlier.storesGlobal() || earlier.isAtomic()))
+            return earlier;
         const bool loads = state == "long_scoreboard" ? earlier.isOneOf({"LDG", "LD", "ATOM", "ATOMG"})
-                                                      : earlier.isOneOf({"LDS", "ATOMS"});
+                                                      : state == "short_scoreboard" && earlier.isOneOf({"LDS", "ATOMS"});
         if (loads && earlier.feeds(waiting))
             return earlier;
     }
@@ -190,6 +193,7 @@ void attributeSamples(const LaunchPlan& plan, const std::vector<Listing>& listin
                 code.instructions[place->second].states[state] += count / all;
         }
     }
+    usage.listingRows = listings.empty() ? 0 : static_cast<int>(listings[0].cudaLines.size());
     addLines(code, usage);
     addMix(code, accesses, usage);
 }

@@ -108,15 +108,19 @@ void CostCounters::countTraffic(const Warp& warp, const WarpAccess& access, Acce
     const std::uint64_t salt = reinterpret_cast<std::uintptr_t>(access.region->name.data()) * 0x9E3779B97F4A7C15U +
                                static_cast<std::uint64_t>(warp.block->index) * 0xC2B2AE3D27D4EB4FU;
     int missed = 0;
+    int lines = 0;
     std::int64_t lastLine = -1;
     for (const std::int64_t step : count.patternSectors) {
         const std::int64_t sector = first + step;
         const std::int64_t line = sector / (kCacheLineBytes / kSectorBytes);
-        demand.cacheLines += std::exchange(lastLine, line) != line ? 1 : 0;
+        lines += std::exchange(lastLine, line) != line ? 1 : 0;
         const std::uint64_t key = (salt + static_cast<std::uint64_t>(sector)) * 0x9E3779B97F4A7C15U;
         missed += kind == AccessKind::Read && std::exchange(m_seen[key >> (64 - kSeenBits)], key) != key ? 1 : 0;
     }
     ++demand.accesses;
+    // A run of neighbours takes no longer for starting in the middle of a line.
+    const bool isRun = count.price.sectors <= count.price.idealSectors + 1;
+    demand.cacheLines += isRun ? (count.price.idealSectors + 3) / 4 : lines;
     demand.missedSectors += missed;
     demand.storedSectors += kind == AccessKind::Read ? 0 : count.price.sectors;
     count.farSectors += access.region->size <= kCachedArrayBytes ? 0
@@ -149,9 +153,11 @@ void CostCounters::count(const Warp& warp, const WarpAccess& access)
     LineCost& cost = count.cost;
     if (adoptPattern(count, access, shared)) {
         count.price = priceOf(access, shared);
-        ++count.patternChanges;
-        if (!shared)
-            count.patternSectors = sectorsFromFirst({access.offsets, access.lanes, site.bytes});
+        if (!shared) {
+            const std::vector<std::int64_t> before =
+                std::exchange(count.patternSectors, sectorsFromFirst({access.offsets, access.lanes, site.bytes}));
+            count.patternChanges += before != count.patternSectors ? 1 : 0;
+        }
         if (count.price.waste() > count.worstWaste) {
             count.worstWaste = count.price.waste();
             cost.worstAccess = pictureOf(access, shared);
@@ -161,7 +167,8 @@ void CostCounters::count(const Warp& warp, const WarpAccess& access)
     // One for the access, and about half of one for its address.
     cost.demand.instructions += 1.5;
     if (shared) {
-        const int widths = std::max(site.bytes / 8, 1);
+        // Wide accesses take two to four passes, by how many lanes share each value.
+        const double widths = std::max(site.bytes * 3 / 16.0, 1.0);
         (site.kind == AccessKind::Atomic ? cost.demand.sharedAtomics : cost.demand.sharedPasses) +=
             widths + count.price.bankConflicts + count.price.collisions;
         m_loadsInFlight = site.kind == AccessKind::Read ? 0 : m_loadsInFlight;

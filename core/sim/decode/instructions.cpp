@@ -1,6 +1,6 @@
 #include "core/sim/decode/instructions.h"
 
-#include "core/ir/analysis/expressions.h"
+#include "core/ir/build.h"
 #include "core/ir/op_traits.h"
 
 #include <algorithm>
@@ -25,7 +25,7 @@ LineDemand divisionWork(const ir::Expr& expr)
         return floatWork(dtype, (isComplex(dtype) ? 3 : 1) * (partType(dtype) == DType::F64 ? 8 : 5), 1, 4);
     if (ir::foldedConstant(expr.args[1]))
         return {.instructions = sizeOf(dtype) == 8 ? 8.0 : 3.0};
-    const double count = sizeOf(dtype) == 8 ? 45 : 18;
+    const double count = sizeOf(dtype) == 8 ? 70 : 18;
     return {.instructions = count, .special = 2, .divisions = count};
 }
 
@@ -85,6 +85,9 @@ LineDemand instructionsOf(const ir::Expr& expr)
     const DType dtype = expr.args[0].type.dtype;
     if (isFloat(partType(dtype)))
         return floatWork(dtype, !isComplex(dtype) ? 1 : expr.op == Op::Multiply ? 4 : 2);
+    // A constant step mostly becomes an offset in the instruction that uses it.
+    if (group == ir::OpGroup::Arithmetic && std::ranges::any_of(expr.args, [](const ir::Expr& each) { return each.op == Op::Constant; }))
+        return {.instructions = 0.1};
     return {.instructions = kKeptIntegerWork * (sizeOf(dtype) == 8 ? 2 : 1)};
 }
 } // namespace ks::sim

@@ -189,6 +189,9 @@ void RoutineDecoder::decodeFor(const ir::Stmt& stmt)
     decodeLoopBody(stmt, labels);
     traceStep();
     startTally(true);
+    // The compiler unrolls a loop of known length. Any other has to count, test and branch.
+    if (m_options.counting && !stop.known)
+        m_owner.kernel.tallies[m_tally].demand.instructions += 2;
     m_out.assign(counter, {fitted(m_out.arith(Arith::Add, counter[0], step), stmt.args[0].type.dtype)});
     m_out.jumpBack({.run = opRepeatIf, .a = rangeContinues(stmt, counter[0], stop, step).at}, top);
     m_out.join(labels.end);

@@ -87,8 +87,11 @@ private:
         if (m_launch.shouldEnd())
             return false;
         const std::int64_t ticket = m_next++;
-        if (ticket >= m_blocks)
+        const double seconds = m_launch.sampled ? m_launch.run.options.sampleSeconds : 0;
+        if (ticket >= m_blocks ||
+            (ticket > 0 && seconds > 0 && Clock::now() - m_start > std::chrono::duration<double>(seconds)))
             return false;
+        ++worker.blocksStarted;
         if (!block)
             block = std::make_unique<Block>(m_launch, worker);
         if (m_launch.run.backwards)

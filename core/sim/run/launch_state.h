@@ -59,6 +59,7 @@ struct LaunchState {
     StampFormat stamps;
     GridOrder order;
     bool parallel = false;
+    bool sampled = false; ///< Only some of its blocks are run.
 
     std::atomic<bool> faulted = false;   ///< The launch cannot succeed.
     std::atomic<bool> cancelled = false; ///< It is to go no further.
@@ -87,6 +88,7 @@ struct Worker {
         std::any& memory = memories[typeid(T)];
         return memory.has_value() ? *std::any_cast<T>(&memory) : memory.emplace<T>();
     }
+    std::int64_t blocksStarted = 0;
 };
 
 /// The position of the `linear`th of `extent`'s points, x first.
