@@ -132,7 +132,11 @@ Json costJson(const LineCost& cost)
 
 Json stepJson(const TraceStep& step)
 {
-    return {{"line", step.line}, {"function", step.function}, {"depth", step.depth}, {"changes", step.changes}, {"reads", step.reads}};
+    return {{"line", step.line},
+            {"function", step.function},
+            {"depth", step.depth},
+            {"changes", step.changes},
+            {"reads", step.reads}};
 }
 
 Json writerJson(const ElementWriter& writer)

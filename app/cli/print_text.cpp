@@ -70,9 +70,12 @@ std::string resourcesText(const CompileReport& compile)
     KernelResources most;
     for (const KernelResources& used : compile.resources)
         most = used.registers > most.registers ? used : most;
-    std::string text = fmt::format("{}, cache {}, {} registers, {} shared, {} spilled", compile.arch,
-                                   compile.cacheHit ? "hit" : compile.missCause.empty() ? "miss" : "miss (" + compile.missCause + ")", most.registers,
-                                   data::formatBytes(most.sharedBytes), data::formatBytes(most.spillStoreBytes));
+    std::string text =
+        fmt::format("{}, cache {}, {} registers, {} shared, {} spilled", compile.arch,
+                    compile.cacheHit            ? "hit"
+                    : compile.missCause.empty() ? "miss"
+                                                : "miss (" + compile.missCause + ")",
+                    most.registers, data::formatBytes(most.sharedBytes), data::formatBytes(most.spillStoreBytes));
     if (compile.occupancy)
         text += fmt::format(", occupancy {} %",
                             100 * compile.occupancy->activeWarps / std::max(compile.occupancy->maxWarps, 1));
@@ -158,10 +161,13 @@ void addDiagnosisRows(const Diagnosis& diagnosis, Table& rows)
 {
     const Limiter& limiter = diagnosis.limiter;
     const Usage& usage = diagnosis.usage;
-    rows.push_back({"limit", fmt::format("{}, on line {} [{}]", limiter.headline, limiter.line, limitCode(limiter.limit))});
+    rows.push_back(
+        {"limit", fmt::format("{}, on line {} [{}]", limiter.headline, limiter.line, limitCode(limiter.limit))});
     for (const std::string& sentence : {limiter.evidence, limiter.advice})
         rows.push_back({"", sentence});
-    rows.push_back({"", limiter.gainText() + (limiter.tuneLevel ? fmt::format(" Try --tune {}.", tuneLevelName(*limiter.tuneLevel)) : "")});
+    rows.push_back(
+        {"", limiter.gainText() +
+                 (limiter.tuneLevel ? fmt::format(" Try --tune {}.", tuneLevelName(*limiter.tuneLevel)) : "")});
     const auto addShares = [&rows](const char* title, std::vector<std::pair<std::string, double>> shares) {
         std::ranges::sort(shares, [](const auto& a, const auto& b) { return a.second > b.second; });
         std::vector<std::string> parts;
@@ -173,10 +179,13 @@ void addDiagnosisRows(const Diagnosis& diagnosis, Table& rows)
             rows.push_back({title, fmt::format("{}", fmt::join(parts, "; "))});
     };
     std::vector<std::pair<std::string, double>> units(kUnits.size());
-    std::ranges::transform(kUnits, units.begin(), [&usage](const UnitName& unit) { return std::pair(unit.title, usage.units.*unit.share); });
+    std::ranges::transform(kUnits, units.begin(),
+                           [&usage](const UnitName& unit) { return std::pair(unit.title, usage.units.*unit.share); });
     addShares("units", units);
     std::vector<std::pair<std::string, double>> lines(usage.lines.size());
-    std::ranges::transform(usage.lines, lines.begin(), [](const LineTime& line) { return std::pair(fmt::format("line {}:", line.line), line.share); });
+    std::ranges::transform(usage.lines, lines.begin(), [](const LineTime& line) {
+        return std::pair(fmt::format("line {}:", line.line), line.share);
+    });
     addShares("time by line", lines);
     addShares("warps", rankedStalls(usage));
     rows.push_back({"source", diagnosis.origin});

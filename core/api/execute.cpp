@@ -85,8 +85,9 @@ CheckReport countCosts(const Task& task, const Analysis& analysis, std::int64_t 
 {
     if (!task.simulator || analysis.program() == nullptr || !analysis.program()->isTranslated())
         return {};
-    const RunOptions options{
-        .device = "sim", .timeoutSeconds = seconds, .check = {.countCosts = true, .sampleBlocks = blocks, .sampleSeconds = seconds / 10}};
+    const RunOptions options{.device = "sim",
+                             .timeoutSeconds = seconds,
+                             .check = {.countCosts = true, .sampleBlocks = blocks, .sampleSeconds = seconds / 10}};
     RunReport report = task.simulator->run(analysis.translation, options, task.progress);
     return report.hasResults ? std::move(report.check) : CheckReport();
 }

@@ -1,5 +1,5 @@
-#include "core/api/session.h"
 #include "core/api/roofline.h"
+#include "core/api/session.h"
 #include "core/base/version.h"
 
 #include <algorithm>
@@ -91,9 +91,11 @@ RunRecord makeRecord(const SourceFile& source, const Setup& setup, const Transla
     run.summary.overview.file = std::filesystem::path(source.path).filename();
     const auto size = [](const Buffer& buffer) { return buffer.scratch ? 0 : elementCount(buffer.shape); };
     if (const std::vector<Buffer>& buffers = translation.plan.buffers; !buffers.empty())
-        run.summary.overview.shape = fmt::format("{}", fmt::join(std::ranges::max_element(buffers, {}, size)->shape, "×"));
+        run.summary.overview.shape =
+            fmt::format("{}", fmt::join(std::ranges::max_element(buffers, {}, size)->shape, "×"));
     if (!run.summary.simulated && report.timing.median > 0)
-        run.summary.overview.bytesPerSecond = static_cast<double>(simulatedCounts(translation, report.check).bytes) / report.timing.median * 1e3;
+        run.summary.overview.bytesPerSecond =
+            static_cast<double>(simulatedCounts(translation, report.check).bytes) / report.timing.median * 1e3;
     if (run.options.arch.empty() && !report.compiles.empty())
         run.options.arch = report.compiles[0].arch;
     return run;

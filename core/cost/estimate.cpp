@@ -51,9 +51,9 @@ Totals totalsOf(const CheckReport& counts)
     Totals totals{{.demand = counts.ownDemand}};
     for (const LineCost& line : counts.costs) {
         totals.cost.demand.add(line.demand);
-        for (const auto member : {&LineCost::sectors, &LineCost::sharedAccesses, &LineCost::bankConflicts,
-                                  &LineCost::flops16, &LineCost::flops32, &LineCost::flops64, &LineCost::bytesRead,
-                                  &LineCost::bytesWritten})
+        for (const auto member :
+             {&LineCost::sectors, &LineCost::sharedAccesses, &LineCost::bankConflicts, &LineCost::flops16,
+              &LineCost::flops32, &LineCost::flops64, &LineCost::bytesRead, &LineCost::bytesWritten})
             totals.cost.*member += line.*member;
         // Lanes that share an element waste nothing, so the least is what the lanes ask for between them.
         totals.leastSectors += std::min(static_cast<double>(line.sectors),
@@ -73,7 +73,8 @@ Traffic trafficOf(const Subject& subject, const LineCost& all)
     if (subject.counts.costs.empty())
         traffic.l1 = traffic.l2 = {subject.leastBytes};
     const double moved = subject.staysInL2() ? 0 : subject.leastBytes;
-    const double written = std::min(static_cast<double>(all.bytesWritten), moved * quotient(stored, traffic.l2.total()));
+    const double written =
+        std::min(static_cast<double>(all.bytesWritten), moved * quotient(stored, traffic.l2.total()));
     // Device memory is read two sectors at a time.
     traffic.memory = {moved - written + 2 * demand.gatheredSectors * kSectorBytes, written};
     traffic.l1HitRate = std::max(1 - quotient(traffic.l2.total(), traffic.l1.total(), 1), 0.0);
@@ -90,14 +91,14 @@ std::vector<LineTime> linesOf(const CheckReport& counts, const LineDemand& all, 
     for (const LineCost& cost : counts.costs) {
         const LineDemand& own = cost.demand;
         const double pass = quotient(weight(cycles.l1), passesOf(all));
-        LineTime& line = lines.emplace_back(LineTime{
-            .line = cost.line,
-            .global = pass * globalPasses(own) +
-                      (weight(cycles.l2) + weight(cycles.memory)) * quotient(l2Sectors(own), l2Sectors(all)) +
-                      (all.waits > 0 ? weight(cycles.waiting) * own.waits / all.waits : 0),
-            .shared = pass * own.sharedPasses,
-            .atomics = pass * own.sharedAtomics + weight(cycles.atomics) * quotient(own.atomics, all.atomics),
-            .float64 = weight(cycles.float64) * quotient(own.float64, all.float64)});
+        LineTime& line = lines.emplace_back(
+            LineTime{.line = cost.line,
+                     .global = pass * globalPasses(own) +
+                               (weight(cycles.l2) + weight(cycles.memory)) * quotient(l2Sectors(own), l2Sectors(all)) +
+                               (all.waits > 0 ? weight(cycles.waiting) * own.waits / all.waits : 0),
+                     .shared = pass * own.sharedPasses,
+                     .atomics = pass * own.sharedAtomics + weight(cycles.atomics) * quotient(own.atomics, all.atomics),
+                     .float64 = weight(cycles.float64) * quotient(own.float64, all.float64)});
         line.share = line.global + line.shared + line.atomics + line.float64 +
                      (weight(cycles.issue) + (all.waits > 0 ? 0 : weight(cycles.waiting))) *
                          quotient(own.instructions, all.instructions) +
@@ -119,7 +120,8 @@ double activeLanesOf(const Subject& subject)
     for (const LineCost& line : subject.counts.costs) {
         if (line.executions == 0)
             continue;
-        lanes += line.demand.instructions * static_cast<double>(line.activeLanes) / static_cast<double>(line.executions);
+        lanes +=
+            line.demand.instructions * static_cast<double>(line.activeLanes) / static_cast<double>(line.executions);
         instructions += line.demand.instructions;
     }
     return quotient(lanes, instructions, std::min(subject.blockThreads, kWarpLanes));
@@ -160,8 +162,12 @@ Usage estimateUsage(const Subject& subject)
     const auto share = [elapsed](double unitCycles) { return std::min(unitCycles / elapsed, 1.0); };
     // Bytes are exact, but counts of instructions run low. So if the kernel took longer than the model says, and the
     // model sees no waiting to explain that, the busiest units are taken to be as busy as it thought.
-    const double stretch = cycles.waiting < 0.7 * cycles.total() && cycles.memory < 0.7 * cycles.total() ? std::max(elapsed / modelled, 1.0) : 1;
-    const auto spread = [&](double count, double perCycle) { return share(stretch * count / perCycle / card.multiprocessors); };
+    const double stretch = cycles.waiting < 0.7 * cycles.total() && cycles.memory < 0.7 * cycles.total()
+                               ? std::max(elapsed / modelled, 1.0)
+                               : 1;
+    const auto spread = [&](double count, double perCycle) {
+        return share(stretch * count / perCycle / card.multiprocessors);
+    };
     usage.units = {.memory = share(kReachable * repeats * cycles.memory),
                    .l2 = spread(kReachable * l2Bytes, card.l2BytesPerCycle),
                    .l1 = spread(passesOf(all), 1),
@@ -176,8 +182,9 @@ Usage estimateUsage(const Subject& subject)
                       blockWarps / subject.mostWarps;
     usage.activeLanes = activeLanesOf(subject);
     usage.sectorExcess = quotient(static_cast<double>(totals.cost.sectors), totals.leastSectors, 1);
-    usage.bankExcess = quotient(all.sharedPasses + all.sharedAtomics,
-                                all.sharedPasses + all.sharedAtomics - static_cast<double>(totals.cost.bankConflicts), 1);
+    usage.bankExcess =
+        quotient(all.sharedPasses + all.sharedAtomics,
+                 all.sharedPasses + all.sharedAtomics - static_cast<double>(totals.cost.bankConflicts), 1);
     usage.flops32 = static_cast<double>(totals.cost.flops16 + totals.cost.flops32);
     usage.flops64 = static_cast<double>(totals.cost.flops64);
     usage.lines = linesOf(subject.counts, all, cycles);

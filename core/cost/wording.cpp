@@ -69,13 +69,15 @@ double mostGain(const Subject& subject, const Usage& usage, Limit limit)
         (usage.flops32 / card.float32PerCycle +
          usage.flops64 / (limit == Limit::Float64 ? card.float32PerCycle : card.float64PerCycle)) /
         kFlopsPerInstruction / card.multiprocessors;
-    const double cycles = (subject.milliseconds > 0 ? subject.milliseconds : usage.milliseconds) / 1e3 * card.cyclesPerSecond;
+    const double cycles =
+        (subject.milliseconds > 0 ? subject.milliseconds : usage.milliseconds) / 1e3 * card.cyclesPerSecond;
     return std::max(cycles / std::max({memory, arithmetic, usage.units.tensor * cycles, card.launchCycles}), 1.0);
 }
 
 std::string busiestUnit(const Usage& usage)
 {
-    const UnitName& unit = *std::ranges::max_element(kUnits, {}, [&usage](const UnitName& each) { return usage.units.*each.share; });
+    const UnitName& unit =
+        *std::ranges::max_element(kUnits, {}, [&usage](const UnitName& each) { return usage.units.*each.share; });
     return fmt::format("The busiest unit, {}, is at {} of its peak", unit.phrase, percentText(usage.units.*unit.share));
 }
 
@@ -100,8 +102,9 @@ Limiter onLatency(const Subject& subject, const Usage& usage)
 {
     if (!usage.fromCounters && subject.counts.costs.empty())
         return {.headline = "Not limited by bandwidth, and probably waiting",
-                .evidence = fmt::format("Its arrays keep device memory at {} of its peak, and nothing else was counted.",
-                                        percentText(usage.units.memory)),
+                .evidence =
+                    fmt::format("Its arrays keep device memory at {} of its peak, and nothing else was counted.",
+                                percentText(usage.units.memory)),
                 .advice = "Check that neighbouring threads use neighbouring elements, and that each has several loads "
                           "in flight."};
     const std::string evidence =
@@ -114,9 +117,10 @@ Limiter onLatency(const Subject& subject, const Usage& usage)
     if (usage.occupancy < 0.4 && !subject.isArrayFunction)
         return {.headline = "Too few warps to hide the waiting",
                 .evidence = evidence,
-                .advice = subject.blockThreads < 64
-                              ? "Use blocks of 128 threads or more."
-                              : "Use fewer registers or less shared memory, or give each thread several independent loads."};
+                .advice =
+                    subject.blockThreads < 64
+                        ? "Use blocks of 128 threads or more."
+                        : "Use fewer registers or less shared memory, or give each thread several independent loads."};
     return {.headline = "Too few bytes in flight",
             .evidence = evidence,
             .advice = "Give each thread several elements, and load them all, 16 bytes at a time, before using any."};
@@ -151,9 +155,10 @@ Limiter inGeneral(const Subject& subject, const Usage& usage, Limit limit)
     };
     switch (limit) {
     case Limit::Bandwidth:
-        return say("Limited by memory bandwidth",
-                   fmt::format("Device memory runs at {} of its peak.", percentText(units.memory)),
-                   "Only moving fewer bytes would help: use a narrower type, or fuse it with the kernel before or after.");
+        return say(
+            "Limited by memory bandwidth",
+            fmt::format("Device memory runs at {} of its peak.", percentText(units.memory)),
+            "Only moving fewer bytes would help: use a narrower type, or fuse it with the kernel before or after.");
     case Limit::Uncoalesced:
         return say("Its memory accesses are scattered",
                    fmt::format("{}, and the warps touch {:.1f} times the sectors that they need.", busiestUnit(usage),
@@ -166,14 +171,16 @@ Limiter inGeneral(const Subject& subject, const Usage& usage, Limit limit)
                                percentText(units.shared), percentText(std::max(units.float32, units.float64))),
                    "Give each thread several outputs, so that a value that is loaded once is used several times.");
     case Limit::BankConflicts:
-        return say("Bank conflicts in shared memory",
-                   fmt::format("Shared memory runs at {} of its peak, on {:.1f} times the passes that it needs.",
-                               percentText(units.shared), usage.bankExcess),
-                   "Pad the shared array's last axis by one element, or let neighbouring threads use neighbouring words.");
+        return say(
+            "Bank conflicts in shared memory",
+            fmt::format("Shared memory runs at {} of its peak, on {:.1f} times the passes that it needs.",
+                        percentText(units.shared), usage.bankExcess),
+            "Pad the shared array's last axis by one element, or let neighbouring threads use neighbouring words.");
     case Limit::Atomics:
         return say("Atomics queue on the same addresses",
                    units.atomics > units.shared
-                       ? fmt::format("They take {} of the time of one slice of the L2, while device memory runs at {}.", percentText(units.atomics), percentText(units.memory))
+                       ? fmt::format("They take {} of the time of one slice of the L2, while device memory runs at {}.",
+                                     percentText(units.atomics), percentText(units.memory))
                        : fmt::format("They keep shared memory at {} of its peak.", percentText(units.shared)),
                    "Combine values in each warp or block first, and make one atomic for each block.");
     case Limit::Float64:
@@ -182,9 +189,10 @@ Limiter inGeneral(const Subject& subject, const Usage& usage, Limit limit)
                    "If float32 is precise enough, make the arrays, variables and literals float32.");
     case Limit::Arithmetic: return onArithmetic(subject, usage);
     case Limit::Divergence:
-        return say("Most of each warp is idle",
-                   fmt::format("On average {:.1f} of a warp's 32 lanes take part in an instruction.", usage.activeLanes),
-                   "Give neighbouring threads the same path and amount of work, in blocks that are a multiple of 32.");
+        return say(
+            "Most of each warp is idle",
+            fmt::format("On average {:.1f} of a warp's 32 lanes take part in an instruction.", usage.activeLanes),
+            "Give neighbouring threads the same path and amount of work, in blocks that are a multiple of 32.");
     case Limit::TooFewThreads:
         return say("Too few threads to fill the GPU",
                    fmt::format("It has {:.0f} in {:.0f} block{}, and the card holds {:.0f} on {:.0f} multiprocessors.",

@@ -49,9 +49,9 @@ bool isRepeat(const Specialisation& a, const Specialisation& b)
         a.launch.cover.empty()
             ? a.launch.grid == b.launch.grid && std::ranges::equal(a.launch.arguments, b.launch.arguments, sameShape)
             : !b.launch.cover.empty();
-    return takesSameParameters(a, b) && dispatchKey(a) == dispatchKey(b) && a.program.cuda == b.program.cuda &&
-           compilerFlags(a.program) == compilerFlags(b.program) && a.launch.block == b.launch.block &&
-           a.launch.sharedBytes == b.launch.sharedBytes && sameGrid;
+    return a.form != Form::Chain && takesSameParameters(a, b) && dispatchKey(a) == dispatchKey(b) &&
+           a.program.cuda == b.program.cuda && compilerFlags(a.program) == compilerFlags(b.program) &&
+           a.launch.block == b.launch.block && a.launch.sharedBytes == b.launch.sharedBytes && sameGrid;
 }
 
 /// A specialisation that takes all that another takes has the larger number.
@@ -86,22 +86,53 @@ std::string bundleName(std::string_view wanted, bool chosen)
 void nameLaunchers(Bundle& bundle)
 {
     codegen::NameScope names;
-    for (Function& function : bundle.functions) {
-        for (Specialisation& each : function.specialisations) {
-            const std::vector<Parameter> parameters = parametersOf(each);
-            const auto array = std::ranges::find_if(parameters, &Parameter::isArray);
-            std::string wanted = "launch_" + wordOf(function.name);
-            if (function.specialisations.size() > 1 && array != parameters.end())
-                wanted += concat("_", dtypeName(array->element.dtype));
-            each.launcher = names.take(wanted);
+    const auto name = [&names](const Function& function, Specialisation& each) {
+        const std::vector<Parameter> parameters = parametersOf(each);
+        const auto array = std::ranges::find_if(parameters, &Parameter::isArray);
+        const bool several =
+            each.implied || std::ranges::count(function.specialisations, false, &Specialisation::implied) > 1;
+        std::string wanted = "launch_" + wordOf(function.name);
+        if (several && array != parameters.end())
+            wanted += concat("_", dtypeName(array->element.dtype));
+        each.launcher = names.take(wanted);
+    };
+    for (const bool implied : {false, true}) {
+        for (Function& function : bundle.functions) {
+            for (Specialisation& each : function.specialisations) {
+                if (each.implied == implied)
+                    name(function, each);
+            }
         }
+    }
+}
+
+/// An implied signature joins the first function of its kernel, unless that takes its types already.
+void addImplied(Bundle& bundle, const Specialisation& each)
+{
+    const auto home = std::ranges::find_if(bundle.functions, [&each](const Function& function) {
+        return takesSameParameters(function.specialisations.front(), each);
+    });
+    if (home != bundle.functions.end() &&
+        std::ranges::count(home->specialisations, dispatchKey(each), dispatchKey) == 0)
+        home->specialisations.push_back(each);
+}
+
+void locateStep(const Bundle& bundle, const Specialisation& called, ChainStep& step)
+{
+    for (step.function = 0; step.function < bundle.functions.size(); ++step.function) {
+        const std::vector<Specialisation>& own = bundle.functions[step.function].specialisations;
+        const auto found =
+            std::ranges::find_if(own, [&called](const Specialisation& each) { return isRepeat(each, called); });
+        step.specialisation = found - own.begin();
+        if (found != own.end())
+            return;
     }
 }
 } // namespace
 
 std::vector<Parameter> parametersOf(const Specialisation& specialisation)
 {
-    std::vector<Parameter> parameters;
+    std::vector<Parameter> parameters = specialisation.parameters;
     if (specialisation.form == Form::Kernel) {
         for (const ParameterAbi& abi : specialisation.entry().parameters)
             parameters.push_back(
@@ -129,10 +160,11 @@ Bundle assemble(std::string_view name, std::string_view sourcePath, std::vector<
         };
         const auto admits = [&each](const Function& function) {
             return std::ranges::all_of(function.specialisations, [&each](const Specialisation& other) {
-                return takesSameParameters(other, each) && dispatchKey(other) != dispatchKey(each);
+                return each.form != Form::Chain && takesSameParameters(other, each) &&
+                       dispatchKey(other) != dispatchKey(each);
             });
         };
-        if (std::ranges::any_of(bundle.functions, repeats))
+        if (each.implied || std::ranges::any_of(bundle.functions, repeats))
             continue;
         auto home = std::ranges::find_if(bundle.functions, admits);
         if (home == bundle.functions.end()) {
@@ -144,7 +176,15 @@ Bundle assemble(std::string_view name, std::string_view sourcePath, std::vector<
             home = bundle.functions.insert(home, {unique, {}});
         }
         const auto place = std::ranges::upper_bound(home->specialisations, generality(each), {}, generality);
-        home->specialisations.insert(place, std::move(each));
+        home->specialisations.insert(place, each);
+    }
+    for (const Specialisation& each : specialisations) {
+        if (each.implied)
+            addImplied(bundle, each);
+    }
+    for (Function& function : bundle.functions) {
+        for (ChainStep& step : function.specialisations.front().steps)
+            locateStep(bundle, specialisations.at(step.specialisation), step);
     }
     nameLaunchers(bundle);
     return bundle;

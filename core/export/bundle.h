@@ -10,6 +10,25 @@ enum class Form : std::uint8_t {
     Map,       ///< A ufunc or gufunc.
     Reduction, ///< Of a whole array, by one function of two values.
     Fold,      ///< Any other reduction; see PortableFold.
+    Chain,     ///< It calls other functions of the bundle.
+};
+
+/// What callers pass. An array function's outputs are among these.
+struct Parameter {
+    std::string name;
+    ElementType element;
+    bool isArray = true;
+    bool written = false;
+};
+
+struct ChainStep {
+    /// Where the bundle has what it calls. Until assemble(), `specialisation` is an index into the list that it is
+    /// given.
+    std::size_t function = 0;
+    std::size_t specialisation = 0;
+    std::vector<std::size_t> arguments; ///< For each of that one's parameters, one of the chain's.
+    int repeat = 1;
+    std::optional<std::pair<std::size_t, std::size_t>> swap;
 };
 
 struct Specialisation {
@@ -29,6 +48,12 @@ struct Specialisation {
     PortableFunction portable; ///< The other forms.
     bool usedToReduce = false; ///< The user's function combines two values, and the export folds with it.
 
+    // Form::Chain. Its `launch` has only the arguments, one for each parameter.
+    std::vector<Parameter> parameters;
+    std::vector<ChainStep> steps;
+
+    /// It is one of the function's declared signatures that no set-up chose. It never changes the names of the others.
+    bool implied = false;
     std::string launcher; ///< The C function; set by assemble().
 
     /// Whether the result is one element, which C callers give as a bare pointer.
@@ -36,13 +61,6 @@ struct Specialisation {
     [[nodiscard]] const Entry& entry() const { return program.entries.at(launch.entry); }
 };
 
-/// What callers pass. An array function's outputs are among these.
-struct Parameter {
-    std::string name;
-    ElementType element;
-    bool isArray = true;
-    bool written = false;
-};
 [[nodiscard]] std::vector<Parameter> parametersOf(const Specialisation& specialisation);
 
 /// Specialisations that take the same parameters, and that a call can tell apart by its arrays' types.

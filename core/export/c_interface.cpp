@@ -24,6 +24,9 @@ std::string describeArray(const Specialisation& each, std::size_t index, const P
     const ElementType& element = parameter.element;
     std::string text = element.dtype == DType::Record ? fmt::format("records of {} bytes", element.size())
                                                       : std::string(dtypeName(element.dtype));
+    if (each.form == Form::Chain)
+        return fmt::format("{}, {}-D{}", text, each.launch.arguments[index].layout.shape.size(),
+                           parameter.written ? ", written" : "");
     if (each.form != Form::Kernel) {
         const std::vector<std::string>& core = each.portable.operands[index].core;
         if (!core.empty())
@@ -49,7 +52,8 @@ std::string describeArray(const Specialisation& each, std::size_t index, const P
 std::string describeLauncher(const Specialisation& each)
 {
     const auto line = [](const std::string& text) { return concat("// ", codegen::safeComment(text), "\n"); };
-    std::string text = line(concat(each.kernel, each.usedToReduce ? ".reduce" : "", ": ", each.signature));
+    std::string text = line(concat(each.kernel, each.usedToReduce ? ".reduce" : "", ": ",
+                                   each.form == Form::Chain ? "calls the other launchers in order" : each.signature));
     const std::vector<CParameter> parameters = cParameters(each);
     for (std::size_t i = 0; i < parameters.size(); ++i) {
         if (parameters[i].parameter.isArray)
@@ -71,6 +75,10 @@ std::vector<CParameter> cParameters(const Specialisation& specialisation)
     for (const char* name : {"geometry", "stream", "arguments", "variants", "operands", "measured", "fold", "block",
                              "grid", "complex", "I", "host"})
         names.reserve(name);
+    if (specialisation.form == Form::Chain) {
+        names.reserve("round");
+        names.reserve("status");
+    }
     std::vector<CParameter> list;
     for (const Parameter& parameter : parametersOf(specialisation))
         list.push_back({parameter, std::string(cTypeOf(parameter)), names.takeGlobal(parameter.name)});

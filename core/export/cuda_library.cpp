@@ -49,8 +49,13 @@ struct TranslationUnit {
 std::vector<TranslationUnit> groupIntoUnits(const Bundle& bundle)
 {
     std::vector<TranslationUnit> units;
+    std::vector<const Specialisation*> chains;
     for (const Function& function : bundle.functions) {
         for (const Specialisation& each : function.specialisations) {
+            if (each.form == Form::Chain) {
+                chains.push_back(&each);
+                continue;
+            }
             const Program& program = each.program;
             auto unit = std::ranges::find_if(units, [&](const TranslationUnit& other) {
                 return each.handWritten ? other.handWritten && other.handWritten->cuda == program.cuda
@@ -65,6 +70,7 @@ std::vector<TranslationUnit> groupIntoUnits(const Bundle& bundle)
             unit->members.push_back(&each);
         }
     }
+    units.at(0).members.insert(units[0].members.end(), chains.begin(), chains.end());
     return units;
 }
 
@@ -123,6 +129,11 @@ std::string unitText(const Bundle& bundle, const TranslationUnit& unit, const st
     std::set<std::string> helpers;
     std::set<std::string> includes;
     for (const Specialisation* each : unit.members) {
+        if (each->form == Form::Chain) {
+            launchers +=
+                concat("\n", launcherPrototype(bundle, *each), "\n{\n", chainLauncherBody(bundle, *each), "}\n");
+            continue;
+        }
         const std::string scope =
             unit.handWritten ? "" : each->launcher.substr(each->launcher.find('_') + 1) + "_device";
         if (!unit.handWritten)

@@ -116,17 +116,39 @@ Json describeFunction(const Specialisation& each, const CompiledImages& images)
                                       {"core", operand.core}});
     }
     for (const PortableKernel& kernel : each.portable.kernels) {
-        result["variants"].push_back({{"entry", images.symbols.at(kernel.entry)},
-                                      {"loop_rank", kernel.rank},
-                                      {"vector", kernel.vector},
-                                      {"threads", kernel.threads},
-                                      {"items_per_block", kernel.itemsPerBlock},
-                                      {"parameters", describeParameters(each.program.entries.at(kernel.entry))}});
+        Json& list = result[kernel.isSpecial() ? "special_variants" : "variants"];
+        list.push_back({{"entry", images.symbols.at(kernel.entry)},
+                        {"loop_rank", kernel.rank},
+                        {"vector", kernel.vector},
+                        {"threads", kernel.threads},
+                        {"items_per_block", kernel.itemsPerBlock},
+                        {"parameters", describeParameters(each.program.entries.at(kernel.entry))}});
         for (const ArrayLayout& layout : kernel.tunedFor)
-            result["variants"].back()["tuned_for"].push_back({{"shape", layout.shape}, {"strides", layout.strides}});
+            list.back()["tuned_for"].push_back({{"shape", layout.shape}, {"strides", layout.strides}});
+        if (kernel.tile > 0)
+            list.back()["tile"] = kernel.tile;
+        if (kernel.rowOperand >= 0)
+            list.back().update({{"row_operand", kernel.rowOperand}, {"longest_row", kernel.longestRow}});
     }
     if (each.portable.fold)
         result["fold"] = describeFold(each.program, *each.portable.fold, images);
+    return result;
+}
+
+Json describeChain(const Bundle& bundle, const Function& function)
+{
+    const Specialisation& chain = function.specialisations.front();
+    Json result{{"name", function.name}};
+    for (const Parameter& parameter : chain.parameters)
+        result["parameters"].push_back(parameter.name);
+    for (const ChainStep& step : chain.steps) {
+        const Function& called = bundle.functions[step.function];
+        result["steps"].push_back({{"name", called.name},
+                                   {"signature", called.specialisations[step.specialisation].signature},
+                                   {"arguments", step.arguments},
+                                   {"repeat", step.repeat},
+                                   {"swap", step.swap ? Json(*step.swap) : Json()}});
+    }
     return result;
 }
 } // namespace
@@ -135,8 +157,14 @@ File describeImages(const Bundle& bundle, const std::map<std::string, CompiledIm
 {
     static constexpr std::array forms{"kernel", "map", "reduction", "fold"};
     Json kernels = Json::array();
+    Json implied = Json::array();
+    Json chains = Json::array();
     for (const Function& function : bundle.functions) {
         for (const Specialisation& each : function.specialisations) {
+            if (each.form == Form::Chain) {
+                chains.push_back(describeChain(bundle, function));
+                continue;
+            }
             const CompiledImages& own = images.at(each.launcher);
             Json item{{"name", function.name},
                       {"form", forms.at(static_cast<std::size_t>(each.form))},
@@ -146,11 +174,14 @@ File describeImages(const Bundle& bundle, const std::map<std::string, CompiledIm
             item.update(each.form == Form::Kernel ? describeKernel(each, own) : describeFunction(each, own));
             if (!each.portable.measured.passes.empty())
                 item["measured"] = describeMeasured(each.portable.measured, own);
-            kernels.push_back(std::move(item));
+            (each.implied ? implied : kernels).push_back(std::move(item));
         }
     }
-    const Json document{
+    kernels.insert(kernels.end(), implied.begin(), implied.end());
+    Json document{
         {"format", "kernelsmith-export"}, {"version", 1}, {"source", bundle.sourceName}, {"kernels", kernels}};
+    if (!chains.empty())
+        document["chains"] = chains;
     return {bundle.name + ".json", document.dump(2, ' ', false, Json::error_handler_t::replace) + '\n'};
 }
 } // namespace ks::exporting

@@ -244,9 +244,10 @@ private:
             for (const ArrayLayout& layout : kernel.tunedFor)
                 tunedFor += fmt::format("{}{{{{{}}}, {{{}}}}}", tunedFor.empty() ? "" : ", ", joinNumbers(layout.shape),
                                         joinNumbers(layout.strides));
-            line(fmt::format("    {{{}, {}, {}, {}, {}, {}, \"{}\", {{{}}}, {{{}}}}},", kernelAddress(entry),
-                             kernel.rank, kernel.vector, kernel.wide, kernel.threads, kernel.itemsPerBlock,
-                             layoutLetters(entry), joinNumbers(ranksOf(entry)), tunedFor));
+            line(fmt::format("    {{{}, {}, {}, {}, {}, {}, \"{}\", {{{}}}, {{{}}}, {}, {}, {}}},",
+                             kernelAddress(entry), kernel.rank, kernel.vector, kernel.wide, kernel.threads,
+                             kernel.itemsPerBlock, layoutLetters(entry), joinNumbers(ranksOf(entry)), tunedFor,
+                             kernel.tile, kernel.rowOperand, kernel.longestRow));
         }
         line("};");
     }
@@ -287,5 +288,45 @@ private:
 std::string launcherBody(const Specialisation& specialisation, std::string scope, std::set<std::string>& helpers)
 {
     return LauncherWriter(specialisation, std::move(scope), helpers).write();
+}
+
+std::string chainLauncherBody(const Bundle& bundle, const Specialisation& chain)
+{
+    const std::vector<CParameter> given = cParameters(chain);
+    std::vector<std::string> wrongRanks;
+    for (std::size_t i = 0; i < given.size(); ++i) {
+        if (given[i].parameter.isArray)
+            wrongRanks.push_back(fmt::format("{} != {}", given[i].rank, chain.launch.arguments[i].layout.shape.size()));
+    }
+    std::string body = wrongRanks.empty() ? ""
+                                          : fmt::format("    if ({})\n        return cudaErrorInvalidValue;\n",
+                                                        fmt::join(wrongRanks, " || "));
+    for (const CParameter& item : given) {
+        if (item.parameter.isArray)
+            body +=
+                fmt::format("    (void){}, (void){}; // Not every launcher takes these.\n", item.shape, item.strides);
+    }
+    for (const ChainStep& step : chain.steps) {
+        const Specialisation& called = bundle.functions[step.function].specialisations[step.specialisation];
+        const std::vector<CParameter> taken = cParameters(called);
+        std::string arguments;
+        for (std::size_t i = 0; i < taken.size(); ++i) {
+            for (const auto part : {&CParameter::name, &CParameter::rank, &CParameter::shape, &CParameter::strides}) {
+                if (!(taken[i].*part).empty())
+                    appendItem(arguments, given[step.arguments[i]].*part);
+            }
+        }
+        appendItem(arguments, called.form == Form::Kernel ? "nullptr, stream" : "stream");
+        body += fmt::format("    for (int round = 0; round < {}; ++round) {{\n        if (const cudaError_t status = "
+                            "::{}({}))\n            return status;\n",
+                            step.repeat, called.launcher, arguments);
+        for (const auto part : {&CParameter::name, &CParameter::shape, &CParameter::strides}) {
+            if (step.swap)
+                body += fmt::format("        std::swap({}, {});\n", given[step.swap->first].*part,
+                                    given[step.swap->second].*part);
+        }
+        body += "    }\n";
+    }
+    return body + "    return cudaSuccess;\n";
 }
 } // namespace ks::exporting

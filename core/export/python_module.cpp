@@ -1,6 +1,8 @@
 #include "core/export/python_module.h"
 
 #include "core/codegen/text.h"
+#include "core/export/python_plain.h"
+#include "core/export/python_runtime.h"
 #include "core/export/python_tables.h"
 #include "core/export/python_text.h"
 
@@ -14,28 +16,6 @@ namespace ks::exporting {
 namespace {
 using codegen::appendItem;
 using codegen::concat;
-
-constexpr std::string_view kPythonRuntime =
-#include "embedded/runtime.py.in.inc"
-    ;
-constexpr std::string_view kPythonPlans =
-#include "embedded/plans.py.in.inc"
-    ;
-constexpr std::string_view kPythonKernels =
-#include "embedded/kernels.py.in.inc"
-    ;
-constexpr std::string_view kPythonFunctions =
-#include "embedded/functions.py.in.inc"
-    ;
-constexpr std::string_view kPythonFolds =
-#include "embedded/folds.py.in.inc"
-    ;
-constexpr std::string_view kPythonCupy =
-#include "embedded/cupy.py.in.inc"
-    ;
-constexpr std::string_view kPythonTorch =
-#include "embedded/torch.py.in.inc"
-    ;
 
 std::string tupleOfStrings(std::vector<std::string> items)
 {
@@ -56,6 +36,37 @@ struct PythonParameter {
     DType widest = DType::Bool;
 };
 
+/// What the templates' conditions ask about.
+std::set<std::string_view> featuresOf(const Bundle& bundle)
+{
+    std::set<std::string_view> features;
+    const auto note = [&features](std::string_view feature, bool present) {
+        if (present)
+            features.insert(feature);
+    };
+    for (const Function& function : bundle.functions) {
+        for (const Specialisation& each : function.specialisations) {
+            const bool isKernel = each.form == Form::Kernel;
+            note("kernels", isKernel);
+            note("cooperative", isKernel && each.entry().cooperative);
+            note("symbols",
+                 isKernel && std::ranges::count(each.entry().parameters, PassBy::Symbol, &ParameterAbi::passBy) > 0);
+            note("measured", !each.portable.measured.passes.empty());
+            note("includes", each.form != Form::Chain && (!each.program.isTranslated() ||
+                                                          each.program.cuda.find("#include") != std::string::npos));
+            for (const PortableKernel& kernel : each.portable.kernels) {
+                note("tiles", kernel.tile > 0);
+                note("gufuncs", kernel.rowOperand >= 0 || !kernel.tunedFor.empty());
+            }
+            for (const Parameter& parameter : parametersOf(each)) {
+                note("scalars", !parameter.isArray && !isKernel);
+                note("narrow_scalars", !parameter.isArray && isNarrowFloat(parameter.element.dtype));
+            }
+        }
+    }
+    return features;
+}
+
 class ModuleWriter {
 public:
     ModuleWriter(const Bundle& bundle, Framework framework)
@@ -66,69 +77,42 @@ public:
 
     std::string write()
     {
-        std::vector<std::string> names;
-        bool kernels = false;
-        bool functions = false;
-        bool folds = false;
-        bool plans = false;
-        for (const Function& function : m_bundle.functions) {
-            const Specialisation& first = function.specialisations.front();
-            names.push_back(m_names.takeGlobal(function.name, !first.handWritten));
-            (first.form == Form::Kernel ? kernels : functions) = true;
-            for (const Specialisation& each : function.specialisations)
-                plans |= each.form != Form::Kernel || !each.portable.measured.passes.empty();
-            folds |= first.form == Form::Fold;
-            writeFunction(function, names.back(), fmt::format("_SPECIALISATIONS_{}", names.size()));
-        }
+        for (const Function& function : m_bundle.functions)
+            m_functionNames.push_back(m_names.takeGlobal(function.name, !function.specialisations.front().handWritten));
+        for (std::size_t i = 0; i < m_functionNames.size(); ++i)
+            writeFunction(m_bundle.functions[i], m_functionNames[i], fmt::format("_SPECIALISATIONS_{}", i + 1));
+        if (!m_cooperative.empty())
+            m_tables += fmt::format("_COOPERATIVE = {}\n", pythonTuple(m_cooperative));
+        std::vector<std::string> names = m_functionNames;
         std::ranges::sort(names);
         std::ranges::transform(names, names.begin(), pythonString);
+        const PythonRuntime runtime =
+            pythonRuntime(m_torch ? Framework::Torch : Framework::Cupy, featuresOf(m_bundle), m_functions + m_tables);
         // A comment on the first two lines could be taken for an encoding declaration.
         return fmt::format(R"("""GPU functions for {}, compiled with NVRTC when they are first called."""
 
-# {}
+# {} The launch code is under SPDX-License-Identifier: MIT-0.
 from __future__ import annotations
 
-import contextlib
-import ctypes
-import dataclasses
-import functools
-import glob
-import math
-{}import os
-import struct
-import sys
-from collections.abc import {}Iterable, Sequence
-from typing import Any, NamedTuple
-
-import {}
-
+{}
 __all__ = [{}]
-{}
-
-{}
-# The launch code (SPDX-License-Identifier: MIT-0).
-
-{}
-
-{}{}{}{}{}
-
-{})",
-                           m_torch ? "PyTorch" : "CuPy", provenance(m_bundle), kernels ? "import operator\n" : "",
-                           m_torch ? "Callable, " : "", m_torch ? "torch" : "cupy", fmt::join(names, ", "), m_functions,
-                           m_sources, kPythonRuntime, m_torch ? kPythonTorch : kPythonCupy, kernels ? "\n\n" : "",
-                           concat(kernels ? kPythonKernels : "", plans ? "\n\n" : "", plans ? kPythonPlans : ""),
-                           functions ? "\n\n" : "",
-                           concat(functions ? kPythonFunctions : "", folds ? "\n\n" : "", folds ? kPythonFolds : ""),
-                           m_tables);
+{}{}{}{}{})",
+                           m_torch ? "PyTorch" : "CuPy", provenance(m_bundle), runtime.imports, fmt::join(names, ", "),
+                           m_sources, m_functions, runtime.code, m_tables.empty() ? "" : "\n\n", m_tables);
     }
 
 private:
-    static std::vector<PythonParameter> nameParameters(const Function& function)
+    [[nodiscard]] std::vector<PythonParameter> nameParameters(const Function& function) const
     {
         const Specialisation& first = function.specialisations.front();
         PythonNames names;
         for (const char* keyword : {"grid", "block", "shared_bytes"})
             names.reserve(first.form == Form::Kernel ? keyword : "out");
+        if (first.form == Form::Chain) {
+            names.reserve("range");
+            for (const std::string& name : m_functionNames)
+                names.reserve(name);
+        }
         std::vector<PythonParameter> list;
         for (const Parameter& parameter : parametersOf(first))
             list.push_back({names.take(parameter.name, !first.handWritten), parameter.isArray});
@@ -213,26 +197,32 @@ private:
     void define(const std::string& name, const std::vector<std::string>& parameters, std::string_view result,
                 const Function& function, std::string_view about, const std::string& body)
     {
-        std::string head = fmt::format("def {}({}) -> {}:", name, fmt::join(parameters, ", "), result);
-        if (head.size() > 110)
-            head = fmt::format("def {}(\n    {},\n) -> {}:", name, fmt::join(parameters, ",\n    "), result);
-        std::string types;
+        std::vector<std::string> types;
         for (const Specialisation& each : function.specialisations) {
             const std::string literal = pythonString(each.signature);
-            types += concat("        ", literal.substr(1, literal.size() - 2), "\n");
+            types.push_back(literal.substr(1, literal.size() - 2));
         }
-        m_functions +=
-            fmt::format("\n\n{}\n    \"\"\"{}\n\n    Compiled for:\n{}    \"\"\"\n{}", head, about, types, body);
+        m_functions += fmt::format(
+            "\n\n{}    \"\"\"{}{}\"\"\"\n{}",
+            pythonFilled(concat("def ", name, "("), parameters, ", ", concat(") -> ", result, ":\n")), about,
+            types[0].empty() || isPlainKernel(function)
+                ? ""
+                : fmt::format("\n\n    Compiled for:\n        {}\n    ", fmt::join(types, "\n        ")),
+            body);
     }
 
     void writeFunction(const Function& function, const std::string& name, const std::string& table)
     {
         const Form form = function.specialisations.front().form;
         const std::vector<PythonParameter> parameters = nameParameters(function);
-        std::string rows;
-        for (const Specialisation& each : function.specialisations)
-            rows += form == Form::Kernel ? kernelRow(each, parameters) : functionRow(each, parameters);
-        m_tables += fmt::format("{} = (\n{})\n", table, rows);
+        if (form == Form::Chain)
+            return writeChain(function, name, parameters);
+        if (!isPlainKernel(function)) {
+            std::string rows;
+            for (const Specialisation& each : function.specialisations)
+                rows += form == Form::Kernel ? kernelRow(each, parameters) : functionRow(each, parameters);
+            m_tables += fmt::format("{} = (\n{})\n", table, rows);
+        }
 
         std::vector<std::string> declared;
         std::vector<std::string> passed;
@@ -253,6 +243,33 @@ private:
             writeReduction(function, name, table, declared[0], passed[0]);
     }
 
+    void writeChain(const Function& function, const std::string& name, const std::vector<PythonParameter>& parameters)
+    {
+        std::vector<std::string> declared;
+        declared.reserve(parameters.size());
+        for (const PythonParameter& parameter : parameters)
+            declared.push_back(concat(parameter.name, ": ", annotation(parameter)));
+        std::string body;
+        for (const ChainStep& step : function.specialisations.front().steps) {
+            const Specialisation& called = m_bundle.functions[step.function].specialisations[step.specialisation];
+            const std::vector<Parameter> own = parametersOf(called);
+            std::vector<std::string> inputs;
+            std::vector<std::string> outputs;
+            for (std::size_t i = 0; i < own.size(); ++i)
+                (called.form != Form::Kernel && own[i].written ? outputs : inputs)
+                    .push_back(parameters[step.arguments[i]].name);
+            if (!outputs.empty())
+                inputs.push_back("out=" + (outputs.size() == 1 ? outputs[0] : pythonTuple(outputs)));
+            const std::string_view indent = step.repeat > 1 ? "        " : "    ";
+            body += step.repeat > 1 ? fmt::format("    for _ in range({}):\n", step.repeat) : "";
+            body += fmt::format("{}{}({})\n", indent, m_functionNames[step.function], fmt::join(inputs, ", "));
+            if (step.swap)
+                body += fmt::format("{0}{1}, {2} = {2}, {1}\n", indent, parameters[step.swap->first].name,
+                                    parameters[step.swap->second].name);
+        }
+        define(name, declared, "None", function, "Makes the chain's launches in order, on the current stream.", body);
+    }
+
     void writeKernel(const Function& function, const std::string& name, const std::string& table,
                      const std::vector<PythonParameter>& parameters, std::vector<std::string> declared,
                      std::vector<std::string> passed)
@@ -261,11 +278,21 @@ private:
                         {"*", "grid: int | Sequence[int] | None = None", "block: int | Sequence[int] | None = None",
                          "shared_bytes: int | None = None"});
         std::string body = fmt::format("    _launch({}, {}, grid, block, shared_bytes)\n", table, pythonTuple(passed));
+        std::string run = fmt::format("lambda *values: _launch({}, values[:-3], *values[-3:])", table);
+        std::string runner;
+        if (isPlainKernel(function)) {
+            const Specialisation& kernel = function.specialisations.front();
+            body = plainKernelBody(kernel, passed, writeProgram(kernel), m_torch ? Framework::Torch : Framework::Cupy);
+            run = "_run_" + name;
+            std::vector<std::string> own(declared.begin(), declared.begin() + std::ssize(passed));
+            own.insert(own.end(), {"grid: Any", "block: Any", "shared_bytes: int | None"});
+            runner = concat("\n\n", pythonFilled(concat("def ", run, "("), own, ", ", ") -> None:\n"), body);
+        }
         if (m_torch) {
             passed.emplace_back("_listed(grid), _listed(block), shared_bytes");
-            body = callWritingOperator(name, parameters, "SymInt[]? grid, SymInt[]? block, SymInt? shared_bytes",
-                                       fmt::format("lambda *values: _launch({}, values[:-3], *values[-3:])", table),
-                                       passed);
+            body = callWritingOperator(name, parameters, "SymInt[]? grid, SymInt[]? block, SymInt? shared_bytes", run,
+                                       passed) +
+                   runner;
         }
         define(name, declared, "None", function,
                "Launches the kernel on the current stream, by default with the geometry that it was exported with.",
@@ -334,7 +361,7 @@ private:
         const auto [source, isNew] =
             m_sourceNames.emplace(program.cuda, fmt::format("_SOURCE_{}", m_sourceNames.size() + 1));
         if (isNew)
-            m_sources += fmt::format("{} = {}\n\n", source->second, pythonBlock(program.cuda));
+            m_sources += fmt::format("\n{} = {}\n", source->second, pythonBlock(program.cuda));
 
         std::vector<std::string> entries;
         for (const Entry& entry : program.entries)
@@ -348,11 +375,14 @@ private:
             headers.emplace(header.path, header.text);
         std::string items;
         for (const auto& [path, text] : headers)
-            items += fmt::format("    {}: {},\n", pythonString(path), pythonBlock(text));
+            items += fmt::format("    ({}, {}),\n", pythonString(path), pythonBlock(text));
 
         std::string name = fmt::format("_PROGRAM_{}", ++m_programCount);
-        m_tables += fmt::format("{} = _Program({}, {}, {}{})\n", name, source->second, tupleOfStrings(entries),
-                                tupleOfStrings(flags), items.empty() ? "" : concat(", {\n", items, "}"));
+        m_sources += fmt::format("{} = ({}, {}, {}{})  # The source, its kernels and the options.\n", name,
+                                 source->second, tupleOfStrings(entries), tupleOfStrings(flags),
+                                 items.empty() ? "" : concat(", (\n", items, ")"));
+        if (each.form == Form::Kernel && each.entry().cooperative)
+            m_cooperative.push_back(pythonTuple({name, pythonString(each.entry().name)}));
         return name;
     }
 
@@ -382,7 +412,6 @@ private:
         };
         option(each.launch.sharedBytes > 0, fmt::format("shared_bytes={}", each.launch.sharedBytes));
         option(!cover.empty(), "cover=" + pythonTuple(cover));
-        option(entry.cooperative, "cooperative=True");
         option(each.distinctArrays, "distinct_arrays=True");
         option(each.narrowGrid, "narrow_grid=True");
         const MeasuredPlan& measured = each.portable.measured;
@@ -410,7 +439,7 @@ private:
                 .push_back(fmt::format(
                     "_Operand({}, \"{}\"{}{})", pythonString(operand.output ? operand.name : names[i].name),
                     dtypeName(operand.dtype), operand.core.empty() ? "" : ", " + tupleOfStrings(operand.core),
-                    operand.byValue ? ", scalar=True" : ""));
+                    operand.byValue ? fmt::format(", scalar={}", sizeOf(operand.dtype)) : ""));
         }
         return fmt::format("    {}(\n        {},\n        {},\n        {},\n{}    ),\n",
                            each.portable.fold ? "_Fold" : "_Function", writeProgram(each), pythonTuple(inputs),
@@ -424,6 +453,8 @@ private:
     PythonNames m_operatorWords;
     codegen::NameScope m_operatorNames;
     std::map<std::string, std::string> m_sourceNames;
+    std::vector<std::string> m_functionNames; ///< One for each of the bundle's functions.
+    std::vector<std::string> m_cooperative;   ///< The programs and entries that have a grid barrier.
     int m_programCount = 0;
     int m_operatorCount = 0;
     std::string m_functions;

@@ -25,9 +25,15 @@ std::string variantTable(const Specialisation& each)
         std::string tunedFor;
         for (const ArrayLayout& layout : kernel.tunedFor)
             tunedFor += fmt::format("({}, {}), ", formatShape(layout.shape), formatShape(layout.strides));
-        rows.push_back(fmt::format("_Variant({}, {}, {}, {}, {}, {}, \"{}\", {}, ({}))", pythonString(entry.name),
+        const std::string conditions = !tunedFor.empty() ? ", tuned_for=(" + tunedFor + ")"
+                                       : kernel.tile > 0 ? fmt::format(", tile={}", kernel.tile)
+                                       : kernel.rowOperand >= 0
+                                           ? ", row=" + formatShape({kernel.rowOperand, kernel.longestRow})
+                                           : "";
+        rows.push_back(fmt::format("_Variant({}, {}, {}, {}, {}, {}, \"{}\", {}{})", pythonString(entry.name),
                                    kernel.rank, kernel.vector, pythonBool(kernel.wide), kernel.threads,
-                                   kernel.itemsPerBlock, layoutLetters(entry), formatShape(ranksOf(entry)), tunedFor));
+                                   kernel.itemsPerBlock, layoutLetters(entry), formatShape(ranksOf(entry)),
+                                   conditions));
     }
     return tableLines(rows);
 }

@@ -65,6 +65,26 @@ std::string pythonTuple(const std::vector<std::string>& items)
     return fmt::format("({}{})", fmt::join(items, ", "), items.size() == 1 ? "," : "");
 }
 
+std::string pythonFilled(std::string open, const std::vector<std::string>& items, std::string_view between,
+                         std::string_view close)
+{
+    constexpr std::size_t kWidth = 120;
+    const std::size_t indent = open.size();
+    std::size_t lineStart = 0;
+    for (const std::string& item : items) {
+        if (&item != items.data()) {
+            open += between;
+            if (open.size() - lineStart + item.size() + std::max(between.size(), close.size()) > kWidth) {
+                open.back() = '\n';
+                lineStart = open.size();
+                open.append(indent, ' ');
+            }
+        }
+        open += item;
+    }
+    return open.append(close);
+}
+
 std::string pythonBlock(std::string_view text)
 {
     return "\"\"\"\\\n" + escaped(text, true) + "\"\"\"";
@@ -86,11 +106,12 @@ std::string PythonNames::take(std::string_view wanted, bool isIdentifier)
 
 std::string PythonNames::takeGlobal(std::string_view wanted, bool isIdentifier)
 {
-    const bool used = isImportedByExports(wanted) ||
-                      isAmong(wanted, " Any Callable Iterable NamedTuple Sequence OSError OverflowError RuntimeError "
-                                      "TypeError ValueError abs all annotations any bool bytes complex dict enumerate "
-                                      "float getattr hasattr int isinstance len list map max min range reversed sorted "
-                                      "str tuple type zip ");
+    const bool used =
+        isImportedByExports(wanted) || isAmong(wanted, " pathlib tempfile ") ||
+        isAmong(wanted, " Any Callable Iterable Iterator NamedTuple Sequence OSError OverflowError RuntimeError "
+                        "TypeError ValueError abs all annotations any bool bytes complex dict enumerate "
+                        "float getattr hasattr int isinstance len list map max min range reversed sorted "
+                        "str tuple type zip ");
     return take(codegen::concat(wanted, used ? "_" : ""), isIdentifier);
 }
 } // namespace ks::exporting

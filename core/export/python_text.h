@@ -15,6 +15,9 @@ namespace ks::exporting {
 /// A one-line literal, quotes included.
 [[nodiscard]] std::string pythonString(std::string_view text);
 [[nodiscard]] std::string pythonTuple(const std::vector<std::string>& items);
+/// The items between `open` and `close`, on as few lines as fit. Later lines start under the first item.
+[[nodiscard]] std::string pythonFilled(std::string open, const std::vector<std::string>& items,
+                                       std::string_view between, std::string_view close);
 /// A triple-quoted literal that keeps the text's lines.
 [[nodiscard]] std::string pythonBlock(std::string_view text);
 

@@ -46,17 +46,22 @@ std::vector<std::string> chooseArchitectures(const ExportRequest& request, const
 std::vector<File> exportImages(const ExportRequest& request, const Bundle& bundle, const Services& services)
 {
     const bool cubin = request.target == ExportTarget::Cubin;
-    const bool several = bundle.functions.size() > 1 || bundle.functions[0].specialisations.size() > 1;
+    const bool several = bundle.functions.size() > 1 ||
+                         std::ranges::count(bundle.functions[0].specialisations, false, &Specialisation::implied) > 1;
     const std::vector<std::string> architectures = chooseArchitectures(request, services);
     std::vector<File> files;
     std::map<std::string, CompiledImages> images;
     for (const Function& function : bundle.functions) {
         for (const Specialisation& each : function.specialisations) {
+            if (each.form == Form::Chain)
+                continue;
             const std::string stem =
-                several ? fmt::format("{}.{}", bundle.name, each.launcher.substr(each.launcher.find('_') + 1))
-                        : bundle.name;
+                several || each.implied
+                    ? fmt::format("{}.{}", bundle.name, each.launcher.substr(each.launcher.find('_') + 1))
+                    : bundle.name;
             CompiledImages& own = images[each.launcher];
-            const Translation translation = planning::translate(request.source, each.setup, {.portable = true});
+            const Translation translation =
+                planning::translate(request.source, each.setup, {.portable = true, .measured = !each.implied});
             for (const std::string& architecture : architectures) {
                 const CompileReport report = services.compile(translation, architecture, cubin);
                 if (report.fault != Fault::None)
@@ -160,10 +165,15 @@ Export makeExport(const ExportRequest& request, const Services& services)
             throw Error(Fault::Usage, codes::kNothingToExport, "no set-up was chosen", "choose at least one");
         const TargetRow& target = rowOf(request.target);
         std::vector<Specialisation> specialisations;
-        specialisations.reserve(request.setups.size());
-        for (const Setup& setup : request.setups)
-            specialisations.push_back(
-                specialise(request.source, setup, target.compilesWhenLoaded ? &services : nullptr, result.diagnostics));
+        const Services* compiler = target.compilesWhenLoaded ? &services : nullptr;
+        for (const Setup& setup : request.setups) {
+            if (!setup.steps.empty()) {
+                specialiseChain(request.source, setup, compiler, result.diagnostics, specialisations);
+                continue;
+            }
+            specialisations.push_back(specialise(request.source, setup, compiler, result.diagnostics));
+            specialiseSignatures(request.source, setup, result.diagnostics, specialisations);
+        }
         const Bundle bundle = assemble(request.name, request.source.path, std::move(specialisations));
         for (File& file : target.write(request, bundle, services))
             result.files.push_back({std::move(file.name), std::move(file.content), file.binary});

@@ -29,7 +29,7 @@ public:
     TestCase record()
     {
         run();
-        if (m_each.form == Form::Kernel)
+        if (m_each.form == Form::Kernel || m_each.form == Form::Chain)
             recordKernel();
         else
             recordFunction();
@@ -90,10 +90,11 @@ private:
     {
         const LaunchPlan& plan = m_translation.plan;
         m_test.arguments = m_each.launch.arguments;
+        const std::vector<Parameter> parameters = parametersOf(m_each);
         for (int index = 0; index < std::ssize(plan.buffers) && !plan.buffers[index].scratch; ++index) {
             bool written = false;
             for (std::size_t i = 0; i < m_test.arguments.size(); ++i)
-                written |= m_test.arguments[i].buffer == index && m_each.entry().parameters[i].written;
+                written |= m_test.arguments[i].buffer == index && parameters[i].written;
             const HostArray after = written ? m_services.fetchResult(index) : HostArray{};
             addBuffer(data::materialise(plan.buffers[index]).get(), written ? &after : nullptr);
         }

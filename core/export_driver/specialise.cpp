@@ -37,12 +37,9 @@ void describeKernelLaunch(const Translation& translation, Specialisation& result
 } // namespace
 
 Specialisation specialise(const SourceFile& source, const Setup& setup, const Services* compiler,
-                          Diagnostics& diagnostics)
+                          Diagnostics& diagnostics, bool implied)
 {
-    if (!setup.steps.empty())
-        throw Error(Fault::Input, codes::kNotExportable, "a chain of launches cannot be exported as one function",
-                    "export a set-up for each of its kernels, and call them in turn", source.path);
-    const Translation translation = planning::translate(source, setup, {.portable = true});
+    const Translation translation = planning::translate(source, setup, {.portable = true, .measured = !implied});
     if (translation.fault != Fault::None)
         throw Refusal{translation.fault, translation.diagnostics};
     for (const Diagnostic& diagnostic : translation.diagnostics) {
@@ -55,7 +52,8 @@ Specialisation specialise(const SourceFile& source, const Setup& setup, const Se
                           .signature = translation.signature,
                           .program = translation.plan.programs.at(0),
                           .handWritten = kernel.kind == KernelKind::Kernel && kernel.dialect == Dialect::CudaCpp,
-                          .portable = translation.portable};
+                          .portable = translation.portable,
+                          .implied = implied};
     if (compiler != nullptr && !result.program.isTranslated()) {
         const CompileReport report = compiler->compile(translation, {}, false);
         if (report.fault != Fault::None)

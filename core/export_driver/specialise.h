@@ -13,7 +13,14 @@ struct Refusal {
 /// With a `compiler`, hand-written code is compiled, for its NvrtcExtras. Appends warnings to `diagnostics`. Throws
 /// Refusal or Error.
 [[nodiscard]] Specialisation specialise(const SourceFile& source, const Setup& setup, const Services* compiler,
-                                        Diagnostics& diagnostics);
+                                        Diagnostics& diagnostics, bool implied = false);
+/// Adds the chain's kernels to `all`, and then the chain.
+void specialiseChain(const SourceFile& source, const Setup& setup, const Services* compiler, Diagnostics& diagnostics,
+                     std::vector<Specialisation>& all);
+/// Adds a specialisation for each signature that the set-up's array function declares. One that does not translate is
+/// a warning.
+void specialiseSignatures(const SourceFile& source, const Setup& setup, Diagnostics& diagnostics,
+                          std::vector<Specialisation>& all);
 
 /// Runs the specialisation's set-up and adds its inputs and outputs to `files`. Throws Refusal or Error.
 [[nodiscard]] TestCase recordRun(const ExportRequest& request, const Specialisation& specialisation,

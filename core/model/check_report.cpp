@@ -21,9 +21,11 @@ std::string describeThread(const ThreadId& id, const Launch& launch)
 
 std::optional<ThreadId> threadNamedIn(std::string_view message)
 {
-    static const std::regex named(R"(thread (\d+|\([\d, ]+\))(?: of block (\d+|\([\d, ]+\)))?(?: in launch (\d{1,9}))?)");
+    static const std::regex named(
+        R"(thread (\d+|\([\d, ]+\))(?: of block (\d+|\([\d, ]+\)))?(?: in launch (\d{1,9}))?)");
     const auto axes = [](std::string text) {
-        std::ranges::replace_if(text, [](char letter) { return letter < '0' || letter > '9'; }, ' ');
+        std::ranges::replace_if(
+            text, [](char letter) { return letter < '0' || letter > '9'; }, ' ');
         Dim3 at{0, 0, 0};
         std::istringstream(text) >> at.x >> at.y >> at.z;
         return at;

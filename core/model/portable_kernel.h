@@ -32,6 +32,15 @@ struct PortableKernel {
     /// Not empty for a gufunc's kernel that is tuned to the set-up's arrays. Each array must then start at a multiple
     /// of 16 bytes and have this operand's extents, but for the loop's, and its strides where an extent is over 1.
     std::vector<ArrayLayout> tunedFor;
+    /// If not 0, the kernel is for calls whose last two loop axes have 16 elements or more, with an input whose stride
+    /// along the first is 1 or 2 and along the second at least four times that. A block takes a square of this side.
+    int tile = 0;
+    /// If not -1, that operand's last axis must be dense and no longer than `longestRow`.
+    int rowOperand = -1;
+    std::int64_t longestRow = 0;
+
+    /// It has one of the conditions that loaders of the first release do not know.
+    [[nodiscard]] bool isSpecial() const { return tile > 0 || rowOperand >= 0; }
 };
 
 /// The very launches that the set-up makes, for calls whose arrays lie as the set-up's do.

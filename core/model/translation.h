@@ -28,6 +28,8 @@ struct TranslateOptions {
     bool chooseSchedule = true;
     /// Also list the schedules that are worth trying at that level, in Translation::schedule.
     std::optional<TuneLevel> survey;
+    /// False leaves out a portable function's kernels for the set-up's own arrays.
+    bool measured = true;
 };
 
 struct Translation {

@@ -151,8 +151,8 @@ struct Diagnosis {
     Usage usage;
     Limiter limiter;
     Limit estimated = Limit::Latency; ///< What the estimate names, to set beside the counters' verdict.
-    double leastBytes = 0; ///< Each element moved once to or from device memory.
-    std::string origin;    ///< Where the figures came from. For an estimate, also how to get counters.
-    std::string copies;    ///< A sentence on the copies to and from the host, if they outlast the kernel.
+    double leastBytes = 0;            ///< Each element moved once to or from device memory.
+    std::string origin;               ///< Where the figures came from. For an estimate, also how to get counters.
+    std::string copies;               ///< A sentence on the copies to and from the host, if they outlast the kernel.
 };
 } // namespace ks

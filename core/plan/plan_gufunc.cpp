@@ -309,7 +309,8 @@ private:
             function.operands.back().core = symbols[k];
         }
         function.kernels = array::portableGufunc(m_plan.module(), body, nest, symbols, m_plan.options());
-        const int tuned = elementCount(nest.shape) > 0 ? specialiseForOwnArrays(nest) : -1;
+        const int tuned =
+            m_plan.request().options.measured && elementCount(nest.shape) > 0 ? specialiseForOwnArrays(nest) : -1;
         if (tuned >= 0) {
             const Lowerings own = lowerings(tuned, nest);
             const bool servesMoreItems = array::hasTunedGufunc(nest);

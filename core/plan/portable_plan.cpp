@@ -54,7 +54,8 @@ void finishPortableUfunc(ArrayPlan& plan, int body, array::LoopNest nest)
     const std::vector<array::Operand*> operands = passedOperands(nest);
     PortableFunction function{.operands = portableOperands(operands),
                               .kernels = array::portableUfunc(plan.module(), body, nest, plan.options())};
-    if (elementCount(nest.shape) > 0 && (!array::isFlatUfunc(nest) || !plan.request().schedule.axes.empty()))
+    if (plan.request().options.measured && elementCount(nest.shape) > 0 &&
+        (!array::isFlatUfunc(nest) || !plan.request().schedule.axes.empty()))
         function.measured = plan.measure(operands, ufuncLowerings(body, nest));
     plan.finishPortable(std::move(function));
 }
@@ -70,7 +71,7 @@ void finishPortableFold(ArrayPlan& plan, array::Fold fold, array::LoopNest nest,
         function.fold = array::portableFold(plan.module(), fold, nest, setup.axis, plan.options());
     else
         function.kernels = array::portableReduction(plan.module(), fold.combine, nest, plan.options());
-    if (elementCount(nest.shape) > 0)
+    if (plan.request().options.measured && elementCount(nest.shape) > 0)
         function.measured = plan.measure(operands, foldLowerings(plan, fold, nest, foldedAxes));
     plan.finishPortable(std::move(function));
 }

@@ -110,20 +110,28 @@ std::vector<MemoryStage> memoryStages(const Usage& usage, const Usage* baseline)
         const auto text = [&](double Flow::*side) {
             return changeText(trafficText(now.*flow.*side), trafficText(before.*flow.*side));
         };
-        return MemoryStage{name, std::move(note), busy, text(&Flow::read), text(&Flow::written),
-                           (now.*flow).read / most, (now.*flow).written / most};
+        return MemoryStage{name,
+                           std::move(note),
+                           busy,
+                           text(&Flow::read),
+                           text(&Flow::written),
+                           (now.*flow).read / most,
+                           (now.*flow).written / most};
     };
     // Even a kernel with no shared arrays makes a pass or two for each warp.
     const bool shares = std::max(usage.units.shared, baseline != nullptr ? baseline->units.shared : 0) >= 0.08;
-    return {{"Threads",
-             shareText(usage.occupancy, baseline != nullptr ? std::optional(baseline->occupancy) : std::nullopt) + " occupancy",
-             usage.units.issue},
-            stage("L1", shareText(now.l1HitRate, before.l1HitRate) + " hits" +
-                      (shares ? ", " + trafficText(now.sharedBytes) + " shared" : ""),
-                  usage.units.l1, &Traffic::l1),
-            stage("L2", shareText(now.l2HitRate, before.l2HitRate) + " hits", usage.units.l2, &Traffic::l2),
-            stage("Device memory",
-                  usage.milliseconds > 0 ? fmt::format("{:.0f} GB/s", now.memory.total() / usage.milliseconds / 1e6) : "",
-                  usage.units.memory, &Traffic::memory)};
+    return {
+        {"Threads",
+         shareText(usage.occupancy, baseline != nullptr ? std::optional(baseline->occupancy) : std::nullopt) +
+             " occupancy",
+         usage.units.issue},
+        stage("L1",
+              shareText(now.l1HitRate, before.l1HitRate) + " hits" +
+                  (shares ? ", " + trafficText(now.sharedBytes) + " shared" : ""),
+              usage.units.l1, &Traffic::l1),
+        stage("L2", shareText(now.l2HitRate, before.l2HitRate) + " hits", usage.units.l2, &Traffic::l2),
+        stage("Device memory",
+              usage.milliseconds > 0 ? fmt::format("{:.0f} GB/s", now.memory.total() / usage.milliseconds / 1e6) : "",
+              usage.units.memory, &Traffic::memory)};
 }
 } // namespace ks::report

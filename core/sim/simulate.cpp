@@ -218,10 +218,12 @@ private:
         state.sampled = blocks < launch.grid.volume();
         std::deque<Worker> workers = runGrid(state, blocks);
         if (state.sampled && !state.faulted)
-            blocks = std::transform_reduce(workers.begin(), workers.end(), std::int64_t{0}, std::plus(), std::mem_fn(&Worker::blocksStarted));
+            blocks = std::transform_reduce(workers.begin(), workers.end(), std::int64_t{0}, std::plus(),
+                                           std::mem_fn(&Worker::blocksStarted));
         m_outcome.check.blocksRun += blocks;
         m_outcome.check.blocksTotal += launch.grid.volume();
-        collect(workers, state, static_cast<double>(launch.grid.volume()) / static_cast<double>(std::max<std::int64_t>(blocks, 1)));
+        collect(workers, state,
+                static_cast<double>(launch.grid.volume()) / static_cast<double>(std::max<std::int64_t>(blocks, 1)));
         return !state.faulted && !state.shouldEnd();
     }
 

@@ -278,19 +278,22 @@ void KernelCache::put(const std::string& key, const CachedKernel& kernel)
 std::string KernelCache::explainMiss(const CachedKernel& wanted)
 {
     const auto compare = [&wanted](SQLite::Database& db) -> std::string {
-        SQLite::Statement query(db, "SELECT source, options, arch FROM kernels WHERE kernel = ? AND arch != '' AND "
-                                    "rowid IN (SELECT rowid FROM kernels ORDER BY used DESC LIMIT 200) ORDER BY used DESC");
+        SQLite::Statement query(db,
+                                "SELECT source, options, arch FROM kernels WHERE kernel = ? AND arch != '' AND "
+                                "rowid IN (SELECT rowid FROM kernels ORDER BY used DESC LIMIT 200) ORDER BY used DESC");
         query.bind(1, wanted.kernel);
         if (!query.executeStep())
             return "it has not been compiled lately";
         const std::string source = query.getColumn(0).getString();
         if (source != wanted.source) {
             const auto differs = std::ranges::mismatch(wanted.source, source).in1;
-            return fmt::format("the CUDA changed, from its line {}", std::count(wanted.source.begin(), differs, '\n') + 1);
+            return fmt::format("the CUDA changed, from its line {}",
+                               std::count(wanted.source.begin(), differs, '\n') + 1);
         }
         if (query.getColumn(1).getString() != wanted.options)
             return "the options changed";
-        return query.getColumn(2).getString() != wanted.arch ? "the architecture changed" : "a header or the compiler changed";
+        return query.getColumn(2).getString() != wanted.arch ? "the architecture changed"
+                                                             : "a header or the compiler changed";
     };
     try {
         return m_state->use(compare);

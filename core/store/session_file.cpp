@@ -222,10 +222,11 @@ RunId Session::add(const RunRecord& run)
     const RunSummary& s = run.summary;
     RunId id = 0;
     m_state->transact(State::Access::Write, [&](SQLite::Database& db) {
-        changeRows(db, fmt::format("INSERT INTO runs({}, overview) VALUES(?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)", kSummaryColumns),
-                   s.time, s.name, s.note, s.kernel, s.signature, s.device, int{s.simulated},
-                   std::string(correctnessName(s.correctness)), s.median, s.min, s.noise, s.samples, s.registers,
-                   s.sweep, encodeSweepValues(s.sweepValues), encodeOverview(s.overview));
+        changeRows(
+            db, fmt::format("INSERT INTO runs({}, overview) VALUES(?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)", kSummaryColumns),
+            s.time, s.name, s.note, s.kernel, s.signature, s.device, int{s.simulated},
+            std::string(correctnessName(s.correctness)), s.median, s.min, s.noise, s.samples, s.registers, s.sweep,
+            encodeSweepValues(s.sweepValues), encodeOverview(s.overview));
         id = db.getLastInsertRowid();
         sealRun(db, id);
         changeRows(db, "INSERT INTO details VALUES(?, ?, ?, ?, ?)", id, storeSharedText(db, run.source.text),

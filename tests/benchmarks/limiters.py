@@ -66,7 +66,11 @@ def largest_gap(usage: dict[str, Any], theirs: dict[str, float]) -> tuple[float,
     def ours(place: tuple[str, ...]) -> float:
         return 100 * float(usage[place[0]][place[1]] if len(place) > 1 else usage[place[0]])
 
-    return max((abs(ours(place) - min(theirs[name], 100)), place[-1]) for name, place in FIGURES.items())
+    gaps = {place[-1]: abs(ours(place) - min(theirs[name], 100)) for name, place in FIGURES.items()}
+    # The few accesses of an idle L2 are mostly the profiler's own, so its hit rate says nothing about the kernel.
+    if theirs["lts__throughput" + PEAK] < 1:
+        del gaps["l2_hit_rate"]
+    return max((gap, where) for where, gap in gaps.items())
 
 
 def main() -> int:

@@ -8,6 +8,7 @@ C launchers of LIBRARY, which is linked with recording_runtime.cc, must make the
 
 import contextlib
 import ctypes
+import functools
 import importlib
 import itertools
 import math
@@ -17,7 +18,7 @@ import sys
 import types
 import unittest
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 from unittest import mock
 
 SIZES = {"float32": 4, "int32": 4, "int64": 8, "float64": 8, "uint8": 1}
@@ -27,9 +28,17 @@ class Device(contextlib.nullcontext[None]):
     id = 0
 
 
-class DType(NamedTuple):
-    name: str
-    kind: str
+DEVICE = Device()
+
+
+class DType(str):
+    @property
+    def name(self) -> str:
+        return str(self)
+
+    @property
+    def kind(self) -> str:
+        return self[0]
 
 
 class Array:
@@ -41,8 +50,10 @@ class Array:
         self.shape, self.itemsize = tuple(shape), SIZES[dtype]
         self.steps = tuple(steps or (math.prod(shape[axis + 1 :]) for axis in range(len(shape))))
         self.strides = tuple(step * self.itemsize for step in self.steps)
-        self.dtype = DType(dtype, dtype[0])
-        self.data, self.device = types.SimpleNamespace(ptr=at), Device()
+        self.dtype = DType(dtype)
+        self.data, self.device = types.SimpleNamespace(ptr=at), DEVICE
+        self.ndim, self.size = len(shape), math.prod(shape)
+        self.flags = types.SimpleNamespace(c_contiguous=not steps)
 
     def addresses(self, shape: Sequence[int]) -> Iterator[int]:
         """Of each element, when broadcast to the shape."""
@@ -64,20 +75,25 @@ def random_view(dice: random.Random, shape: Sequence[int], region: int) -> Array
     return Array(shape, steps=steps, at=(region << 36) + 4 * dice.choice([0, 0, 0, 1]))
 
 
-sys.modules["cupy"] = types.SimpleNamespace(ndarray=Array, empty=Array)  # type: ignore[assignment]
+cupy = sys.modules["cupy"] = mock.MagicMock(
+    ndarray=Array,
+    empty=Array,
+    memoize=lambda **_: functools.cache,
+    may_share_memory=lambda a, b: a.data.ptr == b.data.ptr,
+)
+sys.modules["numpy"] = mock.Mock(frombuffer=lambda value, _: value)
 sys.path.insert(0, sys.argv[1])
 mixed: Any = importlib.import_module("mixed")
 weighted: Any = importlib.import_module("weighted")
 library = ctypes.CDLL(sys.argv[2]) if len(sys.argv) > 2 else None
-real_launch = mixed._Program.launch
+real_queue = mixed._queue
 
 
 class Launchers(unittest.TestCase):
     def setUp(self) -> None:
         self.launches: list[Any] = []
-        mixed._Program.launch = weighted._Program.launch = lambda _, device, launches, *rest: self.launches.extend(
+        mixed._queue = weighted._queue = lambda _, entry, device, grid, block, arguments, *rest: self.launches.append(
             types.SimpleNamespace(entry=entry, grid=grid, block=block, arguments=arguments)
-            for entry, grid, block, arguments in launches
         )
 
     def check_c(self, launcher: str, *arguments: Any, status: int = 0) -> None:
@@ -225,7 +241,7 @@ class Launchers(unittest.TestCase):
             return made[-1]
 
         x = Array((1 << 32,), at=1 << 36)
-        with mock.patch.object(sys.modules["cupy"], "empty", empty):
+        with mock.patch.object(cupy, "empty", empty):
             for call in [lambda: mixed.sum_reduce(x), lambda: weighted.weighted_mean(x, x, 1)] * 2:
                 made.clear()
                 self.launches.clear()
@@ -237,25 +253,44 @@ class Launchers(unittest.TestCase):
                 self.assertEqual(used, [chain[:-1][i : i + 2] for i in range(len(scratch) + 1)])
                 self.assertIn(chain[-1], self.launches[-1].arguments)
 
-    def test_the_driver_gets_every_pass_on_the_current_stream(self) -> None:
-        x, calls = Array((1 << 29,), at=1 << 36), []
+    def test_cupy_gets_every_pass(self) -> None:
+        x, kernels = Array((1 << 29,), at=1 << 36), mock.MagicMock()
         mixed.sum_reduce(x)
-        program = mixed._SPECIALISATIONS_4[0].program
-        with (
-            mock.patch.object(mixed._Program, "launch", real_launch),
-            mock.patch.multiple(
-                mixed, _cuda=lambda *call: calls.append(call), _context=str, _current_stream=lambda _: 77
-            ),
-            mock.patch.dict(program.loaded, {0: {entry: entry for entry in program.entries}}),
-        ):
+        with mock.patch.multiple(mixed, _queue=real_queue, _load=lambda *_: kernels):
             mixed.sum_reduce(x)
-        self.assertEqual((calls[0], calls[-1][0]), (("cuCtxPushCurrent_v2", "0"), "cuCtxPopCurrent_v2"))
-        for (*head, stream, pointers, extra), launch in zip(calls[1:-1], self.launches, strict=True):
-            self.assertEqual(head, ["cuLaunchKernel", launch.entry, *launch.grid, *launch.block, 0])
-            self.assertEqual((stream.value, extra), (77, None))
-            addresses = ctypes.cast(pointers, ctypes.POINTER(ctypes.c_void_p))
-            passed = [ctypes.string_at(addresses[i], len(each)) for i, each in enumerate(launch.arguments)]
-            self.assertEqual(passed, launch.arguments)
+        self.assertEqual([call.args[0] for call in kernels.__getitem__.call_args_list], [e.entry for e in self.launches])
+        self.assertEqual(
+            kernels["any"].call_args_list, [mock.call(e.grid, e.block, e.arguments, shared_mem=0) for e in self.launches]
+        )
+
+    def test_a_transposed_input_goes_through_tiles(self) -> None:
+        x, out = Array((100, 130), at=1 << 36), Array((100, 130), at=3 << 36)
+        y = Array((100, 130), steps=(1, 100), at=2 << 36)
+        mixed.sum(x, y, out=out)
+        (launch,) = self.launches
+        side = self.variant(launch.entry, mixed._SPECIALISATIONS_3).tile
+        self.assertEqual(launch.grid[0], -(-100 // side) * -(-130 // side))
+        self.check_c("launch_sum_float32", *x.for_c(), *y.for_c(), *out.for_c())
+
+    def test_a_plain_kernel_checks_its_arguments(self) -> None:
+        now, later = Array((1000,), at=1 << 36), Array((1000,), at=2 << 36)
+        self.assertRaisesRegex(TypeError, "must hold float32", mixed.smooth, Array((8,), "float64"), 1, later)
+        self.assertRaisesRegex(TypeError, "must be a cupy.ndarray", mixed.smooth, [1.0], 1, later)
+        self.assertRaisesRegex(TypeError, "1-D", mixed.smooth, Array((2, 4)), 1, later)
+        self.assertRaisesRegex(TypeError, "contiguous", mixed.smooth, Array((8,), steps=(2,)), 1, later)
+        self.assertRaisesRegex(TypeError, "scalar", mixed.smooth, now, "1", later)
+        self.assertRaisesRegex(OverflowError, "does not fit", mixed.smooth, now, 1e39, later)
+        self.assertRaisesRegex(ValueError, "overlaps", mixed.smooth, now, 1, now)
+        self.assertRaisesRegex(ValueError, "one to three", mixed.smooth, now, 1, later, block=0)
+        mixed.smooth(now, 0.5, later)
+        self.check_c("launch_smooth", *now.for_c(False), ctypes.c_float(0.5), *later.for_c(False), None)
+
+    def test_a_chain_repeats_and_swaps(self) -> None:
+        now, later = Array((1000,), at=1 << 36), Array((1000,), at=2 << 36)
+        mixed.smooth_3_steps(now, 0.5, later)
+        read = [struct.unpack("Q", launch.arguments[0])[0] >> 36 for launch in self.launches]
+        self.assertEqual(read, [1, 2, 1, 1])
+        self.check_c("launch_smooth_3_steps", *now.for_c(), ctypes.c_float(0.5), *later.for_c())
 
     def test_a_fold_refuses_what_does_not_fit(self) -> None:
         x, initial = Array((6, 40, 8), at=1 << 36), ctypes.c_float(0)

@@ -30,6 +30,10 @@ api::ExportRequest mixedRequest(api::ExportTarget target)
     along.axis = -2;
     along.initial = "7";
     add("scaled", {"x=float32[64,32]:arange:view=.T[::-1]", "factor=0.5"}).name = "turned";
+    Setup& chain = add("", {"now=float32[300]:uniform", "rate=float32:0.25", "later=float32[300]:zeros"});
+    chain.name = "3 steps";
+    chain.steps = {{.kernel = "smooth", .repeat = 3, .swap = {"now", "later"}},
+                   {.kernel = "scaled", .bindings = {{"x", "later"}, {"factor", "rate"}, {"out", "now"}}}};
     return request;
 }
 

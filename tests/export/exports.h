@@ -4,8 +4,8 @@
 #include "tests/samples/samples.h"
 
 namespace ks::test {
-/// One file with a kernel, a ufunc, a gufunc and a reduction, several of them specialised twice, all with names that
-/// C++ or Python would trip over. It is exported under the name "mixed".
+/// One file with a kernel, a ufunc, a gufunc, a reduction and a chain, several of them specialised twice, most with
+/// names that C++ or Python would trip over. It is exported under the name "mixed".
 [[nodiscard]] api::ExportRequest mixedRequest(api::ExportTarget target);
 /// The ReductionKernel of the same file, which only a GPU can run.
 [[nodiscard]] api::ExportRequest reductionKernelRequest(api::ExportTarget target);

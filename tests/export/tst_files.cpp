@@ -72,6 +72,31 @@ private slots:
                       R"(__all__ = ["template", "template_wide_blocks"])");
     }
 
+    void aSimpleKernelIsAShortModule()
+    {
+        const std::string module =
+            ks::test::exportedFiles(
+                ks::test::requestFor(ks::test::conformanceSample("cases/numba-saxpy"), Target::Cupy))
+                .at(0)
+                .content;
+        QVERIFY2(std::ranges::count(module, '\n') < 100, module.c_str());
+        QVERIFY(module.find("ctypes") == std::string::npos);
+    }
+
+    void aUfuncBringsEverySignatureAndNoReduction()
+    {
+        ks::api::ExportRequest request = ks::test::mixedRequest(Target::Torch);
+        request.setups = {request.setups[3]};
+        const std::string module = ks::test::exportedFiles(request).at(0).content;
+        KS_VERIFY_HAS(module, R"(_Operand("x", "int64"))");
+        QVERIFY(module.find("reduce") == std::string::npos && module.find("_Fold") == std::string::npos);
+        // The set-up's own launcher keeps the name that it has when it is the only one.
+        request.target = Target::Cuda;
+        const std::string header = contentOf(ks::test::exportedFiles(request), "mixed.h");
+        KS_VERIFY_HAS(header, "launch_sum(\n    const float* x");
+        KS_VERIFY_HAS(header, "launch_sum_int64(");
+    }
+
     void namesCannotLeaveTheFolderOrHideAModule()
     {
         ks::api::ExportRequest request = ks::test::mixedRequest(Target::Cupy);

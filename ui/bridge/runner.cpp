@@ -230,7 +230,8 @@ void Runner::trace(const ThreadId& thread, int line)
             ThreadTrace trace = traceThread(task, *analysis, thread);
             const std::vector<TraceStep>& steps = trace.steps;
             if (const auto step = std::ranges::find(steps, line, &TraceStep::line); step != steps.end())
-                trace.firstStep = static_cast<int>((steps.back().line == line ? steps.end() - 1 : step) - steps.begin());
+                trace.firstStep =
+                    static_cast<int>((steps.back().line == line ? steps.end() - 1 : step) - steps.begin());
             return trace;
         });
 }

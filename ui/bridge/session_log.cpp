@@ -113,8 +113,8 @@ void SessionLog::present(api::RunId id)
     m_bench.disk().post(this, "present", read, [this](const std::pair<api::RunRecord, SharedRun>& loaded) {
         const auto& [record, run] = loaded;
         Document* last = m_presented;
-        const bool untouched = last != nullptr && std::ranges::count(m_bench.documents(), last) > 0 && last->recorded() &&
-                               !last->isModified() && !last->tuning() &&
+        const bool untouched = last != nullptr && std::ranges::count(m_bench.documents(), last) > 0 &&
+                               last->recorded() && !last->isModified() && !last->tuning() &&
                                (last->isRunCurrent() || last->analysis()->source.text.empty());
         m_presented = &restore(record);
         m_presented->setAnalysis(run->analysis);

@@ -7,7 +7,8 @@
 namespace ks::ui {
 /// The core's messages name the command line's flags. This names the window's own controls in their place.
 [[nodiscard]] QString inWindowTerms(QString text);
-/// In the window's terms, and with a capital first letter, unless the first word is code such as "float32" or "cuda.grid".
+/// In the window's terms, and with a capital first letter, unless the first word is code such as "float32" or
+/// "cuda.grid".
 [[nodiscard]] QString capitalised(const std::string& words);
 [[nodiscard]] QString asSentence(const std::string& words);
 /// A diagnostic's message and its way out, as a sentence or two.

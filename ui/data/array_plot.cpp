@@ -169,10 +169,12 @@ void ArrayPlot::drawCurve(const std::shared_ptr<api::Engine>& engine, const Arra
         std::sort(points.begin(), points.end(), [](QPointF a, QPointF b) { return a.x() < b.x(); });
         return points;
     };
-    const QString title = qs(input.buffer.name) + (step > 1 ? " (one element in " + formatCount(step) + ')' : QString());
+    const QString title =
+        qs(input.buffer.name) + (step > 1 ? " (one element in " + formatCount(step) + ')' : QString());
     m_bench.deviceQueue().post(this, "plot", sample, [this, title](const QList<QPointF>& points) {
         const auto kind = points.size() <= 64 ? ChartSeries::Kind::LinePoints : ChartSeries::Kind::Line;
-        m_chart->setContents({{.title = title}, {.title = qs(m_slice.buffer.name)}, {{.kind = kind, .points = points}}});
+        m_chart->setContents(
+            {{.title = title}, {.title = qs(m_slice.buffer.name)}, {{.kind = kind, .points = points}}});
     });
 }
 

@@ -82,7 +82,8 @@ void ArrayTable::arrange()
     m_gutter = static_cast<int>(QString::number(shape.empty() ? 0 : shape.front()).size()) * digit + 3 * kCellPadding;
     const int fitting = std::max(1, (viewport()->width() - m_gutter) / m_cell.width());
     // A power of two keeps each warp's 32 elements on whole rows.
-    const std::int64_t wrapped = std::min<std::int64_t>(count(), std::min(std::bit_floor(static_cast<unsigned>(fitting)), 32U));
+    const std::int64_t wrapped =
+        std::min<std::int64_t>(count(), std::min(std::bit_floor(static_cast<unsigned>(fitting)), 32U));
     const std::int64_t columns = shape.size() == 2 ? shape[1] : wrapped;
     // A number that the edge cut short would read as another, so whole columns fill the width.
     if (columns > fitting)

@@ -74,7 +74,8 @@ private:
         if (!last || last->checks.empty()) {
             m_run.reset();
             if (const auto& recorded = document().recorded(); recorded && !recorded->correctnessDetail.empty())
-                m_body->showEmpty("When it was recorded, " + qs(recorded->correctnessDetail) + '.', "Run again", [this] { run(); });
+                m_body->showEmpty("When it was recorded, " + qs(recorded->correctnessDetail) + '.', "Run again",
+                                  [this] { run(); });
             else if (reference.isEmpty())
                 m_body->showEmpty("Is it right? Compare the outputs with a NumPy expression, a file, another kernel of "
                                   "this file, or a run that you pin.",

@@ -203,7 +203,8 @@ private:
             return std::nullopt;
         const int number = m_buffers[m_buffers[0] == plane.bufferNumber ? 1 : 0];
         const Buffer& input = analysis.translation.plan.buffers[number];
-        const bool viewed = std::ranges::any_of(analysis.setup.arguments, [](const Argument& each) { return !each.view.empty(); });
+        const bool viewed =
+            std::ranges::any_of(analysis.setup.arguments, [](const Argument& each) { return !each.view.empty(); });
         if (viewed || input.shape != plane.buffer.shape || input.order != plane.buffer.order ||
             isComplex(input.element.dtype) || input.element.dtype == DType::Record)
             return std::nullopt;

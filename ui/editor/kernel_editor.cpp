@@ -34,8 +34,9 @@ QStringList describeLine(const RunResult& run, int line)
     QStringList lines;
     for (const LineTime& time : lineTimes(run)) {
         if (time.line == line)
-            lines << formatPercent(time.share) + (time.stall.empty() ? " of the time, by estimate"
-                                                                     : " of the warps' time. Mostly: " + qs(stallTitle(time.stall)));
+            lines << formatPercent(time.share) + (time.stall.empty()
+                                                      ? " of the time, by estimate"
+                                                      : " of the warps' time. Mostly: " + qs(stallTitle(time.stall)));
     }
     for (const LineCost& cost : run.report.check.costs) {
         if (cost.line != line)
@@ -56,7 +57,8 @@ QString wrappedMessage(const QString& text, const QFontMetrics& metrics, int roo
     constexpr int kMostLines = 5;
     QStringList lines{QString()};
     for (const QString& word : text.split(' ')) {
-        if (!lines.back().isEmpty() && lines.size() < kMostLines && metrics.horizontalAdvance(lines.back() + word) > room)
+        if (!lines.back().isEmpty() && lines.size() < kMostLines &&
+            metrics.horizontalAdvance(lines.back() + word) > room)
             lines << QString();
         lines.back() += word + ' ';
     }

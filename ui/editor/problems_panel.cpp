@@ -100,7 +100,9 @@ private:
         if (const std::optional<ThreadId> thread = threadNamedIn(problem.message);
             thread && analysis && analysis->program()->isTranslated())
             m_detail->addWidget(makeButton(
-                                    "Follow this thread", [this, thread, line = problem.span.line] { bench().runner().trace(*thread, line); }, "thread"),
+                                    "Follow this thread",
+                                    [this, thread, line = problem.span.line] { bench().runner().trace(*thread, line); },
+                                    "thread"),
                                 0, Qt::AlignLeft);
         const bool badAccess = problem.code == codes::kIllegalAddress || problem.code == codes::kMisalignedAddress ||
                                problem.code == codes::kOutOfBounds;

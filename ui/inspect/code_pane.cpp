@@ -130,7 +130,8 @@ private:
     {
         const SharedRun& run = document().run();
         if (!document().isRunCurrent() || !run->diagnosis || run->report.compiles.empty() ||
-            run->report.compiles[0].arch != shown.arch || run->diagnosis->usage.listingRows != std::ssize(shown.sass.cudaLines))
+            run->report.compiles[0].arch != shown.arch ||
+            run->diagnosis->usage.listingRows != std::ssize(shown.sass.cudaLines))
             return {};
         std::map<int, double> shares;
         for (const SampledInstruction& instruction : run->diagnosis->usage.instructions)

@@ -56,8 +56,8 @@ public:
     explicit CostsPanel(Workbench& bench) : BenchPage(bench, "check", Aspect::Run | Aspect::Analysis)
     {
         m_origin->setContentsMargins(10, 4, 10, 4);
-        setContents(row({split(Qt::Horizontal, {{column({{m_table, 1}, makeRule(), m_origin}, 0, 0), 5},
-                                                {m_detail, 3}})}));
+        setContents(
+            row({split(Qt::Horizontal, {{column({{m_table, 1}, makeRule(), m_origin}, 0, 0), 5}, {m_detail, 3}})}));
         m_table->onSelected([this](int row) {
             m_warp->setAccess(costs()[row].worstAccess);
             m_counts->setText(moreCounts(costs()[row]));
@@ -82,7 +82,7 @@ private:
             const Program* program = document().analysis()->program();
             if (program != nullptr && !program->isTranslated())
                 showEmpty("Profile CUDA C++ on a GPU whose counters can be read, to see the time of each line.",
-"Profile", [this] { bench().runner().run(RunKind::Profile); });
+                          "Profile", [this] { bench().runner().run(RunKind::Profile); });
             else
                 showEmpty("Check counts each line's memory sectors, bank conflicts, idle lanes and arithmetic. It "
                           "needs no GPU.",
@@ -96,7 +96,9 @@ private:
             origin << "Times are sampled on the GPU.";
         if (!check.costs.empty())
             origin << "Source-level estimates" +
-                          (check.blocksRun < check.blocksTotal ? ", scaled up from " + formatCount(check.blocksRun) + " of " : ", over ") +
+                          (check.blocksRun < check.blocksTotal
+                               ? ", scaled up from " + formatCount(check.blocksRun) + " of "
+                               : ", over ") +
                           plural(check.blocksTotal, "block") + '.';
         if (!document().isRunCurrent())
             origin << "The kernel or its set-up has changed since.";
@@ -140,7 +142,8 @@ private:
     }
 
     Table* m_table =
-        new Table("Costs by line", {"Line", "Code", "Time", "Mostly", "Sectors", "Of ideal", "Conflicts", "Lanes", "Collisions"}, 1);
+        new Table("Costs by line",
+                  {"Line", "Code", "Time", "Mostly", "Sectors", "Of ideal", "Conflicts", "Lanes", "Collisions"}, 1);
     QLabel* m_origin = named(makeElided(), "Origin of the costs");
     WarpView* m_warp = new WarpView;
     QLabel* m_advice = named(makeParagraph({}, Tone::Accent), "Advice on cost");

@@ -142,7 +142,7 @@ private:
             return {{.text = QString::number(step.line), .value = step.line, .tone = Tone::Muted},
                     {QString(4 * qsizetype{step.depth}, ' ') + lines.value(step.line - 1)},
                     {.text = listed(step.reads), .tone = Tone::Muted, .tip = listed(step.reads)},
-{.text = listed(step.changes), .tip = listed(step.changes)}};
+                    {.text = listed(step.changes), .tip = listed(step.changes)}};
         });
         m_steps->selectRow(m_trace->firstStep);
         // Once the tabs have finished handing the focus on. The arrow keys then step.

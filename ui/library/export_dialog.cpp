@@ -1,4 +1,5 @@
 #include "core/api/export.h"
+#include "core/base/codes.h"
 #include "ui/bridge/devices.h"
 #include "ui/bridge/runner.h"
 #include "ui/bridge/wording.h"
@@ -156,8 +157,14 @@ private:
 
     void present(api::Export made)
     {
-        const Diagnostic* problem = made.fault != Fault::None ? worstOf(made.diagnostics) : nullptr;
-        m_state->say(Tone::Error, problem != nullptr ? explain(*problem) : QString());
+        // The kernel's own warnings are in Problems. Those about what the export leaves out belong here.
+        if (made.fault == Fault::None)
+            std::erase_if(made.diagnostics, [](const Diagnostic& each) {
+                return each.code != codes::kNotExportable && each.code != codes::kScheduleIgnored;
+            });
+        const Diagnostic* problem = worstOf(made.diagnostics);
+        m_state->say(made.fault != Fault::None ? Tone::Error : Tone::Warning,
+                     problem != nullptr ? explain(*problem) : QString());
         m_fileList->clear();
         m_files = std::make_shared<std::vector<api::ExportedFile>>(std::move(made.files));
         for (const api::ExportedFile& file : *m_files)

@@ -19,7 +19,8 @@ public:
         m_body->setFixedHeight(5 * m_body->fontMetrics().lineSpacing());
         m_preview->setFrameShape(QFrame::StyledPanel);
         QHBoxLayout* types = row({}, 0, 12);
-        for (const char* dtype : {"bfloat16", "float16", "float32", "float64", "int32", "int64", "complex64", "complex128"}) {
+        for (const char* dtype :
+             {"bfloat16", "float16", "float32", "float64", "int32", "int64", "complex64", "complex128"}) {
             m_types.push_back(makeCheck(dtype, [this] { preview(); }));
             m_types.back()->setChecked(m_types.back()->text() == "float32");
             types->addWidget(m_types.back());

@@ -20,8 +20,13 @@ void paintFlow(QPainter& painter, const QRectF& gap, bool isRead, double width, 
     const double neck = tip - side * 7;
     painter.setPen(Qt::NoPen);
     painter.setBrush(theme().series[isRead ? 0 : 1]);
-    painter.drawPolygon(QPolygonF{{QPointF(x - half, tail), {x - half, neck}, {x - half - 3, neck}, {x, tip},
-                                   {x + half + 3, neck}, {x + half, neck}, {x + half, tail}}});
+    painter.drawPolygon(QPolygonF{{QPointF(x - half, tail),
+                                   {x - half, neck},
+                                   {x - half - 3, neck},
+                                   {x, tip},
+                                   {x + half + 3, neck},
+                                   {x + half, neck},
+                                   {x + half, tail}}});
     const double inner = gap.width() / 2 + kWidestBand + 12;
     const QRectF room = isRead ? gap.adjusted(0, 0, -inner, 0) : gap.adjusted(inner, 0, 0, 0);
     const QString whole = text + (isRead ? " read" : " written");
@@ -64,8 +69,9 @@ void MemoryDiagram::paintEvent(QPaintEvent* /*event*/)
             paintFlow(painter, box.translated(0, -pitch), true, stage.readWidth, qs(stage.read));
             paintFlow(painter, box.translated(0, -pitch), false, stage.writtenWidth, qs(stage.written));
         }
-        painter.fillRect(QRectF(box.topLeft(), QSizeF(box.width() * (stage.busy > 0 ? std::min(stage.busy, 1.0) : 0), pitch)),
-                         theme().wash(theme().accent, 0.22));
+        painter.fillRect(
+            QRectF(box.topLeft(), QSizeF(box.width() * (stage.busy > 0 ? std::min(stage.busy, 1.0) : 0), pitch)),
+            theme().wash(theme().accent, 0.22));
         painter.setPen(theme().border);
         painter.setBrush(Qt::NoBrush);
         painter.drawRoundedRect(box, 3, 3);

@@ -38,7 +38,8 @@ Pictures::Pictures()
       m_stalls(new Bars("What the warps are doing")), m_roofline(new Chart("Roofline")),
       m_samples(new Chart("Distribution of the samples")), m_grid(new QGridLayout)
 {
-    for (QWidget* picture : std::initializer_list<QWidget*>{m_units, m_memory, m_lines, m_stalls, m_roofline, m_samples})
+    for (QWidget* picture :
+         std::initializer_list<QWidget*>{m_units, m_memory, m_lines, m_stalls, m_roofline, m_samples})
         m_tiles.push_back(boxed(column({makeLabel(picture->accessibleName(), Tone::Muted), picture, {}}, 0, 4)));
     for (Chart* chart : {m_roofline, m_samples})
         chart->setFixedHeight(m_memory->sizeHint().height());
@@ -58,7 +59,8 @@ void Pictures::present(const Pictured& run, const Pictured* baseline)
     const Usage none;
     const Usage& usage = run.diagnosis != nullptr ? run.diagnosis->usage : none;
     const Usage* before = baseline != nullptr && baseline->diagnosis != nullptr && run.diagnosis != nullptr
-                              ? &baseline->diagnosis->usage : nullptr;
+                              ? &baseline->diagnosis->usage
+                              : nullptr;
     showShares(*m_units, run.diagnosis != nullptr ? api::unitBars(usage, before) : std::vector<api::ShareBar>());
     m_memory->setStages(api::memoryStages(usage, before));
     m_memory->parentWidget()->setHidden(run.diagnosis == nullptr);
@@ -73,7 +75,8 @@ void Pictures::present(const Pictured& run, const Pictured* baseline)
     if (baseline != nullptr)
         samples.push_back({baseline->name, baseline->report->timing.samples});
     // The simulator's wall times say nothing of a GPU, so they are drawn only when there is nothing else.
-    const bool telling = samples[0].milliseconds.size() > 1 && (run.report->device.id != "sim" || run.diagnosis == nullptr);
+    const bool telling =
+        samples[0].milliseconds.size() > 1 && (run.report->device.id != "sim" || run.diagnosis == nullptr);
     m_samples->parentWidget()->setHidden(!telling);
     if (telling)
         m_samples->setContents(distributionChart(samples));

@@ -13,10 +13,12 @@ QString timingText(const RunResult& run)
     if (timing.samples.size() < 2)
         return {};
     return QString("%1 %2 of %3%4; fastest %5, noise %6.")
-                       .arg(run.simulated() ? "Simulator's wall time:" : timing.coldCache ? "With a cold L2:" : "With a warm L2:",
-                            formatTime(timing.median) + ", the median", plural(std::ssize(timing.samples), "sample"),
-                            timing.batch > 1 ? QString(" of %1 launches").arg(timing.batch) : QString(),
-                            formatTime(timing.min), formatPercent(timing.noise));
+        .arg(run.simulated()    ? "Simulator's wall time:"
+             : timing.coldCache ? "With a cold L2:"
+                                : "With a warm L2:",
+             formatTime(timing.median) + ", the median", plural(std::ssize(timing.samples), "sample"),
+             timing.batch > 1 ? QString(" of %1 launches").arg(timing.batch) : QString(), formatTime(timing.min),
+             formatPercent(timing.noise));
 }
 
 class ProfilePanel : public BenchPage {
@@ -28,16 +30,18 @@ public:
         showValue(m_budget, static_cast<int>(bench.runner().profileOptions().budgetSeconds));
         m_cold->setToolTip("Flushes the GPU's L2 cache before each sample.");
         m_counters->setChecked(bench.runner().profileOptions().counters);
-        m_counters->setToolTip("Reads the GPU's counters after the timed samples. Without them, the limit is estimated.");
+        m_counters->setToolTip(
+            "Reads the GPU's counters after the timed samples. Without them, the limit is estimated.");
         QFont large = m_headline->font();
         large.setPointSizeF(large.pointSizeF() * 1.2);
         large.setBold(true);
         m_headline->setFont(large);
-        QWidget* words = scrolled(column({m_headline, m_evidence, m_advice, m_actions, m_warnings, m_origin, m_copies,
-                                          m_timing, {}}, 10));
+        QWidget* words = scrolled(
+            column({m_headline, m_evidence, m_advice, m_actions, m_warnings, m_origin, m_copies, m_timing, {}}, 10));
         QHBoxLayout* options = row({m_counters, m_cold, m_budget, {}});
         options->setContentsMargins(10, 3, 4, 3);
-        setContents(row({split(Qt::Horizontal, {{column({{words, 1}, makeRule(), options}, 0, 0), 36}, {m_pictures, 64}})}));
+        setContents(
+            row({split(Qt::Horizontal, {{column({{words, 1}, makeRule(), options}, 0, 0), 36}, {m_pictures, 64}})}));
     }
 
 private:
@@ -46,14 +50,16 @@ private:
         const SharedRun& run = document().run();
         const std::string stored = document().recorded() ? document().recorded()->verdict : "";
         if (!run || (!run->diagnosis && run->report.timing.samples.size() < 2)) {
-            showEmpty("Profile times the kernel until the figure is steady, and says what limits it, on which line, and "
-                      "what to change. With no GPU it estimates.",
-                      "Profile", [this] { bench().runner().run(RunKind::Profile); });
+            showEmpty(
+                "Profile times the kernel until the figure is steady, and says what limits it, on which line, and "
+                "what to change. With no GPU it estimates.",
+                "Profile", [this] { bench().runner().run(RunKind::Profile); });
             return;
         }
         showContents();
         const Diagnosis diagnosis = run->diagnosis.value_or(Diagnosis{
-            .limiter = {.headline = stored.empty() ? "This run was only timed" : "Recorded by an earlier release", .evidence = stored}});
+            .limiter = {.headline = stored.empty() ? "This run was only timed" : "Recorded by an earlier release",
+                        .evidence = stored}});
         const Limiter& limiter = diagnosis.limiter;
         QStringList warnings;
         if (!document().isRunCurrent())
@@ -69,7 +75,8 @@ private:
         say(m_timing, timingText(*run));
         offerActions(*run, limiter);
         if (std::exchange(m_shown, run) != run)
-            m_pictures->present({{}, &run->report, run->diagnosis ? &*run->diagnosis : nullptr, run->analysis->source.text});
+            m_pictures->present(
+                {{}, &run->report, run->diagnosis ? &*run->diagnosis : nullptr, run->analysis->source.text});
     }
 
     static void say(QLabel* label, const QString& text)
@@ -82,9 +89,10 @@ private:
     {
         clearLayout(m_actions);
         if (limiter.tuneLevel)
-            m_actions->addWidget(named(makePrimary(makeButton(
-                *limiter.tuneLevel == TuneLevel::Relaxed ? "Tune with float32" : "Tune",
-                [this, level = *limiter.tuneLevel] { bench().runner().tuneAtLeast(level); })), "Tune for this limit"));
+            m_actions->addWidget(named(
+                makePrimary(makeButton(*limiter.tuneLevel == TuneLevel::Relaxed ? "Tune with float32" : "Tune",
+                                       [this, level = *limiter.tuneLevel] { bench().runner().tuneAtLeast(level); })),
+                "Tune for this limit"));
         if (limiter.line > 0)
             m_actions->addWidget(makeButton(QString("Go to line %1").arg(limiter.line),
                                             [this, line = limiter.line] { emit bench().spanWanted({.line = line}); }));

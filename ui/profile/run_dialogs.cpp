@@ -58,9 +58,12 @@ QWidget* sideBySide(const QString& name, Language language, const std::vector<ap
     after->setWrapMode(QsciScintilla::WrapNone);
     before->showDiff(left);
     after->showDiff(right);
-    const auto firstChange = std::ranges::find_if(diff, [](const api::DiffLine& line) { return line.kind != Kind::Same; });
+    const auto firstChange =
+        std::ranges::find_if(diff, [](const api::DiffLine& line) { return line.kind != Kind::Same; });
     for (CodeView* view : {before, after})
-        onShown(view, [view, row = firstChange == diff.end() ? 0 : static_cast<int>(firstChange - diff.begin())] { view->openAt(row + 1); });
+        onShown(view, [view, row = firstChange == diff.end() ? 0 : static_cast<int>(firstChange - diff.begin())] {
+            view->openAt(row + 1);
+        });
     for (const auto& [from, to] : {std::pair(before, after), std::pair(after, before)}) {
         from->setMarginLineNumbers(0, false);
         QObject::connect(from->verticalScrollBar(), &QScrollBar::valueChanged, to->verticalScrollBar(),
@@ -161,7 +164,7 @@ void showComparison(Workbench& bench, QWidget* parent, const api::RunRecord& bas
             auto* dialog = new QDialog(parent);
             auto* figures = new Figures("Times of the two runs");
             figures->setFigures({medianFigure(limitTitle(before + ", in grey", baseline), baseline.summary),
-medianFigure(limitTitle(after, candidate), candidate.summary)});
+                                 medianFigure(limitTitle(after, candidate), candidate.summary)});
             auto* differences = new Table("Differences", {"What differs", before, after}, 2);
             std::vector<Row> rows;
             for (const api::RunDifference& difference : comparison.differences)
@@ -174,7 +177,7 @@ medianFigure(limitTitle(after, candidate), candidate.summary)});
                 flatTabs("Code of the two runs",
                          {{"Source", sideBySide("Source", languageOf(candidate.source), comparison.sourceDiff)},
                           {"CUDA", sideBySide("CUDA", Language::Cuda, comparison.cudaDiff)},
-{"Set-up", differences}});
+                          {"Set-up", differences}});
             // Two kernels of one file have the same source.
             tabs->setCurrentIndex(baseline.source.text == candidate.source.text ? 1 : 0);
             auto* verdict = new Banner("Speed-up");

@@ -36,7 +36,8 @@ Row sessionRow(const api::RunSummary& run, const api::RunSummary* baseline)
                    .tip = qs(comparison.text)};
     }
     Cell median = medianCell(run);
-    median.tip = run.samples > 1 ? "Noise " + formatPercent(run.noise) + ", over " + plural(run.samples, "sample") : QString();
+    median.tip =
+        run.samples > 1 ? "Noise " + formatPercent(run.noise) + ", over " + plural(run.samples, "sample") : QString();
     return {{.text = QString::number(run.id), .value = run.id, .tone = Tone::Muted},
             {run.name.empty() ? assignmentsText(run.sweepValues) : qs(run.name)},
             {qs(run.overview.file)},
@@ -54,8 +55,8 @@ Row sessionRow(const api::RunSummary& run, const api::RunSummary* baseline)
 /// Each word of the filter must occur somewhere in the run's row.
 bool passesFilter(const api::RunSummary& run, const QStringList& words)
 {
-    const QString text = qs(run.name + ' ' + run.overview.file + ' ' + run.kernel + run.signature + ' ' + run.overview.shape + ' ' +
-                            run.overview.limiter + ' ' + run.device + ' ' + run.note + ' ') +
+    const QString text = qs(run.name + ' ' + run.overview.file + ' ' + run.kernel + run.signature + ' ' +
+                            run.overview.shape + ' ' + run.overview.limiter + ' ' + run.device + ' ' + run.note + ' ') +
                          qs(store::correctnessName(run.correctness)) + ' ' + assignmentsText(run.sweepValues);
     return std::ranges::all_of(words, [&text](const QString& word) {
         return text.contains(word, Qt::CaseInsensitive) || text.contains(QString(word).replace('x', "×"));
@@ -118,9 +119,8 @@ private:
         }
         const QScopedValueRollback listing(m_listingRows, true);
         m_table->setRows(static_cast<int>(m_rows.size()),
-                         [listing = m_listing, rows = m_rows, baseline = findRun(*m_listing, m_listing->baseline)](int row) {
-                             return sessionRow(listing->runs[rows[row]], baseline);
-                         });
+                         [listing = m_listing, rows = m_rows, baseline = findRun(*m_listing, m_listing->baseline)](
+                             int row) { return sessionRow(listing->runs[rows[row]], baseline); });
         if (runs.empty()) {
             m_body->showEmpty(
                 "Every run is recorded here with its source, set-up and samples, to name, compare and restore.",
@@ -131,10 +131,11 @@ private:
             return m_body->showEmpty("No run has all of those words.");
         m_body->showContents();
         const bool opened = !last || last->path != m_listing->path;
-        const std::optional<api::RunId> wanted = document().recorded() && (opened || before.empty()) ? document().recorded()->summary.id
-                                                 : opened && !log().isUnnamed() && !document().run() ? m_listing->baseline
-                                                 : before.empty() || opened || last->runs.size() < runs.size() ? std::nullopt
-                                                 : std::optional(before.front());
+        const std::optional<api::RunId> wanted =
+            document().recorded() && (opened || before.empty())           ? document().recorded()->summary.id
+            : opened && !log().isUnnamed() && !document().run()           ? m_listing->baseline
+            : before.empty() || opened || last->runs.size() < runs.size() ? std::nullopt
+                                                                          : std::optional(before.front());
         const auto kept = std::ranges::find_if(m_rows, [&](int index) { return runs[index].id == wanted; });
         m_table->selectRow(static_cast<int>((kept != m_rows.end() ? kept : m_rows.end() - 1) - m_rows.begin()));
     }
@@ -238,7 +239,9 @@ private:
     QLabel* m_title = named(makeElided(), "Open session");
     Page* m_body = new Page("profile");
     QLineEdit* m_filter = makeField("Filter the runs", "filter: file, kernel, limiter…", [this] { invalidate(); });
-    Table* m_table = new Table("Runs", {"Run", "Name", "File", "Kernel", "Shape", "Median", "Speed-up", "Bandwidth", "Limiter", "Output", "Note"}, 10);
+    Table* m_table = new Table(
+        "Runs",
+        {"Run", "Name", "File", "Kernel", "Shape", "Median", "Speed-up", "Bandwidth", "Limiter", "Output", "Note"}, 10);
     SharedListing m_listing;
     std::vector<int> m_rows;    ///< The runs that pass the filter.
     bool m_listingRows = false; ///< The selection is changing with the list, and not by the user's choice.

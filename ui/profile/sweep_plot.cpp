@@ -66,6 +66,7 @@ void SweepPlot::setSweep(const std::vector<api::SweepAxis>& axes, const std::vec
     if (std::ranges::all_of(columns, isNumber))
         series.insert(series.begin(), line);
     m_line->setContents({{.title = qs(last.name), .labels = columns},
-                         {.title = (simulated ? "Wall time, " : "Median, ") + unit, .fromZero = true}, series});
+                         {.title = (simulated ? "Wall time, " : "Median, ") + unit, .fromZero = true},
+                         series});
 }
 } // namespace ks::ui

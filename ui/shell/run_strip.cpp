@@ -57,7 +57,8 @@ private:
         const bool unchecked = correctness == api::Correctness::Unchecked;
         QStringList parts{unchecked ? "Not compared with anything" : (wrong ? "Differs from " : "Matches ") + against};
         if (recorded)
-            parts.prepend(QString("Run %1, recorded on %2").arg(recorded->summary.id).arg(qs(recorded->summary.device)));
+            parts.prepend(
+                QString("Run %1, recorded on %2").arg(recorded->summary.id).arg(qs(recorded->summary.device)));
         if (run.kind == RunKind::Check)
             parts << "no fault found";
         else
@@ -77,7 +78,8 @@ private:
             offerPanel("Choose what to compare with", Panel::Compare);
         else if (run.kind != RunKind::Profile)
             offerRun("Find what limits it", RunKind::Profile);
-        else if (const auto level = run.diagnosis ? run.diagnosis->limiter.tuneLevel : std::nullopt; level && !m_bench.document().tuning())
+        else if (const auto level = run.diagnosis ? run.diagnosis->limiter.tuneLevel : std::nullopt;
+                 level && !m_bench.document().tuning())
             offer(
                 "Tune it", [this, level = *level] { m_bench.runner().tuneAtLeast(level); }, "tune");
         else

@@ -33,7 +33,8 @@ QString statusText(const Document& document)
     if (compiled != nullptr && compiled->fault == Fault::None && !compiled->resources.empty() &&
         document.analysis() == document.translated()) {
         const KernelResources& used = compiled->resources.front();
-        parts << cacheText(*compiled) + (compiled->cacheHit ? QString() : ", compiled in " + formatTime(compiled->milliseconds))
+        parts << cacheText(*compiled) +
+                     (compiled->cacheHit ? QString() : ", compiled in " + formatTime(compiled->milliseconds))
               << plural(used.registers, "register") << formatBytes(used.sharedBytes) + " shared"
               << (used.spillStoreBytes > 0 ? formatBytes(used.spillStoreBytes) + " spilled" : "no spills");
     }

@@ -58,11 +58,13 @@ void Bars::paintEvent(QPaintEvent* /*event*/)
         const QRectF track = QRectF(line).adjusted(labels + kSpace, 3, -texts - kSpace, -3);
         const auto fill = [&](double share, double from, double to, const QColor& colour) {
             painter.fillRect(QRectF(track.left(), track.top() + from * track.height(),
-                                    track.width() * (share > 0 ? std::min(share, 1.0) : 0), (to - from) * track.height()),
+                                    track.width() * (share > 0 ? std::min(share, 1.0) : 0),
+                                    (to - from) * track.height()),
                              colour);
         };
         fill(1, 0, 1, blend(theme().base, theme().border, 0.45));
-        fill(bar.share, 0, bar.before ? 0.7 : 1, bar.share == most ? theme().accent : theme().wash(theme().accent, 0.55));
+        fill(bar.share, 0, bar.before ? 0.7 : 1,
+             bar.share == most ? theme().accent : theme().wash(theme().accent, 0.55));
         fill(bar.before.value_or(0), 0.7, 1, theme().muted);
         painter.setPen(theme().text);
         painter.drawText(line, Qt::AlignVCenter, fontMetrics().elidedText(bar.label, Qt::ElideRight, labels));

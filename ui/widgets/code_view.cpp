@@ -135,7 +135,8 @@ void CodeView::openAt(int line)
 void CodeView::fitLineNumbers()
 {
     setMarginWidth(0, QString(QString::number(std::max(lines(), 10)).size() + 1, '9'));
-    setMarginWidth(kShareMargin, m_hasShares ? static_cast<int>(SendScintilla(SCI_TEXTWIDTH, STYLE_DEFAULT, "100%")) + 4 : 0);
+    setMarginWidth(kShareMargin,
+                   m_hasShares ? static_cast<int>(SendScintilla(SCI_TEXTWIDTH, STYLE_DEFAULT, "100%")) + 4 : 0);
 }
 
 void CodeView::styleAssembly(int end)

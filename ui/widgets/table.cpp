@@ -156,7 +156,8 @@ void Table::setRows(int count, std::function<Row(int)> make)
         const int title =
             fontMetrics().horizontalAdvance(m_rows->headerData(column, Qt::Horizontal, Qt::DisplayRole).toString());
         const int most = column == m_stretchColumn ? 160 : 340;
-        m_wanted.push_back(isColumnHidden(column) ? 0 : std::max(title + 16, std::min(sizeHintForColumn(column) + 2, most)));
+        m_wanted.push_back(
+            isColumnHidden(column) ? 0 : std::max(title + 16, std::min(sizeHintForColumn(column) + 2, most)));
     }
     fitColumns();
 }

@@ -65,12 +65,13 @@ std::string originOf(const cost::Subject& subject, const RunReport& report)
     const CheckReport& counts = subject.counts;
     std::string text = "From the GPU's counters.";
     if (!report.counters) {
-        text = fmt::format("An estimate from {}, {}.",
-                           counts.costs.empty() ? "the arrays' sizes and the launch"
-                           : counts.blocksRun < counts.blocksTotal
-                               ? fmt::format("the simulator's counts of {} of {} blocks", counts.blocksRun, counts.blocksTotal)
-                               : "the simulator's counts",
-                           subject.milliseconds > 0 ? "beside the measured time" : "for an H200");
+        text = fmt::format(
+            "An estimate from {}, {}.",
+            counts.costs.empty() ? "the arrays' sizes and the launch"
+            : counts.blocksRun < counts.blocksTotal
+                ? fmt::format("the simulator's counts of {} of {} blocks", counts.blocksRun, counts.blocksTotal)
+                : "the simulator's counts",
+            subject.milliseconds > 0 ? "beside the measured time" : "for an H200");
         text += subject.milliseconds > 0 ? "" : " Profile it on a GPU to have that card's counters.";
     }
     return report.countersNote.empty() ? text : text + ' ' + report.countersNote;

@@ -26,7 +26,10 @@ struct Instruction {
     [[nodiscard]] bool isAtomic() const { return isOneOf({"RED", "REDG", "ATOM", "ATOMG", "ATOMS"}); }
     [[nodiscard]] bool loadsGlobal() const { return isOneOf({"LDG", "LD", "LDGSTS"}); }
     [[nodiscard]] bool storesGlobal() const { return isOneOf({"STG", "ST"}); }
-    [[nodiscard]] bool isFloat64() const { return isOneOf({"DFMA", "DADD", "DMUL", "DSETP"}) || contains(opcode, "F64"); }
+    [[nodiscard]] bool isFloat64() const
+    {
+        return isOneOf({"DFMA", "DADD", "DMUL", "DSETP"}) || contains(opcode, "F64");
+    }
 
     /// That each lane moves.
     [[nodiscard]] int bytes() const
@@ -72,14 +75,17 @@ void readListing(const Program& program, const Listing& listing, int index, Code
             function = text.starts_with('$') ? function : text;
         }
         std::int64_t offset = 0;
-        if (!text.starts_with("/*") || std::from_chars(text.data() + 2, text.data() + text.size(), offset, 16).ec != std::errc())
+        if (!text.starts_with("/*") ||
+            std::from_chars(text.data() + 2, text.data() + text.size(), offset, 16).ec != std::errc())
             continue;
         text = trimmed(between(text, "*/", ";"));
         if (text.starts_with('@'))
             text = trimmed(text.substr(std::min(text.find(' '), text.size())));
         const std::size_t gap = std::min(text.find(' '), text.size());
-        const int ownLine = cudaLine >= 1 && cudaLine <= std::ssize(program.sourceLines) ? program.sourceLines[cudaLine - 1] : 0;
-        const Instruction instruction{index, row, callerLine > 0 ? callerLine : ownLine, text.substr(0, gap), text.substr(gap)};
+        const int ownLine =
+            cudaLine >= 1 && cudaLine <= std::ssize(program.sourceLines) ? program.sourceLines[cudaLine - 1] : 0;
+        const Instruction instruction{index, row, callerLine > 0 ? callerLine : ownLine, text.substr(0, gap),
+                                      text.substr(gap)};
         if (instruction.isOneOf({"CALL"}))
             callers.try_emplace(between(text, "`(", ")"), instruction.line);
         code.byAddress.try_emplace({function, offset}, code.instructions.size());
@@ -98,8 +104,9 @@ const Instruction& culpritOf(const Code& code, std::size_t index, const std::str
         const Instruction& earlier = code.instructions[index - back];
         if (state == "drain" && (earlier.storesGlobal() || earlier.isAtomic()))
             return earlier;
-        const bool loads = state == "long_scoreboard" ? earlier.isOneOf({"LDG", "LD", "ATOM", "ATOMG"})
-                                                      : state == "short_scoreboard" && earlier.isOneOf({"LDS", "ATOMS"});
+        const bool loads = state == "long_scoreboard"
+                               ? earlier.isOneOf({"LDG", "LD", "ATOM", "ATOMG"})
+                               : state == "short_scoreboard" && earlier.isOneOf({"LDS", "ATOMS"});
         if (loads && earlier.feeds(waiting))
             return earlier;
     }

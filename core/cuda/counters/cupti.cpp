@@ -52,7 +52,8 @@ void requireCupti(int code, const char* function)
                          "--pause`, and profile again.");
     case 33:
     case 40: throw NoCounters("This virtual GPU has no counters, unless its host turns profiling on.");
-    case 45: throw NoCounters("Under WSL, allow access to the counters in the NVIDIA Control Panel's developer settings.");
+    case 45:
+        throw NoCounters("Under WSL, allow access to the counters in the NVIDIA Control Panel's developer settings.");
     case 27:
     case 41:
     case 42:

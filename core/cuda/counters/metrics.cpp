@@ -116,10 +116,12 @@ std::vector<double> collect(const Card& card, const Replay& replay, std::vector<
 
     void* profiler = callCupti("cuptiRangeProfilerEnable", NewProfiler{{}, card.context()}).profiler;
     const CuptiScope profiling("cuptiRangeProfilerDisable", profiler);
-    Bytes data(callCupti("cuptiRangeProfilerGetCounterDataSize",
-                         DataSize{{}, profiler, names.data(), names.size(), replay.launches,
-                                  static_cast<std::uint32_t>(replay.launches)})
-                   .size);
+    Bytes data(
+        callCupti(
+            "cuptiRangeProfilerGetCounterDataSize",
+            DataSize{
+                {}, profiler, names.data(), names.size(), replay.launches, static_cast<std::uint32_t>(replay.launches)})
+            .size);
     callCupti("cuptiRangeProfilerCounterDataImageInitialize", Image{{}, profiler, data.size(), data.data()});
     callCupti("cuptiRangeProfilerSetConfig", ProfilerSettings{.profiler = profiler,
                                                               .configurationSize = configuration.size(),
@@ -136,9 +138,14 @@ std::vector<double> collect(const Card& card, const Replay& replay, std::vector<
     callCupti("cuptiRangeProfilerDecodeData", ImageSize{{}, profiler});
     std::vector<double> values(names.size() * replay.launches);
     for (std::size_t range = 0; range < replay.launches; ++range)
-        callCupti("cuptiProfilerHostEvaluateToGpuValues",
-                  Evaluation{{}, evaluator, data.data(), data.size(), range, names.data(), names.size(),
-                             &values[range * names.size()]});
+        callCupti("cuptiProfilerHostEvaluateToGpuValues", Evaluation{{},
+                                                                     evaluator,
+                                                                     data.data(),
+                                                                     data.size(),
+                                                                     range,
+                                                                     names.data(),
+                                                                     names.size(),
+                                                                     &values[range * names.size()]});
     return values;
 }
 } // namespace

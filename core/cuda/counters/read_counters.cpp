@@ -20,8 +20,8 @@ class CounterReader {
 public:
     CounterReader(Card& card, const device::Job& job, const GpuRun& run)
         : m_card(card), m_job(job), m_run(run), m_restorer(card, job, run.loaded().streams()[0]),
-          m_launches(std::span(run.loaded().launches())
-                         .first(std::min(run.loaded().launches().size(), kMostCountedLaunches)))
+          m_launches(
+              std::span(run.loaded().launches()).first(std::min(run.loaded().launches().size(), kMostCountedLaunches)))
     {
         if (job.options.profile && job.options.profile->coldCache)
             m_restorer.makeCold();
@@ -29,7 +29,8 @@ public:
 
     AccessCounts count(Usage& usage)
     {
-        return readMetrics(m_card, {[this] { restore(); }, [this] { launch(m_run.loaded()); }, m_launches.size()}, usage);
+        return readMetrics(m_card, {[this] { restore(); }, [this] { launch(m_run.loaded()); }, m_launches.size()},
+                           usage);
     }
 
     std::vector<InstructionSamples> sample(const Usage& usage)
@@ -91,8 +92,8 @@ void readCounters(Card& card, Compiler& compiler, const device::Job& job, const 
         return;
     const double counted = std::min(static_cast<double>(kMostCountedLaunches) / static_cast<double>(launches), 1.0);
     if (const double needed = report.timing.median * counted * kMetricPasses; needed > kMostCounterMilliseconds) {
-        report.countersNote = fmt::format("Reading the counters would take {:.0f} s. Use smaller arrays to have them.",
-                                          needed / 1e3);
+        report.countersNote =
+            fmt::format("Reading the counters would take {:.0f} s. Use smaller arrays to have them.", needed / 1e3);
         return;
     }
     job.supervisor.progress("reading the counters");
@@ -116,7 +117,8 @@ void readCounters(Card& card, Compiler& compiler, const device::Job& job, const 
         if (listings[0].text.empty())
             report.countersNote = "Times by line need nvdisasm, which `ksmith-fetch-cuda --missing` downloads.";
         if (launches > kMostCountedLaunches)
-            report.countersNote = fmt::format("They cover the first {} of {} launches.", kMostCountedLaunches, launches);
+            report.countersNote =
+                fmt::format("They cover the first {} of {} launches.", kMostCountedLaunches, launches);
     } catch (const NoCounters& refusal) {
         report.countersNote = refusal.what();
     }

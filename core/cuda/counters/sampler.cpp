@@ -26,7 +26,15 @@ struct StateNames {
     char** names = nullptr;
 };
 struct SamplerSetting {
-    enum Kind : int { Period = 1, States = 2, HardwareBytes = 4, Mode = 5, OnRequest = 6, Buffer = 8, Sleep = 9 }; // NOLINT
+    enum Kind : int {
+        Period = 1,
+        States = 2,
+        HardwareBytes = 4,
+        Mode = 5,
+        OnRequest = 6,
+        Buffer = 8,
+        Sleep = 9
+    }; // NOLINT
     Kind kind = Period;
     int status = 0;
     std::uint64_t value = 0;
@@ -111,7 +119,8 @@ std::vector<InstructionSamples> sampleInstructions(const Card& card, double cycl
                         SamplerSetting{SamplerSetting::OnRequest, 0, 1},
                         SamplerSetting{SamplerSetting::Buffer, 0, reinterpret_cast<std::uintptr_t>(&buffer)},
                         SamplerSetting{SamplerSetting::Sleep, 0, 5}};
-    callCupti("cuptiPCSamplingSetConfigurationAttribute", SamplerSettings{{}, context, settings.size(), settings.data()});
+    callCupti("cuptiPCSamplingSetConfigurationAttribute",
+              SamplerSettings{{}, context, settings.size(), settings.data()});
 
     std::vector<InstructionSamples> found;
     const auto take = [&] {

@@ -12,7 +12,8 @@ public:
     struct Array {
         std::size_t buffer = 0;
         std::int64_t bytes = 0;
-        DeviceBlock pristine; ///< Null for scratch, which is zeroed, and when the GPU has no room, so the host supplies it.
+        DeviceBlock
+            pristine; ///< Null for scratch, which is zeroed, and when the GPU has no room, so the host supplies it.
     };
 
     Restorer(const Card& card, const device::Job& job, StreamHandle stream);

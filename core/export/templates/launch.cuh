@@ -194,6 +194,10 @@ struct Variant {
         std::vector<int64_t> strides;
     };
     std::vector<Arrangement> tuned_for;
+
+    int tile;        // If not 0, it is for transposed inputs, and a block takes a square of this side.
+    int row_operand; // If not -1, that operand's last axis must be dense, and no longer than longest_row.
+    int64_t longest_row;
 };
 
 // section Axis
@@ -253,11 +257,20 @@ public:
     bool valid() const { return m_valid; }
     int64_t items() const { return m_items; }
 
+    int64_t blocks(const Variant& variant) const
+    {
+        if (variant.tile == 0)
+            return (m_items - 1) / variant.items_per_block + 1;
+        const int64_t rows = m_axes.end()[-2].extent, columns = m_axes.back().extent;
+        return m_items / (rows * columns) * ((rows - 1) / variant.tile + 1) * ((columns - 1) / variant.tile + 1);
+    }
+
     // Fills in the operands' arguments for the first variant that suits them.
     const Variant* choose(const std::vector<Variant>& variants, Arguments& arguments) const
     {
         for (const Variant& variant : variants) {
             bool suits = variant.rank >= static_cast<int>(m_axes.size()) && (variant.wide || m_items <= Array::narrow_limit);
+            suits = suits && (variant.tile == 0 || is_transposed());
             for (size_t i = 0; suits && i < m_operands.size(); ++i)
                 suits = m_operands[i].scalar || fits(view(i, variant), variant, i);
             if (!suits)
@@ -274,6 +287,19 @@ public:
     }
 
 private:
+    // Whether the last two axes are long enough for tiles, and some array runs along the first of them.
+    bool is_transposed() const
+    {
+        if (m_axes.size() < 2 || std::min(m_axes.end()[-2].extent, m_axes.back().extent) < 16)
+            return false;
+        for (size_t i = 0; i < m_operands.size(); ++i) {
+            const int64_t down = std::abs(m_axes.end()[-2].strides[i]);
+            if (down > 0 && down <= 2 && std::abs(m_axes.back().strides[i]) >= 4 * down)
+                return true;
+        }
+        return false;
+    }
+
     Array view(size_t index, const Variant& variant) const
     {
         const Operand& operand = m_operands[index];
@@ -296,6 +322,9 @@ private:
 
     static bool fits(const Array& array, const Variant& variant, size_t index)
     {
+        if (static_cast<int>(index) == variant.row_operand &&
+            (array.strides[array.rank - 1] != 1 || array.shape[array.rank - 1] > variant.longest_row))
+            return false;
         for (int axis = 0; !variant.tuned_for.empty() && axis < array.rank; ++axis) {
             const Variant::Arrangement& tuned = variant.tuned_for[index];
             if (uintptr_t(array.data) % 16 != 0 || (axis > 0 && array.shape[axis] != tuned.shape[axis]) ||
@@ -348,8 +377,7 @@ inline cudaError_t broadcast(const std::vector<Operand>& operands, const std::ve
     const Variant* variant = loop.choose(variants, arguments);
     if (!variant)
         return cudaErrorNotSupported;
-    const auto blocks = static_cast<unsigned>((loop.items() - 1) / variant->items_per_block + 1);
-    return arguments.launch(variant->kernel, blocks, variant->threads, 0, stream);
+    return arguments.launch(variant->kernel, static_cast<unsigned>(loop.blocks(*variant)), variant->threads, 0, stream);
 }
 
 // section Measured

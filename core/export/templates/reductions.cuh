@@ -13,7 +13,7 @@ inline cudaError_t reduce(const Array& input, void* result, const std::vector<Va
     const Variant* variant = loop.choose(variants, arguments);
     if (!variant)
         return cudaErrorNotSupported;
-    const int64_t blocks = (loop.items() - 1) / variant->items_per_block + 1;
+    const int64_t blocks = loop.blocks(*variant);
     void* target = result;
     cudaError_t status = blocks == 1 ? cudaSuccess : cudaMallocAsync(&target, blocks * input.item_size, stream);
     if (status != cudaSuccess)

@@ -12,6 +12,13 @@ std::int64_t rowLength(const LoopNest& nest, const BodyAnalysis& analysis)
     return analysis.rowParameter < 0 ? 0 : nest.operands[analysis.rowParameter].core.shape[0];
 }
 
+bool walksRows(const BodyAnalysis& analysis)
+{
+    return analysis.refusal.empty() && std::ranges::all_of(analysis.loops, [](const auto& entry) {
+               return entry.second.alongRow && !entry.second.nested;
+           });
+}
+
 int widestHeldSize(const LoopNest& nest, const BodyAnalysis& analysis)
 {
     int size = analysis.held.empty() ? 4 : 1;
@@ -169,6 +176,32 @@ KernelLaunch writeItemKernel(ir::Module& module, int body, const LoopNest& nest,
     return kernel.finish(divideUp(elementCount(nest.shape), itemsPerBlock));
 }
 
+/// For a body that walks along rows: kernels whose teams hold a whole row of up to four times the one before.
+std::vector<PortableKernel> rowKernels(ir::Module& module, int body, const LoopNest& nest,
+                                       const std::vector<std::vector<std::string>>& symbols, const Options& options)
+{
+    constexpr int kHeld = 16;
+    const BodyAnalysis analysis = analyseBody(module, body, nest, symbols, options.strictOrder);
+    if (!walksRows(analysis) || analysis.rowParameter < 0 || options.threads > 0)
+        return {};
+    const int held = analysis.held.size() * widestHeldSize(nest, analysis) > 16 ? kHeld / 2 : kHeld;
+    std::vector<PortableKernel> kernels;
+    for (const int threads : {8, 32, 128, 512}) {
+        const TeamSchedule team{.threads = threads, .heldGroups = held, .streams = threads == 512};
+        module.functions.push_back(spreadBody(module, analysis, team));
+        const KernelStyle style{.suffix = fmt::format("_team{}", threads), .wide = true, .portable = true};
+        const KernelLaunch launch = writeItemKernel(module, static_cast<int>(module.functions.size()) - 1,
+                                                    portableNest(nest, 1), threads, style, options);
+        kernels.push_back({.entry = launch.function,
+                           .wide = true,
+                           .threads = launch.threads,
+                           .itemsPerBlock = launch.threads / threads,
+                           .rowOperand = analysis.rowParameter,
+                           .longestRow = team.streams ? kNarrowLimit : std::int64_t{threads} * held});
+    }
+    return kernels;
+}
+
 LoopNest collapsedItems(LoopNest nest)
 {
     if (collapseAxes(nest, 0, nest.rank()) == 0)
@@ -219,11 +252,8 @@ bool gufuncSuitsOptimiser(const ir::Module& module, int body, const LoopNest& ne
     if (input == nullptr || count * core < tuning::kOptimisedElements)
         return false;
     const BodyAnalysis analysis = analyseBody(module, body, items, symbols, options.strictOrder);
-    const bool walksRows = analysis.refusal.empty() && std::ranges::all_of(analysis.loops, [](const auto& entry) {
-                               return entry.second.alongRow && !entry.second.nested;
-                           });
     const bool rowsAreDense = input->core.strides == Shape{1} && std::ranges::count(input->strides, 0) == 0;
-    return !walksRows || !rowsAreDense || count < tuning::kLeastTeams;
+    return !walksRows(analysis) || !rowsAreDense || count < tuning::kLeastTeams;
 }
 
 bool hasTunedGufunc(const LoopNest& nest)
@@ -252,9 +282,9 @@ PortableKernel tunedGufunc(ir::Module& module, int body, LoopNest nest,
 std::vector<PortableKernel> portableGufunc(ir::Module& module, int body, const LoopNest& nest,
                                            const std::vector<std::vector<std::string>>& symbols, const Options& options)
 {
+    std::vector<PortableKernel> kernels = rowKernels(module, body, nest, symbols, options);
     std::string strategy;
     const int team = spreadIfPossible(module, body, nest, symbols, options, true, strategy);
-    std::vector<PortableKernel> kernels;
     for (const int rank : {1, tuning::kPortableRank}) {
         const KernelStyle style{.suffix = rank == 1 ? "_flat" : "_general", .wide = true, .portable = true};
         const KernelLaunch launch = writeItemKernel(module, body, portableNest(nest, rank), team, style, options);

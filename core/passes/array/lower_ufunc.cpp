@@ -152,6 +152,8 @@ std::vector<PortableKernel> portableUfunc(ir::Module& module, int body, const Lo
         kernels.push_back({writeFlatKernel(module, body, general, schedule, options).function, form.rank,
                            schedule.style.vector, form.wide, schedule.style.threads, schedule.itemsPerBlock()});
     }
+    if (const std::optional<PortableKernel> tiled = portableTileKernel(module, body, nest, options))
+        kernels.insert(std::ranges::find(kernels, 1, &PortableKernel::vector), *tiled);
     return kernels;
 }
 } // namespace ks::passes::array

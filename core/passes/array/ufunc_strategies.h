@@ -28,4 +28,7 @@ struct TileSchedule {
 [[nodiscard]] TileSchedule scheduleTiles(const LoopNest& nest, int threads);
 [[nodiscard]] KernelLaunch writeTileKernel(ir::Module& module, int body, const LoopNest& nest,
                                            const TileSchedule& schedule, const Options& options);
+/// For an export, which learns only at each call which inputs are transposed. Nothing if the tiles would not fit.
+[[nodiscard]] std::optional<PortableKernel> portableTileKernel(ir::Module& module, int body, const LoopNest& nest,
+                                                               const Options& options);
 } // namespace ks::passes::array

@@ -195,4 +195,76 @@ KernelLaunch writeTileKernel(ir::Module& module, int body, const LoopNest& nest,
         *extent = divideUp(*extent, schedule.side);
     return TileWriter(module, nest, schedule, options).write(body, elementCount(tiles));
 }
+
+std::optional<PortableKernel> portableTileKernel(ir::Module& module, int body, const LoopNest& nest,
+                                                 const Options& options)
+{
+    constexpr int kRank = 3;
+    int bytes = 0;
+    for (const Operand& operand : nest.operands)
+        bytes += operand.role == Role::Input ? sizeOf(operand.dtype) : 0;
+    const int side = bytes * tuning::kTileSide * (tuning::kTileSide + 4) <= kTileSharedBytes ? tuning::kTileSide : 32;
+    if (bytes == 0 || bytes * side * (side + 4) > kTileSharedBytes)
+        return std::nullopt;
+    const LoopNest general = portableNest(nest, kRank);
+    KernelBuilder kernel(module, options, {.suffix = "_tiled", .threads = tuning::kTileThreads, .portable = true});
+    Emitter& code = kernel.code();
+    std::vector<Port> ports;
+    ports.reserve(general.operands.size());
+    for (const Operand& operand : general.operands)
+        ports.push_back(kernel.port(general, operand));
+
+    Unraveller tiles = KernelBuilder::unraveller(ports.back(), 0, kRank);
+    const Expr rows = code.let("rows", tiles.extents[1]);
+    const Expr columns = code.let("columns", tiles.extents[2]);
+    tiles.extents = {tiles.extents[0], code.let("tiles_down", ceilingQuotient(rows, side)),
+                     code.let("tiles_across", ceilingQuotient(columns, side))};
+    const Exprs place = kernel.unravel(tiles, kernel.blockIndex(), "tile");
+    const Expr top = code.let("top", place[1] * side);
+    const Expr left = code.let("left", place[2] * side);
+    const Expr x = code.let("tx", remainder(threadIndex(), side));
+    const auto forEachRow = [&](const std::function<void(const Expr&)>& row) {
+        const auto step = [&](const Expr& first) { row(code.let("ty", first + quotient(threadIndex(), side))); };
+        code.loop("first", kernel.index(0), kernel.index(side), tuning::kTileThreads / side, step, "unroll");
+    };
+
+    code.comment("Each input is read along the axis on which it is contiguous. Reads past an edge repeat the edge.");
+    Exprs staged(ports.size());
+    for (std::size_t k = 0; k < ports.size(); ++k) {
+        const Port& port = ports[k];
+        if (port.role != Role::Input)
+            continue;
+        const DType dtype = port.value.type.dtype;
+        staged[k] = kernel.sharedArray(port.name + "_tile", dtype, {side, tilePitch(side, dtype)});
+        const auto reach = [&](int axis) {
+            const ir::Type index = ir::Type::scalar(kernel.indexType());
+            return ir::node(ir::Op::Abs, index, ir::operands(ir::node(ir::Op::Stride, index, {port.value}, axis)));
+        };
+        const Expr down =
+            code.let(port.name + "_runs_down", both(less(kernel.index(0), reach(1)), less(reach(1), reach(2))));
+        forEachRow([&](const Expr& y) {
+            const Expr row = code.let("row", ir::select(down, x, y));
+            const Expr column = code.let("column", ir::select(down, y, x));
+            const Exprs index{place[0], ir::binary(ir::Op::Minimum, top + row, rows + -1),
+                              ir::binary(ir::Op::Minimum, left + column, columns + -1)};
+            code.emit(ir::store(staged[k], {row, column}, kernel.element(port, index)));
+        });
+    }
+    code.blockBarrier();
+    forEachRow([&](const Expr& y) {
+        std::vector<Exprs> inputs;
+        for (std::size_t k = 0; k < ports.size(); ++k) {
+            if (ports[k].role != Role::Output)
+                inputs.push_back({ports[k].role == Role::Input ? ir::load(staged[k], {y, x}) : ports[k].value});
+        }
+        code.when(both(less(top + y, rows), less(left + x, columns)), [&] {
+            kernel.apply(body, inputs, ports, {place[0], top + y, left + x});
+        });
+    });
+    return PortableKernel{.entry = kernel.finish(1).function,
+                          .rank = kRank,
+                          .threads = tuning::kTileThreads,
+                          .itemsPerBlock = std::int64_t{side} * side,
+                          .tile = side};
+}
 } // namespace ks::passes::array

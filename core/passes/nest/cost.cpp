@@ -231,9 +231,10 @@ private:
             return 0;
         }
         // A later loop finds the array in the L2 only if the blocks that run at once have little of it between them.
-        const double atOnce = m_schedule.split > 1
-                                  ? bytes
-                                  : bytes * std::min(kCard.multiprocessors * std::max(1280 / m_threads, 1) / m_blocks, 1.0);
+        const double atOnce =
+            m_schedule.split > 1
+                ? bytes
+                : bytes * std::min(kCard.multiprocessors * std::max(1280 / m_threads, 1) / m_blocks, 1.0);
         m_rereadBytes += again ? moved * std::clamp((atOnce - 16e6) / 40e6, 0.0, 1.0) : 0;
         double& memory = m_memoryBytes[{stream.array, stream.writes()}];
         memory = std::max(memory, moved);

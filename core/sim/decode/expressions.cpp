@@ -1,5 +1,5 @@
-#include "core/sim/decode/routine_decoder.h"
 #include "core/sim/decode/instructions.h"
+#include "core/sim/decode/routine_decoder.h"
 
 namespace ks::sim {
 namespace {

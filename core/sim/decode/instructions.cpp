@@ -86,7 +86,8 @@ LineDemand instructionsOf(const ir::Expr& expr)
     if (isFloat(partType(dtype)))
         return floatWork(dtype, !isComplex(dtype) ? 1 : expr.op == Op::Multiply ? 4 : 2);
     // A constant step mostly becomes an offset in the instruction that uses it.
-    if (group == ir::OpGroup::Arithmetic && std::ranges::any_of(expr.args, [](const ir::Expr& each) { return each.op == Op::Constant; }))
+    if (group == ir::OpGroup::Arithmetic &&
+        std::ranges::any_of(expr.args, [](const ir::Expr& each) { return each.op == Op::Constant; }))
         return {.instructions = 0.1};
     return {.instructions = kKeptIntegerWork * (sizeOf(dtype) == 8 ? 2 : 1)};
 }

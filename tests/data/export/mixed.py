@@ -43,3 +43,10 @@ def larger(x, y):
 weighted_mean = cupy.ReductionKernel(
     "T x, T w, T shift", "T mean", "x * w + shift", "a + b", "mean = a / _in_ind.size()", "0", reduce_type="double"
 )
+
+
+@cuda.jit
+def smooth(now, rate, later):
+    i = cuda.grid(1)
+    if i < later.size:
+        later[i] = now[i] + rate * (now[max(i - 1, 0)] - now[i])

@@ -1,8 +1,7 @@
 #!/usr/bin/env python3
 """Show on a GPU that exports give the recorded results, and take the time that they take in Kernelsmith.
 
-Needs CuPy, PyTorch, CMake and nvcc. The parts are cupy, torch, cmake, ptx, cubin, shapes, folds, schedules and
-timing; timing runs last and alone.
+Needs CuPy, PyTorch, CMake and nvcc. PARTS lists what can be named; timing runs last and alone.
 """
 
 import argparse
@@ -85,7 +84,7 @@ def show_shapes(name: str) -> None:
     function = exported_function(WORKLOADS, flags, "cupy")
 
     for _ in range(60):
-        shape = [int(dice.choice([1, 3, 8, 12])) for _ in range(dice.integers(3))] + [
+        shape = [int(dice.choice([1, 3, 8, 12, 70])) for _ in range(dice.integers(3))] + [
             int(dice.choice([1, 7, 64, 1031, 4096]))
         ]
         x, y = (
@@ -97,6 +96,34 @@ def show_shapes(name: str) -> None:
         numpy.testing.assert_allclose(function(*(x, y)[: len(names)]).get(), expected, 1e-6)
 
 
+def show_chain(name: str) -> None:
+    """The self-test compares the chain's launcher with Kernelsmith's own run. The Python modules must give that too."""
+    source, flags = DATA.parents[1] / f"resources/examples/{name}.py", ["--rtol=1e-5", "--atol=1e-5"]
+    folder = export(source, flags, "cmake")
+    pass_self_test(folder)
+    stem = {"heat": "diffuse_100_steps", "scan": "scan_blocks_both_passes"}[name]
+    expected = [numpy.load(path) for path in sorted(folder.glob(f"data/launch_{stem}.*.expected.npy"))]
+    first = numpy.load(folder / f"data/launch_{stem}.0.input.npy")
+    starts = [first, *map(numpy.zeros_like, expected[name == "heat" :])]
+    for target in ("cupy", "torch"):
+        library = importlib.import_module(target)
+        arrays = [library.asarray(each) if target == "cupy" else library.asarray(each).cuda() for each in starts]
+        exported_function(source, [], target, stem)(*arrays)
+        for got, wanted in zip(arrays[-len(expected) :], expected, strict=True):
+            numpy.testing.assert_allclose(got.tolist(), wanted, 1e-5, 1e-5)
+
+
+def show_signatures(target: str) -> None:
+    library, source = importlib.import_module(target), DATA / "export/mixed.py"
+    flags = ["--kernel=sum", "--arg=x=float32[8]:ones", "--arg=out_=float32[8]:ones"]
+    function = exported_function(source, flags, target)
+    for dtype in ("float32", "int64"):
+        x = library.arange(1000, dtype=getattr(library, dtype), **({"device": "cuda"} if target == "torch" else {}))
+        result = function(x, x)
+        assert result.dtype == x.dtype and result.tolist() == [*range(0, 2000, 2)]
+    pass_self_test(export(source, flags, "cmake"))
+
+
 CASES = sorted(path.name for group in ("cases", "reports") for path in (DATA / "conformance" / group).iterdir())
 PARTS: dict[str, tuple[Callable[[str], None], list[str]]] = {
     "torch": (show_torch, SAMPLE),
@@ -105,6 +132,8 @@ PARTS: dict[str, tuple[Callable[[str], None], list[str]]] = {
     "schedules": (show_schedule, SCHEDULED),
     "real_files": (show_real_file, REAL_FILES),
     "shapes": (show_shapes, ["add", "total", "normalize"]),
+    "chains": (show_chain, ["heat", "scan"]),
+    "signatures": (show_signatures, ["cupy", "torch"]),
     "cupy": (show_cupy, CASES),
     "ptx": (show_ptx, CASES),
     "cubin": (show_cubin, CASES),

@@ -47,13 +47,13 @@ def pass_self_test(folder: Path) -> None:
     assert "passed" in run("build/self_test", folder=folder)
 
 
-def exported_function(source: Path, flags: list[str], target: str) -> Any:
+def exported_function(source: Path, flags: list[str], target: str, name: str = "") -> Any:
     (path,) = export(source, flags, target).glob("*.py")
     spec = importlib.util.spec_from_file_location(path.stem, path)
     assert spec is not None and spec.loader is not None
     module = sys.modules[path.stem] = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(module)
-    return getattr(module, module.__all__[0])
+    return getattr(module, name or module.__all__[0])
 
 
 class Case:

@@ -38,7 +38,7 @@ class Image:
     def __init__(self, folder: Path) -> None:
         self.cupy = importlib.import_module("cupy")
         self.cupy.zeros(1)  # Makes a context current.
-        (self.about,) = json.loads(next(folder.glob("*.json")).read_text())["kernels"]
+        self.about = json.loads(next(folder.glob("*.json")).read_text())["kernels"][0]
         (file,) = self.about["files"].values()
         self.module = ctypes.c_void_p()
         driver("cuModuleLoad", ctypes.byref(self.module), bytes(folder / file))

@@ -28,6 +28,9 @@ TIMED = {
     "add a row": Workload("add", {"x": SQUARE, "y": (16384,)}),
     "add a transpose": Workload("add", {"x": SQUARE, "y": SQUARE}, transposed="y"),
     "normalize": Workload("normalize", {"row": (1 << 18, 1024)}),
+    "normalize short rows": Workload("normalize", {"row": (1 << 22, 32)}),
+    "normalize odd rows": Workload("normalize", {"row": (1 << 19, 300)}),
+    "normalize long rows": Workload("normalize", {"row": (1 << 14, 16384)}),
     "sum": Workload("total", {"x": (1 << 28,)}, ("--reduce",)),
     "sum from 5": Workload("total", {"x": (1 << 28,)}, ("--reduce", "--initial=5"), (5,)),
     "sum of columns": Workload("total", {"x": SQUARE}, ("--reduce", "--axis=0")),
@@ -66,11 +69,12 @@ def show_timing(name: str) -> None:
         return median_ms(lambda: function(*arrays, *work.scalars, **keywords))
 
     hints = [f"--hint={argument}=in" for argument in work.shapes]
-    profile = json.loads(run(os.environ["KSMITH"], "profile", WORKLOADS, *flags(work.shapes), *hints, "--json"))
+    profile = json.loads(run(os.environ["KSMITH"], "profile", WORKLOADS, *flags(work.shapes), *hints, "--json", "--no-counters"))
     app, own = profile["kernel_ms"]["median"], exported_ms(work.shapes)
     text = f"{name}: {own:.4f} ms exported, {app:.4f} ms in Kernelsmith, ratio {own / app:.3f}"
+    other = app
     if "--grid" not in work.flags:
         other = exported_ms({argument: (48,) * len(shape) for argument, shape in work.shapes.items()})
         text += f"; exported with other shapes, {other / app:.3f}"
     print(text, flush=True)
-    assert own <= 1.02 * app
+    assert own <= 1.02 * app and other <= 1.25 * app
