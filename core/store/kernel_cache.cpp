@@ -278,12 +278,12 @@ void KernelCache::put(const std::string& key, const CachedKernel& kernel)
 std::string KernelCache::explainMiss(const CachedKernel& wanted)
 {
     const auto compare = [&wanted](SQLite::Database& db) -> std::string {
-        SQLite::Statement query(db,
-                                "SELECT source, options, arch FROM kernels WHERE kernel = ? AND arch != '' AND "
-                                "rowid IN (SELECT rowid FROM kernels ORDER BY used DESC LIMIT 200) ORDER BY used DESC");
+        SQLite::Statement query(db, "SELECT source, options, arch FROM kernels WHERE kernel = CAST(? AS BLOB) AND "
+                                    "length(arch) > 0 AND rowid IN (SELECT rowid FROM kernels ORDER BY used DESC "
+                                    "LIMIT 200) ORDER BY used DESC");
         query.bind(1, wanted.kernel);
         if (!query.executeStep())
-            return "it has not been compiled lately";
+            return "not seen lately";
         const std::string source = query.getColumn(0).getString();
         if (source != wanted.source) {
             const auto differs = std::ranges::mismatch(wanted.source, source).in1;

@@ -11,7 +11,7 @@
 
 namespace ks::worker {
 /// Raise it with every change to a message.
-inline constexpr int kProtocolVersion = 4;
+inline constexpr int kProtocolVersion = 5;
 inline constexpr std::string_view kGreetingMark = "KSMITH-WORKER ";
 /// "KSMITH-WORKER <protocol> <release>".
 [[nodiscard]] std::string greeting();

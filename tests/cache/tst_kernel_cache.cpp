@@ -49,6 +49,23 @@ bool isSound(KernelCache& cache, int count)
 class TestKernelCache : public QObject {
     Q_OBJECT
 private slots:
+    void aMissSaysWhatChanged()
+    {
+        const ks::test::Scratch folder;
+        KernelCache cache(folder.path("c"));
+        const CachedKernel first{.kernel = "k", .arch = "sm_90", .options = "-O3", .source = "a\nb\nc\n"};
+        KS_VERIFY_CONTAINS(cache.explainMiss(first), "not seen");
+        cache.put("key", first);
+        const auto after = [&](std::string CachedKernel::*field, const char* value) {
+            CachedKernel wanted = first;
+            wanted.*field = value;
+            return cache.explainMiss(wanted);
+        };
+        KS_COMPARE_TEXT(after(&CachedKernel::source, "a\nb\nd\n"), "the CUDA changed, from its line 3");
+        KS_COMPARE_TEXT(after(&CachedKernel::options, ""), "the options changed");
+        KS_COMPARE_TEXT(after(&CachedKernel::arch, "sm_80"), "the architecture changed");
+    }
+
     void entriesOutliveTheirProcessAndCountHits()
     {
         const ks::test::Scratch folder;

@@ -7,6 +7,12 @@ using namespace ks::test;
 class TestFindings : public QObject {
     Q_OBJECT
 private slots:
+    void aFindingNamesItsThread()
+    {
+        const ThreadId found = threadNamedIn("thread (3, 1) of block 7 in launch 2 wrote it").value_or(ThreadId{});
+        QVERIFY((found == ThreadId{1, {7, 0, 0}, {3, 1, 0}}));
+        QVERIFY(!threadNamedIn("no thread wrote it"));
+    }
     void findings_data();
     void findings();
     void spinLocks_data();

@@ -52,6 +52,25 @@ private slots:
         QVERIFY(scratch.read("a.ksession") == sessionFixture());
     }
 
+    void version3StillReads()
+    {
+        const Scratch scratch;
+        const Session session(
+            scratch.write("a.ksession", data::readFile(sourcePath("tests/data/formats/version3.ksession"))));
+        const store::RunOverview overview = session.list().at(0).overview;
+        KS_COMPARE_TEXT(overview.file + ' ' + overview.shape + ' ' + overview.limiter,
+                        "transpose.py 4096×4096 bank-conflicts");
+        const store::RunRecord run = session.load(1);
+        const Diagnosis diagnosis = run.diagnosis.value_or(Diagnosis{});
+        QVERIFY(diagnosis.usage.fromCounters && diagnosis.usage.bankExcess > 8 && !diagnosis.usage.stalls.empty());
+        QVERIFY(diagnosis.limiter.limit == Limit::BankConflicts && diagnosis.limiter.line > 0);
+
+        Session other;
+        const store::RunRecord copy = other.load(other.add(run));
+        QVERIFY(copy.summary.overview == overview);
+        QVERIFY(wire::encode(copy.diagnosis.value_or(Diagnosis{}).usage) == wire::encode(diagnosis.usage));
+    }
+
     void runsAreNamedPinnedAndDeleted()
     {
         Session session;
@@ -92,7 +111,7 @@ private slots:
         QTest::addColumn<QByteArray>("sql");
         QTest::addColumn<QString>("code");
         const QByteArray good = QByteArray::fromStdString(sessionFixture());
-        QTest::newRow("newer") << good << QByteArray("PRAGMA user_version = 3") << "newer-version";
+        QTest::newRow("newer") << good << QByteArray("PRAGMA user_version = 4") << "newer-version";
         QTest::newRow("another program's") << QByteArray() << QByteArray("CREATE TABLE t(x)") << "bad-session";
         QTest::newRow("text") << QByteArray("print(1)\n").repeated(100) << QByteArray() << "bad-session";
         QTest::newRow("a few bytes") << QByteArray("hello") << QByteArray() << "bad-session";

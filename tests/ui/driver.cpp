@@ -42,8 +42,9 @@ QAction* findItem(const QList<QAction*>& actions, const QString& item)
 
 Driver::Driver(bool remember) : window(bench, remember)
 {
+    const QStringList size = qEnvironmentVariable("KSMITH_TOUR_SIZE", "1366x768").split('x');
     if (!remember)
-        window.resize(1366, 768);
+        window.resize(size.front().toInt(), size.back().toInt());
     window.show();
     window.activateWindow();
     if (!QTest::qWaitForWindowActive(&window))

@@ -111,8 +111,9 @@ private slots:
         KS_VERIFY_HAS(user.read("Costs by line"), "|262,144|8.0×|");
         QCOMPARE(user.read("What one warp touches"), "One warp writes out: 32 sectors of 32 B, 13 % used");
         QVERIFY(!user.read("Advice on cost").isEmpty());
-        constexpr unsigned hottest = 1U << 21U;
-        QVERIFY((user.editor().markersAtLine(12) & hottest) != 0);
+        std::array<char, 8> share{};
+        user.editor().SendScintilla(QsciScintilla::SCI_MARGINGETTEXT, 12UL, static_cast<void*>(share.data()));
+        QVERIFY2(QString(share.data()).remove('%').toInt() > 80, share.data());
 
         user.choose("Kernel", "tiled");
         user.click("Check");

@@ -1,5 +1,7 @@
 #include "core/data/file_io.h"
+#include "tests/support/paths.h"
 #include "tests/ui/driver.h"
+#include "ui/bridge/files.h"
 #include "ui/bridge/runner.h"
 #include "ui/bridge/sweeper.h"
 #include "ui/widgets/chart.h"
@@ -24,9 +26,10 @@ private slots:
         user.loadScale();
         user.showPanel("Profile");
         user.press("F7");
-        KS_VERIFY_HAS(user.read("Profile figures"), "Median wall time");
-        KS_VERIFY_HAS(user.read("Profile figures"), "Floating-point operations: 100");
-        QVERIFY(!user.find<ui::Chart>("Distribution of the samples").contents().series.empty());
+        KS_VERIFY_HAS(user.read("Profile figures"), "Simulator's wall time");
+        QCOMPARE(user.read("What limits it"), "Too short to outweigh its launch (estimate)");
+        KS_VERIFY_HAS(user.read("Summary of the run"), "on the simulator");
+        KS_VERIFY_HAS(user.read("Time by line"), "out[i] = x[i] * factor");
         QVERIFY(user.lookUp("Roofline") == nullptr);
     }
 
@@ -46,11 +49,14 @@ private slots:
                              .warnings = {"the clock was throttled"}};
         run.report.ceilings = {
             .bytesPerSecond = 2e12, .flops32PerSecond = 4e13, .flops64PerSecond = 2e13, .launchMilliseconds = 0.003};
-        run.roofline = api::roofline(run.report, {.bytes = 8'000'000'000, .flops32 = 4'000'000'000, .counted = true});
+        run.diagnosis = Diagnosis{.usage = {.fromCounters = true, .units = {.memory = 0.5}, .flops32 = 4e9},
+                                  .limiter = {.line = 7, .headline = "Too few bytes in flight"},
+                                  .leastBytes = 8e9};
         user.document().setRun(std::make_shared<ui::RunResult>(run));
         user.settle();
-        KS_VERIFY_HAS(user.read("Profile figures"), "50 % of the bandwidth: 1.00 TB/s");
-        KS_VERIFY_HAS(user.read("What limits it"), "The clock was throttled.");
+        QCOMPARE(user.read("What limits it"), "Too few bytes in flight");
+        KS_VERIFY_HAS(user.read("Each unit against its peak"), "50 %");
+        KS_VERIFY_HAS(user.read("Doubts about the profile"), "The clock was throttled.");
         const ui::ChartContents& chart = user.find<ui::Chart>("Roofline").contents();
         QCOMPARE(chart.series[0].points[1], QPointF(20, 40000));
         QCOMPARE(chart.series[1].points[0], QPointF(0.5, 500));
@@ -88,9 +94,10 @@ private slots:
         user.pick("More for these runs", "Add a note…");
         user.fill("Note on the run", "one more load");
         user.click("OK");
-        QVERIFY2(user.read("Runs").contains(
-                     QRegularExpression(R"(^1\|<first>\|scale\|.* \(CPU\)\|.*\|baseline\|.*\n2\|.*one more load\n$)")),
-                 qPrintable(user.read("Runs")));
+        QVERIFY2(
+            user.read("Runs").contains(QRegularExpression(
+                R"(^1\|<first>\|kernel.py\|scale\|100\|.* \(CPU\)\|baseline\|\|launch\|.*\n2\|.*one more load\n$)")),
+            qPrintable(user.read("Runs")));
 
         user.click("Compare");
         KS_VERIFY_HAS(user.read("Source of the candidate"), "+         out[i] = x[i] * factor + x[0]");
@@ -118,7 +125,26 @@ private slots:
         reader.answerFileDialog(user.folder.filePath("runs.ksession"));
         KS_VERIFY_HAS(reader.read("Runs"), "one more load");
         KS_VERIFY_HAS(reader.read("Editor"), "factor + x[0]");
-        QVERIFY(!reader.document().run());
+        QVERIFY(reader.document().recorded() && !reader.document().run()->launched);
+    }
+
+    void aRecordedRunFillsEveryPanel()
+    {
+        Driver user;
+        user.bench.files().open(user.write("s.ksession", QByteArray::fromStdString(data::readFile(
+                                                             sourcePath("resources/examples/transpose.ksession")))));
+        user.settle();
+        user.clickRow("Runs", 1);
+        KS_VERIFY_HAS(user.read("Summary of the run"), "Run 2, recorded on");
+        user.click("See why");
+        QCOMPARE(user.read("What limits it"), "Bank conflicts in shared memory");
+        KS_VERIFY_HAS(user.read("What the warps are doing"), "shared memory");
+        user.showPanel("Session");
+        user.fill("Filter the runs", "ROWS=4");
+        QCOMPARE(user.read("Runs").count('\n'), 1);
+        user.clickRow("Runs", 0);
+        user.showPanel("Sweep");
+        QCOMPARE(user.read("Configurations").count("ROWS="), 6);
     }
 
     void refusesADamagedSession()

@@ -2,6 +2,7 @@
 #include "tests/support/paths.h"
 #include "tests/ui/driver.h"
 #include "ui/bridge/files.h"
+#include "ui/bridge/wording.h"
 #include "ui/shell/panel_area.h"
 
 #include <QMenuBar>
@@ -39,6 +40,14 @@ class TestShell : public QObject {
     }
 
 private slots:
+    void messagesNameControlsInPlaceOfFlags()
+    {
+        QCOMPARE(ui::inWindowTerms("raise the time limit (--timeout)"),
+                 "raise the time limit (Run options > Time limit)");
+        QCOMPARE(ui::inWindowTerms("choose one with --kernel"), "choose one from the Kernel list");
+        QCOMPARE(ui::inWindowTerms("i-- is not Python"), "i-- is not Python");
+    }
+
     void cleanup()
     {
         QSettings().clear();

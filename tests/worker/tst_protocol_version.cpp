@@ -14,7 +14,8 @@ const QMap<int, QString>& protocolFingerprints()
     static const QMap<int, QString> fingerprints{{1, "0aba1a459459d687aafda387ec4cc098"},
                                                  {2, "ed7e51d14c827d4b8e5cd5e9ddccf043"},
                                                  {3, "dcec8cfefa7d82882cf0651d8f1314ef"},
-                                                 {4, "69c7147ac52d2d2c475bd8914d399ea3"}};
+                                                 {4, "69c7147ac52d2d2c475bd8914d399ea3"},
+                                                 {5, "314df53c49d93b439e5f208403453aba"}};
     return fingerprints;
 }
 

@@ -317,6 +317,27 @@ void Document::setCompiled(std::shared_ptr<const CompileReport> compiled)
     emit changed(Aspect::Compile);
 }
 
+bool Document::isTuningCurrent() const
+{
+    const SharedAnalysis& now = analysis();
+    if (!m_tuning || !now)
+        return false;
+    Setup tunedFor = m_tuning->analysis->setup;
+    tunedFor.schedule = now->setup.schedule;
+    return now->source.text == m_tuning->analysis->source.text && now->setup == tunedFor;
+}
+
+bool Document::offersTuning() const
+{
+    return isTuningCurrent() && m_tuning->result.schedule != formatSchedule({}) &&
+           setup().schedule != m_tuning->analysis->setup.schedule;
+}
+
+void Document::keepTuning()
+{
+    editSetup([this](Setup& setup) { setup.schedule = m_tuning->result.schedule; });
+}
+
 void Document::setTuning(std::shared_ptr<const Tuning> tuning)
 {
     m_tuning = std::move(tuning);

@@ -101,6 +101,11 @@ public:
     void setCompiled(std::shared_ptr<const CompileReport> compiled);
     void setRun(SharedRun run, std::optional<Recorded> recorded = {});
     void setTuning(std::shared_ptr<const Tuning> tuning);
+    /// Whether Tune's result is for the present text and set-up, whatever their schedule.
+    [[nodiscard]] bool isTuningCurrent() const;
+    /// Whether it is current, changes something, and has not been kept yet.
+    [[nodiscard]] bool offersTuning() const;
+    void keepTuning();
     void setReference(Reference reference);
     void setTrace(std::shared_ptr<const ThreadTrace> trace);
 

@@ -131,11 +131,13 @@ private:
             return m_body->showEmpty("No run has all of those words.");
         m_body->showContents();
         const bool opened = !last || last->path != m_listing->path;
-        const std::optional<api::RunId> wanted =
-            document().recorded() && (opened || before.empty())           ? document().recorded()->summary.id
-            : opened && !log().isUnnamed() && !document().run()           ? m_listing->baseline
-            : before.empty() || opened || last->runs.size() < runs.size() ? std::nullopt
-                                                                          : std::optional(before.front());
+        api::RunId wanted = 0; // No run has this number, so the newest is then chosen.
+        if (document().recorded() && (opened || before.empty()))
+            wanted = document().recorded()->summary.id;
+        else if (opened && !log().isUnnamed() && !document().run())
+            wanted = m_listing->baseline.value_or(0);
+        else if (!before.empty() && !opened && last->runs.size() >= runs.size())
+            wanted = before.front();
         const auto kept = std::ranges::find_if(m_rows, [&](int index) { return runs[index].id == wanted; });
         m_table->selectRow(static_cast<int>((kept != m_rows.end() ? kept : m_rows.end() - 1) - m_rows.begin()));
     }

@@ -56,14 +56,10 @@ private:
         m_state->clear();
         if (!tuning)
             return;
-        Setup tunedFor = tuning->analysis->setup;
-        const bool kept = document().setup().schedule == tunedFor.schedule;
-        tunedFor.schedule = now ? now->setup.schedule : "";
-        const bool current = now && now->source.text == tuning->analysis->source.text && now->setup == tunedFor;
-        m_keep->setEnabled(!kept && current);
-        if (!current)
+        m_keep->setEnabled(document().offersTuning());
+        if (!document().isTuningCurrent())
             m_state->setText("This was before your last change.");
-        else if (kept)
+        else if (document().setup().schedule == tuning->analysis->setup.schedule)
             m_state->setText("Kept: runs and exports now use it.");
         if (tuning != std::exchange(m_shown, tuning))
             showTuning(*tuning);
@@ -102,17 +98,12 @@ private:
         });
     }
 
-    void keep()
-    {
-        document().editSetup([this](Setup& setup) { setup.schedule = m_shown->result.schedule; });
-    }
-
     QComboBox* m_level =
         makeCombo("Level", {"the same bits only", "sums in another order", "also float32 and fast math"},
                   [this] { bench().runner().setTuneLevel(static_cast<TuneLevel>(m_level->currentIndex())); });
     QPushButton* m_tune = makeButton(
         "Tune", [this] { bench().runner().tune(); }, "tune");
-    QPushButton* m_keep = makePrimary(makeButton("Keep", [this] { keep(); }));
+    QPushButton* m_keep = makePrimary(makeButton("Keep", [this] { document().keepTuning(); }));
     QLabel* m_state = makeElided();
     QLabel* m_intro =
         makeParagraph("Tune tries other ways to lay this kernel's work on the GPU, checks each against the "

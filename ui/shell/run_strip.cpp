@@ -76,12 +76,23 @@ private:
             offerPanel("See where", Panel::Compare);
         else if (unchecked && run.kind == RunKind::Run)
             offerPanel("Choose what to compare with", Panel::Compare);
-        else if (run.kind != RunKind::Profile)
+        else
+            offerNextStep(run);
+    }
+
+    /// For a kernel that is not known to be wrong: profile, tune, keep, export.
+    void offerNextStep(const RunResult& run)
+    {
+        const Document& document = m_bench.document();
+        const bool kept = !document.setup().schedule.empty();
+        const Limiter limiter = run.diagnosis ? run.diagnosis->limiter : Limiter{};
+        if (document.offersTuning())
+            offer("Keep the tuned kernel", [this] { m_bench.document().keepTuning(); });
+        else if (!kept && run.kind != RunKind::Profile)
             offerRun("Find what limits it", RunKind::Profile);
-        else if (const auto level = run.diagnosis ? run.diagnosis->limiter.tuneLevel : std::nullopt;
-                 level && !m_bench.document().tuning())
+        else if (!kept && limiter.tuneLevel && !document.tuning())
             offer(
-                "Tune it", [this, level = *level] { m_bench.runner().tuneAtLeast(level); }, "tune");
+                "Tune it", [this, level = *limiter.tuneLevel] { m_bench.runner().tuneAtLeast(level); }, "tune");
         else
             offer(
                 "Export it…", [this] { showExport(m_bench, window()); }, "export");

@@ -112,6 +112,9 @@ std::vector<OutputCheck> judging::checkOutputs(Engine& engine, const Analysis& a
         OutputCheck& check = checks.emplace_back(OutputCheck{expectation.name, expectation.expression});
         if (expectation.expression.empty()) {
             check.against = std::filesystem::path(expectation.path).filename();
+            // A launch that is opened from a recording has files that the user never named.
+            if (analysis.setup.name == "recorded" && check.against.starts_with("expected."))
+                check.against = "the program's own " + expectation.name;
             check.file = expectedPath(analysis.source, expectation);
         }
         compareOutput(engine, analysis, load, mapErrors, check);

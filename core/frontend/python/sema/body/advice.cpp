@@ -62,7 +62,8 @@ std::string quoted(Emitter& out, const SourceSpan& span)
 
 bool isSingle(const Ingredient& part)
 {
-    return partType(part.dtype) == DType::F32 || part.provenance.holdsSingle;
+    // Work on narrower floats needs no more than float32 either.
+    return partType(part.dtype) == DType::F32 || isNarrowFloat(part.dtype) || part.provenance.holdsSingle;
 }
 
 /// Whether it is wide only because of how a number or an index is typed.
