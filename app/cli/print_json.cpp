@@ -217,7 +217,7 @@ void addResults(const Outcome& outcome, Json& json)
                                 {"max_ulp_error", comparison.maxUlpError}};
     if (const std::optional<api::Roofline>& roof = outcome.roofline)
         json["roofline"] = {{"bound", api::boundName(roof->bound)},
-                            {"verdict", outcome.diagnosis ? outcome.diagnosis->limiter.text() : ""},
+                            {"verdict", roof->verdict},
                             {"bytes_per_second", roof->bytesPerSecond},
                             {"flops_per_second", roof->flopsPerSecond},
                             {"ceilings",

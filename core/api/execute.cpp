@@ -113,6 +113,8 @@ void explainTime(const Task& task, const RunRequest& request, RunResult& result)
     const bool standsIn = request.kind == RunKind::Check && analysis.translation.kernel.kind != KernelKind::Kernel;
     if (profiled || (!counts.costs.empty() && !standsIn))
         result.diagnosis = judging::diagnose(analysis, result.report, counts, request.analysis.options);
+    if (result.diagnosis && result.roofline && result.roofline->bound != Bound::Unknown)
+        result.roofline->verdict = result.diagnosis->limiter.text();
 }
 
 void runTranslated(const Task& task, const RunRequest& request, RunResult& result)

@@ -5,6 +5,7 @@
 
 namespace ks::api {
 namespace {
+constexpr int kSampledBlocks = 16;
 constexpr int kSectorBytes = 32;
 /// Below this share of both ceilings, a kernel is waiting rather than limited by either rate.
 constexpr double kNearCeiling = 0.6;
@@ -17,6 +18,48 @@ std::int64_t viewedBytes(const KernelArgument& argument, const Buffer& buffer)
         count *= argument.layout.strides[axis] == 0 ? std::min<std::int64_t>(argument.layout.shape[axis], 1)
                                                     : argument.layout.shape[axis];
     return std::min(count, elementCount(buffer.shape)) * buffer.element.size();
+}
+
+std::string percent(double fraction)
+{
+    return fraction > 0 && fraction < 0.01 ? "under 1 %" : fmt::format("{:.0f} %", 100 * fraction);
+}
+
+std::string rate(double perSecond, std::string_view unit)
+{
+    const bool tera = perSecond >= 1e12;
+    const double scaled = perSecond / (tera ? 1e12 : 1e9);
+    return fmt::format("{:.{}f} {}{}/s", scaled, scaled < 10 ? 2 : scaled < 100 ? 1 : 0, tera ? "T" : "G", unit);
+}
+
+std::string describeMemory(const Roofline& result)
+{
+    std::string text = fmt::format("{} is {} of the card's measured {}", rate(result.bytesPerSecond, "B"),
+                                   percent(result.memoryFraction), rate(result.ceilings.bytesPerSecond, "B"));
+    const WorkCounts& counts = result.counts;
+    if (result.memoryFraction > 1.1)
+        return text + ", so the L2 cache serves some of it";
+    if (result.memoryFraction >= kNearCeiling)
+        return text;
+    const auto times = [](std::int64_t a, std::int64_t b) {
+        return static_cast<double>(a) / static_cast<double>(std::max<std::int64_t>(b, 1));
+    };
+    if (times(counts.sectorBytes, counts.requestedBytes) >= 2)
+        return text + fmt::format(", as scattered accesses touch {:.1f}× the bytes that they use",
+                                  times(counts.sectorBytes, counts.requestedBytes));
+    if (times(counts.requestedBytes, counts.bytes) >= 4)
+        return text +
+               fmt::format(", as each element is requested {:.0f} times", times(counts.requestedBytes, counts.bytes));
+    return text + (counts.counted ? ", so it mostly waits on latency" : ", though its arithmetic was not counted");
+}
+
+std::string describeArithmetic(const Roofline& result)
+{
+    return fmt::format("{} is {} of the card's measured {}{}{}", rate(result.flopsPerSecond, "FLOP"),
+                       percent(result.arithmeticFraction), rate(result.peakFlopsPerSecond, "FLOP"),
+                       result.counts.flops64 > result.counts.flops32 ? " in float64" : "",
+                       result.arithmeticFraction < kNearCeiling ? ", so other instructions or waiting take the rest"
+                                                                : "");
 }
 
 struct Copies {
@@ -35,19 +78,35 @@ Copies copiesOf(const RunReport& report)
     return copies;
 }
 
-Bound boundOf(const Roofline& result, const RunReport& report)
+void judge(Roofline& result, const RunReport& report)
 {
     const double time = report.timing.median;
     const double launches =
         result.ceilings.launchMilliseconds * static_cast<double>(std::max<std::int64_t>(result.counts.launches, 1));
-    if (time < 2 * launches && std::max(result.memoryFraction, result.arithmeticFraction) < kNearCeiling)
-        return Bound::Launch;
+    if (time < 2 * launches && std::max(result.memoryFraction, result.arithmeticFraction) < kNearCeiling) {
+        result.bound = Bound::Launch;
+        result.verdict = fmt::format(
+            "Launch bound: it takes {:.1f} µs where launching alone takes {:.1f} µs, so give each launch more work",
+            1e3 * time, 1e3 * launches);
+        return;
+    }
+    const bool memory = result.memoryFraction >= result.arithmeticFraction;
+    const std::string own = memory ? describeMemory(result) : describeArithmetic(result);
     const Copies copies = copiesOf(report);
     // The bus is so slow that copies outlast most single launches; they are the limit if they could be avoided.
     const bool wasteful = static_cast<double>(copies.bytes) > 1.25 * static_cast<double>(result.counts.bytes);
-    if (copies.milliseconds > 2 * time && wasteful)
-        return Bound::Transfer;
-    return result.memoryFraction >= result.arithmeticFraction ? Bound::Memory : Bound::Arithmetic;
+    if (copies.milliseconds > 2 * time && wasteful) {
+        result.bound = Bound::Transfer;
+        result.verdict =
+            fmt::format("Transfer bound: the copies take {:.0f}× as long as the kernel and move more than it "
+                        "uses, so set In and Out hints; in the kernel, {}",
+                        copies.milliseconds / time, own);
+        return;
+    }
+    result.bound = memory ? Bound::Memory : Bound::Arithmetic;
+    result.verdict = (memory ? "Memory bound: " : "Arithmetic bound: ") + own;
+    if (copies.milliseconds > 2 * time)
+        result.verdict += fmt::format("; the copies take {:.0f}× as long as the kernel", copies.milliseconds / time);
 }
 } // namespace
 
@@ -93,6 +152,17 @@ WorkCounts simulatedCounts(const Translation& translation, const CheckReport& ch
     return counts;
 }
 
+WorkCounts countWork(Engine& engine, const Translation& translation, double seconds)
+{
+    const auto& programs = translation.plan.programs;
+    if (std::any_of(programs.begin(), programs.end(), [](const Program& program) { return !program.isTranslated(); }))
+        return argumentCounts(translation);
+    const RunReport report = engine.run(
+        translation,
+        {.device = "sim", .timeoutSeconds = seconds, .check = {.countCosts = true, .sampleBlocks = kSampledBlocks}});
+    return report.fault == Fault::None ? simulatedCounts(translation, report.check) : argumentCounts(translation);
+}
+
 std::string_view boundName(Bound bound)
 {
     constexpr std::string_view names[] = {"unknown", "memory", "arithmetic", "launch", "transfer"};
@@ -108,16 +178,22 @@ Roofline roofline(const RunReport& report, const WorkCounts& counts)
     const Ceilings& card = result.ceilings;
     result.intensity = bytes > 0 ? (flops32 + flops64) / bytes : 0;
     if (report.timing.median <= 0 || card.bytesPerSecond <= 0 || card.flops32PerSecond <= 0 ||
-        card.flops64PerSecond <= 0)
-        return result;
-    const double seconds = report.timing.median / 1e3;
-    const double leastSeconds = flops32 / card.flops32PerSecond + flops64 / card.flops64PerSecond;
-    result.bytesPerSecond = bytes / seconds;
-    result.flopsPerSecond = (flops32 + flops64) / seconds;
-    result.peakFlopsPerSecond = leastSeconds > 0 ? (flops32 + flops64) / leastSeconds : card.flops32PerSecond;
-    result.memoryFraction = result.bytesPerSecond / card.bytesPerSecond;
-    result.arithmeticFraction = leastSeconds / seconds;
-    result.bound = boundOf(result, report);
+        card.flops64PerSecond <= 0) {
+        result.verdict =
+            counts.counted
+                ? fmt::format("It does {:.3g} FLOP a byte; profile it on a GPU to see what limits it", result.intensity)
+                : "Profile it on a GPU to see what limits it";
+    } else {
+        const double seconds = report.timing.median / 1e3;
+        const double leastSeconds = flops32 / card.flops32PerSecond + flops64 / card.flops64PerSecond;
+        result.bytesPerSecond = bytes / seconds;
+        result.flopsPerSecond = (flops32 + flops64) / seconds;
+        result.peakFlopsPerSecond = leastSeconds > 0 ? (flops32 + flops64) / leastSeconds : card.flops32PerSecond;
+        result.memoryFraction = result.bytesPerSecond / card.bytesPerSecond;
+        result.arithmeticFraction = leastSeconds / seconds;
+        judge(result, report);
+    }
+    result.verdict += fmt::format(" ({}).", counts.origin);
     return result;
 }
 } // namespace ks::api

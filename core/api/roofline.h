@@ -19,6 +19,9 @@ struct WorkCounts {
 [[nodiscard]] WorkCounts argumentCounts(const Translation& translation);
 /// With the counts of a simulator run that had CheckOptions::countCosts; argumentCounts if `check` has none.
 [[nodiscard]] WorkCounts simulatedCounts(const Translation& translation, const CheckReport& check);
+/// Runs a sample of the blocks on the engine's simulator, which replaces the arrays that the engine holds from its
+/// last run. Gives argumentCounts for hand-written CUDA C++, and when the sample fails or takes over `seconds`.
+[[nodiscard]] WorkCounts countWork(Engine& engine, const Translation& translation, double seconds = 5);
 
 enum class Bound : std::uint8_t {
     Unknown, ///< No GPU time or no ceilings.
@@ -40,6 +43,8 @@ struct Roofline {
     double peakFlopsPerSecond = 0; ///< The flat roof for this mix of float32 and float64.
     double memoryFraction = 0;     ///< Of the ceiling.
     double arithmeticFraction = 0;
+    /// One sentence, which ends with where the counts came from. execute() puts its fuller Diagnosis in its place.
+    std::string verdict;
 };
 /// `report` is that of a run with RunOptions::profile.
 [[nodiscard]] Roofline roofline(const RunReport& report, const WorkCounts& counts);

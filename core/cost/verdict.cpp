@@ -85,7 +85,7 @@ Limit limitOf(const Subject& subject, const Usage& whole)
         return inCaches;
     // The L2 carries all that device memory does, so it limits a kernel only if it is full and clearly the busier.
     if (std::max(units.l1, units.l2 > std::max(kFullMemory, 1.4 * units.memory) ? units.l2 : 0) >=
-        std::max(kBusyUnit, arithmetic))
+        std::max({kBusyUnit, arithmetic, units.memory}))
         return inCaches;
     const Limit inArithmetic = arithmeticLimit(usage);
     if (arithmetic >= std::max(inArithmetic == Limit::Arithmetic ? kBusyUnit : kFeltUnit, units.memory))

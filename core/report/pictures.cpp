@@ -96,6 +96,7 @@ std::vector<ShareBar> lineBars(const Usage& usage, const std::string& source, co
                         baseline != nullptr ? std::optional(before != nullptr ? before->share : 0) : std::nullopt,
                         now != nullptr && !now->stall.empty() ? stallTitle(now->stall) : ""});
     }
+    std::ranges::stable_sort(bars, std::greater(), largerShare);
     return keepLargest(std::move(bars));
 }
 
@@ -124,7 +125,7 @@ std::vector<MemoryStage> memoryStages(const Usage& usage, const Usage* baseline)
         {"Threads",
          shareText(usage.occupancy, baseline != nullptr ? std::optional(baseline->occupancy) : std::nullopt) +
              " occupancy",
-         usage.units.issue},
+         usage.occupancy},
         stage("L1",
               shareText(now.l1HitRate, before.l1HitRate) + " hits" +
                   (shares ? ", " + trafficText(now.sharedBytes) + " shared" : ""),

@@ -72,7 +72,17 @@ def best_peer(workload: Workload, inputs: list[Any]) -> tuple[float, str, Any]:
 
 def profile(ksmith: str, workload: Workload, level: str, folder: str) -> dict[str, Any]:
     file, function = workload.function.split(".")
-    command = [ksmith, "profile", str(KERNELS / f"{file}.py"), "--kernel", function, "--device", "cuda:0", "--json", "--no-counters"]
+    command = [
+        ksmith,
+        "profile",
+        str(KERNELS / f"{file}.py"),
+        "--kernel",
+        function,
+        "--device",
+        "cuda:0",
+        "--json",
+        "--no-counters",
+    ]
     command += ["--budget", "0.2", "--save", f"out={folder}/out.npy", *workload.flags.split()]
     command += [] if level == "none" else ["--tune", level]
     for name in workload.inputs:

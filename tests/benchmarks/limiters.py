@@ -49,10 +49,12 @@ def command(ksmith: str, verb: str, case: dict[str, Any]) -> list[str]:
 
 
 def nsight(ksmith: str, case: dict[str, Any]) -> dict[str, float]:
-    """Its figures, averaged over the launches by their times. Clocks and caches are left alone, as Profile leaves them."""
+    """Its figures, averaged over the launches by their times. Like Profile, it leaves clocks and caches alone."""
     flags = ["--target-processes=all", "--clock-control=none", "--cache-control=none", "--csv", "--print-units=base"]
     metrics = "--metrics=" + ",".join([TIME, *FIGURES, *EVIDENCE])
-    done = subprocess.run(["ncu", *flags, metrics, *command(ksmith, "run", case)], capture_output=True, text=True, check=False)
+    done = subprocess.run(
+        ["ncu", *flags, metrics, *command(ksmith, "run", case)], capture_output=True, text=True, check=False
+    )
     launches: dict[str, dict[str, float]] = {}
     for row in csv.DictReader(line for line in done.stdout.splitlines() if line.startswith('"')):
         launches.setdefault(row["ID"], {})[row["Metric Name"]] = float(row["Metric Value"].replace(",", ""))
@@ -83,7 +85,9 @@ def main() -> int:
     failures, estimates = [], []
     for name in options.names:
         case = CASES[name]
-        done = subprocess.run([*command(options.ksmith, "profile", case), "--budget", "0.1"], capture_output=True, check=False)
+        done = subprocess.run(
+            [*command(options.ksmith, "profile", case), "--budget", "0.1"], capture_output=True, check=False
+        )
         report = json.loads(done.stdout)
         limiter = report.get("limiter", {})
         if limiter.get("source") != "counters":

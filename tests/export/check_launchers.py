@@ -258,9 +258,12 @@ class Launchers(unittest.TestCase):
         mixed.sum_reduce(x)
         with mock.patch.multiple(mixed, _queue=real_queue, _load=lambda *_: kernels):
             mixed.sum_reduce(x)
-        self.assertEqual([call.args[0] for call in kernels.__getitem__.call_args_list], [e.entry for e in self.launches])
         self.assertEqual(
-            kernels["any"].call_args_list, [mock.call(e.grid, e.block, e.arguments, shared_mem=0) for e in self.launches]
+            [call.args[0] for call in kernels.__getitem__.call_args_list], [e.entry for e in self.launches]
+        )
+        self.assertEqual(
+            kernels["any"].call_args_list,
+            [mock.call(e.grid, e.block, e.arguments, shared_mem=0) for e in self.launches],
         )
 
     def test_a_transposed_input_goes_through_tiles(self) -> None:

@@ -26,6 +26,7 @@ private slots:
     {
         KS_COMPARE_TEXT(codeOf({.units = {.memory = 0.9, .l2 = 0.7}}), "bandwidth");
         KS_COMPARE_TEXT(codeOf({.units = {.memory = 0.5, .l2 = 0.5}}), "latency");
+        KS_COMPARE_TEXT(codeOf({.units = {.memory = 0.67, .l2 = 0.82, .l1 = 0.62}}), "latency");
         KS_COMPARE_TEXT(codeOf({.units = {.memory = 0.3, .l1 = 0.9}, .sectorExcess = 4}), "uncoalesced");
         KS_COMPARE_TEXT(codeOf({.units = {.memory = 0.1, .l1 = 0.9}}), "cache");
         KS_COMPARE_TEXT(codeOf({.units = {.memory = 0.9}, .traffic = {.memory = {.read = 5e9}}}), "cache");

@@ -33,7 +33,15 @@ private slots:
             roofline(reportOf(1), {.bytes = 900'000'000, .flops32 = 450'000'000, .counted = true, .origin = "by hand"});
         QCOMPARE(result.bound, Bound::Memory);
         QCOMPARE(result.intensity, 0.5);
-        QCOMPARE(result.memoryFraction, 0.9);
+        QCOMPARE(result.verdict.c_str(), "Memory bound: 900 GB/s is 90 % of the card's measured 1.00 TB/s (by hand).");
+    }
+
+    void scatteredAccessesAreNamed()
+    {
+        const WorkCounts counts{
+            .bytes = 100'000'000, .requestedBytes = 100'000'000, .sectorBytes = 450'000'000, .counted = true};
+        QVERIFY(
+            QString::fromStdString(roofline(reportOf(1), counts).verdict).contains("scattered accesses touch 4.5×"));
     }
 
     void float64LowersTheRoof()
@@ -74,8 +82,7 @@ private slots:
         qputenv("KSMITH_WORKER", test::programPath("ksmith-worker").c_str());
         qputenv("KSMITH_CACHE_DIR", cache.path().toLocal8Bit());
         Engine engine;
-        const WorkCounts counts = simulatedCounts(
-            saxpy(), engine.run(saxpy(), {.device = "sim", .check = {.countCosts = true, .sampleBlocks = 16}}).check);
+        const WorkCounts counts = countWork(engine, saxpy(), 60);
         QCOMPARE(counts.origin.c_str(), "counted by the simulator on 16 of 128 blocks");
         QCOMPARE(counts.flops32, 2 * 8192);
         QCOMPARE(counts.requestedBytes, 3 * 4 * 8192);

@@ -140,11 +140,15 @@ private slots:
         QCOMPARE(user.read("What limits it"), "Bank conflicts in shared memory");
         KS_VERIFY_HAS(user.read("What the warps are doing"), "shared memory");
         user.showPanel("Session");
+        user.click("Compare");
+        user.photograph("comparison");
+        user.click("Close");
         user.fill("Filter the runs", "ROWS=4");
         QCOMPARE(user.read("Runs").count('\n'), 1);
         user.clickRow("Runs", 0);
         user.showPanel("Sweep");
         QCOMPARE(user.read("Configurations").count("ROWS="), 6);
+        user.photograph("recorded-sweep");
     }
 
     void refusesADamagedSession()

@@ -69,6 +69,11 @@ public:
     {
         m_table->setSelectionMode(QAbstractItemView::ExtendedSelection);
         m_table->onSelected([this](int) { takeSelection(); });
+        // A row that a new run or the filter selected is not shown until it is clicked.
+        m_table->onChosen([this](int) {
+            if (!document().recorded() || selected() != std::vector{document().recorded()->summary.id})
+                takeSelection();
+        });
         connect(m_table, &Table::activated, this, [this] { openRun(); });
         m_body->setContents(row({m_table}));
         m_actions =

@@ -84,8 +84,8 @@ std::string copiesOf(const Translation& translation, const RunReport& report)
         milliseconds += event.phase == Phase::CopyIn || event.phase == Phase::CopyOut ? event.end - event.start : 0;
     if (report.device.id == "sim" || !(milliseconds > 2 * report.timing.median) || !(report.timing.median > 0))
         return {};
-    return fmt::format("The copies to and from the host take {:.0f} times as long as the kernel. {}",
-                       milliseconds / report.timing.median,
+    return fmt::format("The copies to and from the host take {:.{}f} times as long as the kernel. {}",
+                       milliseconds / report.timing.median, milliseconds < 10 * report.timing.median ? 1 : 0,
                        translation.hints.empty() ? "Keep the arrays on the GPU between kernels."
                                                  : "In and Out hints would spare some of them.");
 }

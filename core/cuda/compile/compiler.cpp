@@ -134,6 +134,15 @@ void Compiler::build(const Program& program, const CompileTask& task, device::Bi
     lock.unlock();
     report.cacheHit = kernel.has_value();
     if (!kernel) {
+        store::CachedKernel made{.kernel = program.entries.empty() ? "" : program.entries[0].name,
+                                 .arch = task.arch,
+                                 .options = fmt::format("{}", fmt::join(chosenOptions(program), " ")),
+                                 .source = program.cuda};
+        {
+            // This comes first, as another worker may store the very same kernel while this one compiles.
+            const std::lock_guard asking(m_cacheMutex);
+            report.missCause = m_cache.explainMiss(made);
+        }
         const Nvrtc& nvrtc = Nvrtc::instance();
         requireArchitecture(nvrtc, task.arch);
         // It skips declarations that generated code never uses, and leaves the binary as it is.
@@ -148,16 +157,12 @@ void Compiler::build(const Program& program, const CompileTask& task, device::Bi
                             program.sourcePath);
             return;
         }
-        kernel = {.kernel = program.entries.empty() ? "" : program.entries[0].name,
-                  .arch = task.arch,
-                  .options = fmt::format("{}", fmt::join(chosenOptions(program), " ")),
-                  .source = program.cuda,
-                  .symbols = fmt::format("{}\n", fmt::join(output.loweredNames, "\n")),
-                  .log = std::move(output.log),
-                  .ptx = std::move(output.ptx),
-                  .cubin = std::move(output.cubin)};
+        made.symbols = fmt::format("{}\n", fmt::join(output.loweredNames, "\n"));
+        made.log = std::move(output.log);
+        made.ptx = std::move(output.ptx);
+        made.cubin = std::move(output.cubin);
+        kernel = std::move(made);
         const std::lock_guard putting(m_cacheMutex);
-        report.missCause = m_cache.explainMiss(*kernel);
         m_cache.put(key, *kernel);
     }
     report.diagnostics = readDiagnostics(kernel->log, program);

@@ -1,4 +1,4 @@
-// Timing a plan's launches over and over on a GPU. docs/profiling-method.md describes the method.
+// Timing a plan's launches over and over on a GPU. docs/profiling.md describes the method.
 #pragma once
 #include "core/cuda/gpu/gpu_run.h"
 

@@ -69,7 +69,9 @@ def show_timing(name: str) -> None:
         return median_ms(lambda: function(*arrays, *work.scalars, **keywords))
 
     hints = [f"--hint={argument}=in" for argument in work.shapes]
-    profile = json.loads(run(os.environ["KSMITH"], "profile", WORKLOADS, *flags(work.shapes), *hints, "--json", "--no-counters"))
+    profile = json.loads(
+        run(os.environ["KSMITH"], "profile", WORKLOADS, *flags(work.shapes), *hints, "--json", "--no-counters")
+    )
     app, own = profile["kernel_ms"]["median"], exported_ms(work.shapes)
     text = f"{name}: {own:.4f} ms exported, {app:.4f} ms in Kernelsmith, ratio {own / app:.3f}"
     other = app
