@@ -1,6 +1,7 @@
 // What an export holds, and how it reaches the disk.
 #include "core/data/file_io.h"
 #include "tests/export/exports.h"
+#include "tests/support/paths.h"
 
 #include <QDir>
 #include <QJsonArray>
@@ -95,6 +96,22 @@ private slots:
         const std::string header = contentOf(ks::test::exportedFiles(request), "mixed.h");
         KS_VERIFY_HAS(header, "launch_sum(\n    const float* x");
         KS_VERIFY_HAS(header, "launch_sum_int64(");
+    }
+
+    void aGufuncThatIsFastOnlyForItsShapesSaysSo()
+    {
+        const auto warnings = [](const char* kernel, const std::vector<std::string>& arguments) {
+            ks::test::Sample sample = ks::test::pythonSample("", arguments);
+            sample.source.text = ks::data::readFile(ks::test::sourcePath("tests/data/everyday/arrays.py"));
+            sample.setup.kernel = kernel;
+            const ks::api::Export made =
+                ks::api::makeExport(ks::test::requestFor(sample, Target::Cupy), ks::test::sampleEngine());
+            return made.files.empty()
+                       ? -1
+                       : std::ranges::count(made.diagnostics, "export-fixed-shapes", &ks::Diagnostic::code);
+        };
+        QCOMPARE(warnings("product", {"a=float32[512,512]:ones", "b=float32[512,512]:ones"}), 1);
+        QCOMPARE(warnings("softmax", {"x=float32[4096,1000]:ones"}), 0);
     }
 
     void namesCannotLeaveTheFolderOrHideAModule()

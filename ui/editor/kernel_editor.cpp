@@ -225,6 +225,8 @@ void KernelEditor::markCosts()
     for (const LineTime& line : m_document.isRunCurrent() ? lineTimes(*m_document.run()) : std::vector<LineTime>())
         shares[line.line] = line.share;
     setShares(shares);
+    if (!m_problems.empty() && isAnalysed())
+        annotateProblems(); // The shares take some of the messages' room.
 }
 
 void KernelEditor::tintLinkedLines()

@@ -54,8 +54,6 @@ QWidget* sideBySide(const QString& name, Language language, const std::vector<ap
     level();
     auto* before = new CodeView(name + " of the baseline", language);
     auto* after = new CodeView(name + " of the candidate", language);
-    before->setWrapMode(QsciScintilla::WrapNone);
-    after->setWrapMode(QsciScintilla::WrapNone);
     before->showDiff(left);
     after->showDiff(right);
     const auto firstChange =
@@ -66,8 +64,13 @@ QWidget* sideBySide(const QString& name, Language language, const std::vector<ap
         });
     for (const auto& [from, to] : {std::pair(before, after), std::pair(after, before)}) {
         from->setMarginLineNumbers(0, false);
-        QObject::connect(from->verticalScrollBar(), &QScrollBar::valueChanged, to->verticalScrollBar(),
-                         &QScrollBar::setValue);
+        // The two sides wrap differently, so the one that is being read leads, by lines of the text.
+        QObject::connect(from->verticalScrollBar(), &QScrollBar::valueChanged, to, [leader = from, led = to](int row) {
+            if (!leader->underMouse() && (led->underMouse() || !leader->hasFocus()))
+                return;
+            const long line = leader->SendScintilla(QsciScintilla::SCI_DOCLINEFROMVISIBLE, row);
+            led->setFirstVisibleLine(static_cast<int>(led->SendScintilla(QsciScintilla::SCI_VISIBLEFROMDOCLINE, line)));
+        });
     }
     return split(Qt::Horizontal, {{before, 1}, {after, 1}});
 }
