@@ -35,14 +35,13 @@ void describeKernelLaunch(const Translation& translation, Specialisation& result
     result.narrowGrid = kernel.narrowGrid;
 }
 
-/// A schedule has its shapes as constants, and only a gufunc that works on one row has a general kernel to rival it.
+/// A schedule has its shapes as constants, and a gufunc gets one only where its general kernels are slower.
 bool isFastOnlyAsMeasured(const Translation& translation)
 {
     const Schedule& applied = translation.schedule.applied;
     const bool laidOut =
         formatSchedule(applied) != formatSchedule({.float32 = applied.float32, .fastMath = applied.fastMath});
-    return translation.kernel.kind == KernelKind::Gufunc && laidOut && !translation.portable.measured.passes.empty() &&
-           std::ranges::none_of(translation.portable.kernels, &PortableKernel::isSpecial);
+    return translation.kernel.kind == KernelKind::Gufunc && laidOut && !translation.portable.measured.passes.empty();
 }
 } // namespace
 

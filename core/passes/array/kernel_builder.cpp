@@ -71,7 +71,8 @@ Port KernelBuilder::port(const LoopNest& nest, const Operand& operand)
     } else {
         const ArrayLayout layout = layoutOf(nest, operand);
         const int rank = static_cast<int>(layout.shape.size());
-        const bool dense = m_style.portable ? rank == 1 && m_style.vector > 1 : isDense(layout, Order::C);
+        const bool required = (rank == 1 && m_style.vector > 1) || std::ranges::count(m_style.dense, operand.name) > 0;
+        const bool dense = m_style.portable ? required : isDense(layout, Order::C);
         port.access = accessFor(layout, operand.dtype, m_style.vector);
         port.value =
             parameter(operand.name, ir::Type::array(operand.dtype, rank, dense ? Layout::C : Layout::Any, m_style.wide),

@@ -34,6 +34,7 @@ struct KernelStyle {
     bool wide = false;
     bool portable = false; ///< Assume nothing about the layouts beyond what the vector width needs.
     int vector = 1;
+    std::vector<std::string> dense; ///< The operands of a portable kernel that must be dense all the same.
 };
 
 /// Declare all parameters before emitting a statement.

@@ -184,12 +184,19 @@ std::vector<PortableKernel> rowKernels(ir::Module& module, int body, const LoopN
     const BodyAnalysis analysis = analyseBody(module, body, nest, symbols, options.strictOrder);
     if (!walksRows(analysis) || analysis.rowParameter < 0 || options.threads > 0)
         return {};
-    const int held = analysis.held.size() * widestHeldSize(nest, analysis) > 16 ? kHeld / 2 : kHeld;
+    const int most = analysis.held.size() * widestHeldSize(nest, analysis) > 16 ? kHeld / 2 : kHeld;
+    // With a stride that is known, a thread's accesses need no arithmetic of their own.
+    KernelStyle style{.wide = true, .portable = true, .dense = {nest.operands[analysis.rowParameter].name}};
+    for (const Operand& operand : nest.operands) {
+        if (operand.role == Role::Output)
+            style.dense.push_back(operand.name);
+    }
     std::vector<PortableKernel> kernels;
-    for (const int threads : {8, 32, 128, 512}) {
+    const std::pair<int, int> sizes[] = {{2, 4}, {8, 4}, {8, most}, {32, most}, {128, most}, {256, most}, {512, most}};
+    for (const auto& [threads, held] : sizes) {
         const TeamSchedule team{.threads = threads, .heldGroups = held, .streams = threads == 512};
         module.functions.push_back(spreadBody(module, analysis, team));
-        const KernelStyle style{.suffix = fmt::format("_team{}", threads), .wide = true, .portable = true};
+        style.suffix = team.streams ? "_long" : fmt::format("_upto{}", threads * held);
         const KernelLaunch launch = writeItemKernel(module, static_cast<int>(module.functions.size()) - 1,
                                                     portableNest(nest, 1), threads, style, options);
         kernels.push_back({.entry = launch.function,

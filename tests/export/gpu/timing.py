@@ -28,6 +28,7 @@ TIMED = {
     "add a row": Workload("add", {"x": SQUARE, "y": (16384,)}),
     "add a transpose": Workload("add", {"x": SQUARE, "y": SQUARE}, transposed="y"),
     "normalize": Workload("normalize", {"row": (1 << 18, 1024)}),
+    "normalize xyz": Workload("normalize", {"row": (1 << 25, 3)}),
     "normalize short rows": Workload("normalize", {"row": (1 << 22, 32)}),
     "normalize odd rows": Workload("normalize", {"row": (1 << 19, 300)}),
     "normalize long rows": Workload("normalize", {"row": (1 << 14, 16384)}),
