@@ -48,8 +48,10 @@ private slots:
             if (!library.empty())
                 fs::create_symlink(library, libraries / library.filename());
         }
-        if (!error.isEmpty())
-            fs::create_symlink(programPath("../tests/fake_driver/cupti.so"), libraries / "libcupti.so.12");
+        if (!error.isEmpty()) {
+            fs::create_symlink(programPath("../tests/fake_driver/libcupti.so"), libraries / "libcupti.so.12");
+            fs::create_symlink(programPath("../tests/fake_driver/libnvperf_host.so"), libraries / "libnvperf_host.so");
+        }
         const ScopedVariable only("KSMITH_CUDA_DIR", sandbox.path("cuda"));
         const ScopedVariable driver("LD_LIBRARY_PATH", programPath("../tests/fake_driver/lib"));
         const ScopedVariable refusal("FAKE_CUPTI_ERROR", error.toStdString());

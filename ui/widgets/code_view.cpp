@@ -26,6 +26,7 @@ CodeView::CodeView(const QString& name, Language language) : m_language(language
     setMarginMarkerMask(1, 0);
     setWrapMode(WrapWhitespace);
     setWrapIndentMode(WrapIndentIndented);
+    setAnnotationDisplay(AnnotationHidden); // Otherwise every line of a new text is laid out before any is shown.
     setScrollWidth(1);
     setScrollWidthTracking(true);
     setExtraAscent(1);
@@ -137,6 +138,7 @@ void CodeView::fitLineNumbers()
     setMarginWidth(0, QString(QString::number(std::max(lines(), 10)).size() + 1, '9'));
     setMarginWidth(kShareMargin,
                    m_hasShares ? static_cast<int>(SendScintilla(SCI_TEXTWIDTH, STYLE_DEFAULT, "100%")) + 4 : 0);
+    send(SCI_TEXTHEIGHT); // This settles the margins now, as lines would otherwise be wrapped to the old width.
 }
 
 void CodeView::styleAssembly(int end)

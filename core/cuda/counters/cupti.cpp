@@ -3,6 +3,7 @@
 #include "core/cuda/library.h"
 #include "core/cuda/toolkit.h"
 
+#include <filesystem>
 #include <fmt/format.h>
 #include <optional>
 
@@ -19,6 +20,8 @@ const Library& cuptiLibrary()
     const std::string path = findCupti();
     if (path.empty())
         throw NoCounters(fmt::format("CUPTI, NVIDIA's library for counters, is not installed. {}", kFetchCupti));
+    // CUPTI opens its other half by name, which fails off the loader's path unless that is already loaded.
+    const Library otherHalf(std::filesystem::path(path).replace_filename("libnvperf_host.so"));
     const Library& opened = library.emplace(path);
     if (!opened.loaded())
         throw NoCounters(fmt::format("CUPTI did not load: {}. {}", opened.problem(), kFetchCupti));
