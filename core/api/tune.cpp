@@ -2,12 +2,14 @@
 
 #include "core/base/codes.h"
 #include "core/base/hash.h"
+#include "core/base/wire.h"
 #include "core/data/parallel.h"
 #include "core/store/kernel_cache.h"
 
 #include <algorithm>
 #include <chrono>
 #include <fmt/format.h>
+#include <utility>
 
 namespace ks::api {
 namespace {

@@ -3,6 +3,7 @@
 #include "core/base/source.h"
 
 #include <optional>
+#include <vector>
 
 namespace ks {
 /// How far results may move. Each level allows what those before it do.

@@ -2,6 +2,7 @@
 #include "tests/ui/driver.h"
 #include "ui/bridge/devices.h"
 #include "ui/bridge/runner.h"
+#include "ui/bridge/session_log.h"
 #include "ui/library/examples.h"
 
 #include <cmath>
@@ -183,6 +184,14 @@ private slots:
         user.openExample(all.back().file);
         QVERIFY(user.read("Runs").count('\n') >= 3);
         QVERIFY(!user.read("Runs").contains("(CPU)"));
+
+        const std::string example = user.bench.session().listing()->path.toStdString();
+        const std::size_t runs = api::Session(example).list().size();
+        user.loadScale();
+        user.press("F5");
+        user.showPanel("Session");
+        KS_VERIFY_HAS(user.read("Runs"), "|scale|");
+        QCOMPARE(api::Session(example).list().size(), runs);
     }
 };
 KS_TEST_SUITE(TestExamples)

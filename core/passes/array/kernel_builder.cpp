@@ -2,6 +2,7 @@
 
 #include "core/ir/analysis/effects.h"
 
+#include <algorithm>
 #include <cstring>
 #include <fmt/format.h>
 
