@@ -104,12 +104,13 @@ void explainTime(const Task& task, const RunRequest& request, RunResult& result)
         return;
     }
     const bool profiled = request.kind == RunKind::Profile && (task.simulator || request.profile.counters);
-    if (profiled && task.progress)
-        task.progress("Counting bytes and operations", -1);
-    if (profiled && counts.costs.empty())
-        counts = countCosts(task, analysis, kBlocksForProfile, kSecondsForProfile);
-    if (profiled)
+    if (profiled) {
+        if (task.progress)
+            task.progress("Counting bytes and operations", -1);
+        if (counts.costs.empty())
+            counts = countCosts(task, analysis, kBlocksForProfile, kSecondsForProfile);
         result.roofline = roofline(result.report, simulatedCounts(analysis.translation, counts));
+    }
     // A check keeps an array function close to its text, so its counts are not those of the code that would run.
     const bool standsIn = request.kind == RunKind::Check && analysis.translation.kernel.kind != KernelKind::Kernel;
     if (profiled || (!counts.costs.empty() && !standsIn))

@@ -51,11 +51,12 @@ void specialiseSignatures(const SourceFile& source, const Setup& setup, Diagnost
     if (all.back().form == Form::Kernel)
         return;
     const Translation chosen = planning::translate(source, setup, {.portable = true, .measured = false});
+    if (chosen.kernel.signatures.size() < 2)
+        return;
     for (const Signature& signature : chosen.kernel.signatures) {
         try {
             Diagnostics repeated;
-            if (chosen.kernel.signatures.size() > 1)
-                all.push_back(specialise(source, setupFor(signature, setup, chosen), nullptr, repeated, true));
+            all.push_back(specialise(source, setupFor(signature, setup, chosen), nullptr, repeated, true));
         } catch (const Refusal& refusal) {
             const auto error = std::ranges::find(refusal.diagnostics, Severity::Error, &Diagnostic::severity);
             diagnostics.push_back(
