@@ -59,7 +59,7 @@ struct LineDemand {
     double gatheredSectors = 0; ///< Those of them that lie at random in an array too large for the L2.
     double waits = 0;           ///< Trips to the L2 or beyond that a warp makes one after another.
     double atomics = 0;         ///< The updates that reach the L2.
-    double hottestAtomics = 0;  ///< Those of them that fall on the busiest 128 bytes.
+    double hottestAtomics = 0;  ///< Those of them that fall on the busiest 64 bytes.
     double sharedAtomics = 0;   ///< Passes through shared memory.
     KS_FIELDS(instructions, float32, float64, special, divisions, accesses, cacheLines, sharedPasses, storedSectors,
               missedSectors, gatheredSectors, waits, atomics, hottestAtomics, sharedAtomics)

@@ -17,7 +17,7 @@ struct ShareBar {
 /// Each unit against its peak. Idle ones are left out, but for the memories.
 [[nodiscard]] std::vector<ShareBar> unitBars(const Usage& usage, const Usage* baseline = nullptr);
 [[nodiscard]] std::vector<ShareBar> stallBars(const Usage& usage, const Usage* baseline = nullptr);
-/// The costliest lines, in the file's order. A line is the same in the baseline if a diff of the files says so.
+/// The costliest lines, the worst first. A line is the same in the baseline if a diff of the files says so.
 [[nodiscard]] std::vector<ShareBar> lineBars(const Usage& usage, const std::string& source,
                                              const Usage* baseline = nullptr, const std::string& baselineSource = {});
 
