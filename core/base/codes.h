@@ -60,7 +60,6 @@ inline constexpr const char* kDriverMismatch = "driver-mismatch";
 inline constexpr const char* kEmptyReduction = "empty-reduction";
 inline constexpr const char* kEncoding = "encoding";
 inline constexpr const char* kExportConflict = "export-conflict";
-inline constexpr const char* kExportFixedShapes = "export-fixed-shapes";
 inline constexpr const char* kExportTooLarge = "export-too-large";
 inline constexpr const char* kFileExists = "file-exists";
 inline constexpr const char* kFileNotFound = "file-not-found";

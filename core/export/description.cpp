@@ -105,6 +105,21 @@ Json describeFold(const Program& program, const PortableFold& fold, const Compil
             {"later", describeKernels(fold.later)}};
 }
 
+Json describeSpecial(const SpecialLaunch& special, const CompiledImages& images)
+{
+    Json result{{"transposed", special.transposed}, {"longest", special.longest},
+                {"most_items", special.mostItems},  {"strides", Json::array()},
+                {"passes", Json::array()},          {"scratch_bytes", special.scratchBytes}};
+    for (const SpecialLaunch::Side& side : special.cover)
+        result["cover"].push_back(
+            {{"operand", side.operand}, {"axis", side.axis}, {"added", side.added}, {"per_block", side.perBlock}});
+    for (const SpecialLaunch::Stride& each : special.strides)
+        result["strides"].push_back({{"operand", each.operand}, {"axis", each.axis}, {"stride", each.stride}});
+    for (const SpecialLaunch::Pass& pass : special.passes)
+        result["passes"].push_back({{"entry", images.symbols.at(pass.entry)}, {"split", pass.split}});
+    return result;
+}
+
 Json describeFunction(const Specialisation& each, const CompiledImages& images)
 {
     Json result;
@@ -125,10 +140,10 @@ Json describeFunction(const Specialisation& each, const CompiledImages& images)
                         {"parameters", describeParameters(each.program.entries.at(kernel.entry))}});
         for (const ArrayLayout& layout : kernel.tunedFor)
             list.back()["tuned_for"].push_back({{"shape", layout.shape}, {"strides", layout.strides}});
-        if (kernel.tile > 0)
-            list.back()["tile"] = kernel.tile;
-        if (kernel.rowOperand >= 0)
-            list.back().update({{"row_operand", kernel.rowOperand}, {"longest_row", kernel.longestRow}});
+        if (kernel.isSpecial()) {
+            list.back().erase("items_per_block");
+            list.back().update(describeSpecial(kernel.special, images));
+        }
     }
     if (each.portable.fold)
         result["fold"] = describeFold(each.program, *each.portable.fold, images);

@@ -235,6 +235,22 @@ private:
         line("return fold.run(operands, stream);");
     }
 
+    [[nodiscard]] std::string specialFields(const SpecialLaunch& special)
+    {
+        std::string cover;
+        std::string strides;
+        std::string passes;
+        for (const SpecialLaunch::Side& side : special.cover)
+            appendItem(cover, "{" + joinNumbers({side.operand, side.axis, side.added, side.perBlock}) + "}");
+        for (const SpecialLaunch::Stride& each : special.strides)
+            appendItem(strides, "{" + joinNumbers({each.operand, each.axis, each.stride}) + "}");
+        for (const SpecialLaunch::Pass& pass : special.passes)
+            appendItem(passes,
+                       fmt::format("{{{}, {}}}", kernelAddress(m_each.program.entries.at(pass.entry)), pass.split));
+        return fmt::format("{{{}}}, {}, {}, {}, {{{}}}, {{{}}}, {{{}}}", cover, special.transposed, special.longest,
+                           special.mostItems, strides, passes, joinNumbers(special.scratchBytes));
+    }
+
     void declareVariants()
     {
         line(fmt::format("static const std::vector<{}> variants = {{", helper("Variant")));
@@ -244,10 +260,10 @@ private:
             for (const ArrayLayout& layout : kernel.tunedFor)
                 tunedFor += fmt::format("{}{{{{{}}}, {{{}}}}}", tunedFor.empty() ? "" : ", ", joinNumbers(layout.shape),
                                         joinNumbers(layout.strides));
-            line(fmt::format("    {{{}, {}, {}, {}, {}, {}, \"{}\", {{{}}}, {{{}}}, {}, {}, {}}},",
-                             kernelAddress(entry), kernel.rank, kernel.vector, kernel.wide, kernel.threads,
-                             kernel.itemsPerBlock, layoutLetters(entry), joinNumbers(ranksOf(entry)), tunedFor,
-                             kernel.tile, kernel.rowOperand, kernel.longestRow));
+            line(fmt::format("    {{{}, {}, {}, {}, {}, {}, \"{}\", {{{}}}, {{{}}}, {{{}}}}},", kernelAddress(entry),
+                             kernel.rank, kernel.vector, kernel.wide, kernel.threads, kernel.itemsPerBlock,
+                             layoutLetters(entry), joinNumbers(ranksOf(entry)), tunedFor,
+                             kernel.isSpecial() ? specialFields(kernel.special) : ""));
         }
         line("};");
     }

@@ -55,8 +55,9 @@ std::set<std::string_view> featuresOf(const Bundle& bundle)
             note("includes", each.form != Form::Chain && (!each.program.isTranslated() ||
                                                           each.program.cuda.find("#include") != std::string::npos));
             for (const PortableKernel& kernel : each.portable.kernels) {
-                note("tiles", kernel.tile > 0);
-                note("gufuncs", kernel.rowOperand >= 0 || !kernel.tunedFor.empty());
+                note("special", kernel.isSpecial());
+                note("tiles", kernel.special.transposed);
+                note("gufuncs", kernel.special.longest > 0 || !kernel.tunedFor.empty());
             }
             for (const Parameter& parameter : parametersOf(each)) {
                 note("scalars", !parameter.isArray && !isKernel);

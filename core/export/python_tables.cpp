@@ -2,6 +2,7 @@
 
 #include "core/export/python_text.h"
 
+#include <algorithm>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -17,23 +18,44 @@ std::string tableLines(const std::vector<std::string>& rows)
     return rows.empty() ? "()" : fmt::format("(\n            {},\n        )", fmt::join(rows, ",\n            "));
 }
 
+/// The keyword arguments of a _Variant.
+std::string conditionsOf(const Program& program, const PortableKernel& kernel)
+{
+    const SpecialLaunch& special = kernel.special;
+    std::string text;
+    const auto list = [&text](std::string_view name, const auto& items, const auto& written) {
+        std::vector<std::string> parts(items.size());
+        std::ranges::transform(items, parts.begin(), written);
+        text += parts.empty() ? "" : fmt::format(",\n                     {}={}", name, pythonTuple(parts));
+    };
+    text += special.transposed ? ", transposed=True" : "";
+    text += special.longest > 0 ? fmt::format(", longest={}", special.longest) : "";
+    text += special.mostItems > 0 ? fmt::format(", most_items={}", special.mostItems) : "";
+    list("tuned_for", kernel.tunedFor, [](const ArrayLayout& layout) {
+        return fmt::format("({}, {})", formatShape(layout.shape), formatShape(layout.strides));
+    });
+    list("cover", special.cover, [](const SpecialLaunch::Side& side) {
+        return formatShape({side.operand, side.axis, side.added, side.perBlock});
+    });
+    list("strides", special.strides, [](const SpecialLaunch::Stride& each) {
+        return formatShape({each.operand, each.axis, each.stride});
+    });
+    list("passes", special.passes, [&program](const SpecialLaunch::Pass& pass) {
+        return fmt::format("({}, {})", pythonString(program.entries.at(pass.entry).name), pass.split);
+    });
+    list("scratch", special.scratchBytes, [](std::int64_t bytes) { return std::to_string(bytes); });
+    return text;
+}
+
 std::string variantTable(const Specialisation& each)
 {
     std::vector<std::string> rows;
     for (const PortableKernel& kernel : each.portable.kernels) {
         const Entry& entry = each.program.entries.at(kernel.entry);
-        std::string tunedFor;
-        for (const ArrayLayout& layout : kernel.tunedFor)
-            tunedFor += fmt::format("({}, {}), ", formatShape(layout.shape), formatShape(layout.strides));
-        const std::string conditions = !tunedFor.empty() ? ", tuned_for=(" + tunedFor + ")"
-                                       : kernel.tile > 0 ? fmt::format(", tile={}", kernel.tile)
-                                       : kernel.rowOperand >= 0
-                                           ? ", row=" + formatShape({kernel.rowOperand, kernel.longestRow})
-                                           : "";
         rows.push_back(fmt::format("_Variant({}, {}, {}, {}, {}, {}, \"{}\", {}{})", pythonString(entry.name),
                                    kernel.rank, kernel.vector, pythonBool(kernel.wide), kernel.threads,
                                    kernel.itemsPerBlock, layoutLetters(entry), formatShape(ranksOf(entry)),
-                                   conditions));
+                                   conditionsOf(each.program, kernel)));
     }
     return tableLines(rows);
 }

@@ -34,15 +34,6 @@ void describeKernelLaunch(const Translation& translation, Specialisation& result
     result.distinctArrays = kernel.distinctArrays;
     result.narrowGrid = kernel.narrowGrid;
 }
-
-/// A schedule has its shapes as constants, and a gufunc gets one only where its general kernels are slower.
-bool isFastOnlyAsMeasured(const Translation& translation)
-{
-    const Schedule& applied = translation.schedule.applied;
-    const bool laidOut =
-        formatSchedule(applied) != formatSchedule({.float32 = applied.float32, .fastMath = applied.fastMath});
-    return translation.kernel.kind == KernelKind::Gufunc && laidOut && !translation.portable.measured.passes.empty();
-}
 } // namespace
 
 Specialisation specialise(const SourceFile& source, const Setup& setup, const Services* compiler,
@@ -56,14 +47,6 @@ Specialisation specialise(const SourceFile& source, const Setup& setup, const Se
             diagnostics.push_back(diagnostic);
     }
     const KernelInfo& kernel = translation.kernel;
-    if (isFastOnlyAsMeasured(translation))
-        diagnostics.push_back({.severity = Severity::Warning,
-                               .code = codes::kExportFixedShapes,
-                               .file = source.path,
-                               .span = kernel.span,
-                               .message = "the export is fast only for arrays of these shapes; others get the right "
-                                          "result from a general kernel, which can be far slower",
-                               .help = "export it with the shapes that you will use"});
     Specialisation result{.kernel = kernel.name,
                           .setup = setup,
                           .signature = translation.signature,

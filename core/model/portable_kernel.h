@@ -13,6 +13,37 @@ struct PortableOperand {
     Bytes value; ///< The set-up's, if it is passed by value.
 };
 
+/// The conditions and the launches of a kernel that is faster for some calls. Operands are as the kernel takes them.
+struct SpecialLaunch {
+    /// It needs ceil((extent + added) / perBlock) blocks for this axis of an operand. With operand -1 the extent is 0.
+    struct Side {
+        int operand = -1;
+        int axis = 0;
+        std::int64_t added = 0;
+        std::int64_t perBlock = 1;
+    };
+    struct Stride {
+        int operand = 0;
+        int axis = 0;
+        std::int64_t stride = 0;
+    };
+    struct Pass {
+        int entry = 0;
+        std::int64_t split = 0; ///< If not 0, it takes split / items times as many blocks.
+    };
+
+    std::vector<Side> cover; ///< The blocks are the product over these. Empty for a kernel that is not special.
+    /// The last two loop axes must have 16 elements or more, and some input a stride of 1 or 2 along the first and at
+    /// least four times that along the second.
+    bool transposed = false;
+    std::int64_t longest = 0;    ///< If not 0, every core extent must be from 1 to this.
+    std::int64_t mostItems = 0;  ///< If not 0.
+    std::vector<Stride> strides; ///< Each must hold unless the extent is 1.
+    std::vector<Pass> passes;    ///< If there are any, they are launched in turn, all with the same arguments.
+    /// Arrays that each pass takes after the operands. Each is a pointer and a 32-bit extent that is not read.
+    std::vector<std::int64_t> scratchBytes;
+};
+
 /// Launched with `threads` along x and ceil(items / itemsPerBlock) blocks along x. Its parameters are the operands
 /// in order (Entry::parameters has their ABI). Every array has `rank` loop axes, then its core axes; all arrays have
 /// the same loop extents, padded in front with 1s, and stride 0 where they are broadcast. `items` is the product of
@@ -32,15 +63,10 @@ struct PortableKernel {
     /// Not empty for a gufunc's kernel that is tuned to the set-up's arrays. Each array must then start at a multiple
     /// of 16 bytes and have this operand's extents, but for the loop's, and its strides where an extent is over 1.
     std::vector<ArrayLayout> tunedFor;
-    /// If not 0, the kernel is for calls whose last two loop axes have 16 elements or more, with an input whose stride
-    /// along the first is 1 or 2 and along the second at least four times that. A block takes a square of this side.
-    int tile = 0;
-    /// If not -1, that operand's last axis must be dense and no longer than `longestRow`.
-    int rowOperand = -1;
-    std::int64_t longestRow = 0;
+    SpecialLaunch special;
 
-    /// It has one of the conditions that loaders of the first release do not know.
-    [[nodiscard]] bool isSpecial() const { return tile > 0 || rowOperand >= 0; }
+    /// It has conditions that loaders of the first release do not know, and `itemsPerBlock` means nothing.
+    [[nodiscard]] bool isSpecial() const { return !special.cover.empty(); }
 };
 
 /// The very launches that the set-up makes, for calls whose arrays lie as the set-up's do.

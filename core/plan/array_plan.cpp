@@ -232,7 +232,7 @@ void ArrayPlan::add(array::Lowered lowered)
 
 array::Lowered ArrayPlan::lower(const Lowerings& lowerings, const array::Options& options)
 {
-    const bool chooses = lowerings.suitsOptimiser && m_threads == 0 && m_request.options.chooseSchedule;
+    const bool chooses = lowerings.suitsModel && m_threads == 0 && m_request.options.chooseSchedule;
     const bool forced = !m_request.schedule.axes.empty();
     std::optional<passes::nest::Scheduled> scheduled;
     if (chooses || forced || m_request.options.survey) {
@@ -247,7 +247,7 @@ array::Lowered ArrayPlan::lower(const Lowerings& lowerings, const array::Options
     if (!scheduled)
         return lowerings.usual(m_module, options);
     m_module = std::move(scheduled->module);
-    array::Lowered lowered = loweredOf(*scheduled);
+    array::Lowered lowered = array::loweredOf(*scheduled);
     for (const ScheduleStep& step : m_translation.schedule.steps)
         lowered.strategy += (lowered.strategy.empty() ? "" : " ") + step.text;
     return lowered;
@@ -271,7 +271,7 @@ Lowerings foldLowerings(ArrayPlan& plan, const array::Fold& fold, const array::L
             [&, foldedAxes](ir::Module& module, const array::Options& options) {
                 return array::lowerReduction(module, fold, nest, foldedAxes, options);
             },
-            array::reductionSuitsOptimiser(plan.module(), fold, nest, foldedAxes, plan.options())};
+            array::reductionSuitsModel(plan.module(), fold, nest, foldedAxes, plan.options())};
 }
 
 void ArrayPlan::finish()
@@ -293,6 +293,8 @@ void ArrayPlan::finishPortable(PortableFunction function)
             kernel.entry = entryOf(m_translation.plan.programs.back(), kernel.entry);
     };
     renumber(function.kernels);
+    for (PortableKernel& kernel : function.kernels)
+        renumber(kernel.special.passes);
     renumber(function.measured.passes);
     if (function.fold) {
         renumber(function.fold->first);

@@ -28,7 +28,7 @@ struct Lowerings {
     /// With a thread for each result, for the optimiser to start from.
     std::function<std::optional<array::Lowered>(ir::Module&, const array::Options&)> plain;
     std::function<array::Lowered(ir::Module&, const array::Options&)> usual;
-    bool suitsOptimiser = false;
+    bool suitsModel = false;
 };
 
 /// Builds one translation's plan.

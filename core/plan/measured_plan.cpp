@@ -50,7 +50,7 @@ MeasuredPlan measuredPlan(const ir::Module& module, const array::Lowered& lowere
     }
     for (const array::Scratch& scratch : lowered.scratch) {
         writer.origins.push_back(measured.scratchBytes);
-        measured.scratchBytes += array::divideUp(scratch.count * sizeOf(scratch.dtype), 256) * 256;
+        measured.scratchBytes += passes::divideUp(scratch.count * sizeOf(scratch.dtype), 256) * 256;
     }
     for (const array::KernelLaunch& launch : lowered.launches) {
         if (launch.blocks > INT32_MAX)

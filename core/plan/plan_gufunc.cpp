@@ -297,7 +297,7 @@ private:
                 [&, body](ir::Module& module, const array::Options& options) {
                     return array::lowerGufunc(module, body, nest, symbols, options);
                 },
-                array::gufuncSuitsOptimiser(m_plan.module(), body, nest, symbols, m_plan.options())};
+                array::gufuncSuitsModel(m_plan.module(), body, nest, symbols, m_plan.options())};
     }
 
     void finishPortable(int body, array::LoopNest nest)
@@ -314,16 +314,10 @@ private:
         if (tuned >= 0) {
             const Lowerings own = lowerings(tuned, nest);
             const bool servesMoreItems = array::hasTunedGufunc(nest);
-            const bool measures = !servesMoreItems || own.suitsOptimiser || !m_plan.request().schedule.axes.empty();
-            if (servesMoreItems) {
-                // Either lowering may rewrite the body, so each has its own.
-                std::vector<ir::Function>& functions = m_plan.module().functions;
-                if (measures)
-                    functions.push_back(functions[tuned]);
-                const int copy = measures ? static_cast<int>(functions.size()) - 1 : tuned;
+            const bool measures = !servesMoreItems || own.suitsModel || !m_plan.request().schedule.axes.empty();
+            if (servesMoreItems)
                 function.kernels.insert(function.kernels.begin(),
-                                        array::tunedGufunc(m_plan.module(), copy, nest, symbols, m_plan.options()));
-            }
+                                        array::tunedGufunc(m_plan.module(), tuned, nest, symbols, m_plan.options()));
             if (measures)
                 function.measured = m_plan.measure(passedOperands(nest), own);
         }

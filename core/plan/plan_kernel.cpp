@@ -184,7 +184,7 @@ void planForExport(const Request& request, ir::Module module, const passes::nest
         return addCalls(request, std::move(module), {written}, false, defaults, translation);
     }
     MeasuredPlan& measured = translation.portable.measured =
-        measuredPlan(scheduled->module, loweredOf(*scheduled), views);
+        measuredPlan(scheduled->module, passes::array::loweredOf(*scheduled), views);
     for (std::size_t i = 0; i < views.size(); ++i)
         measured.operands[i].value = call.arguments[i].buffer < 0 ? call.arguments[i].value : Bytes();
     scheduled->calls.insert(scheduled->calls.begin(), written);

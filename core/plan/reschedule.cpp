@@ -67,16 +67,6 @@ std::optional<nest::Scheduled> reschedule(const Request& request, ir::Module mod
     return scheduled;
 }
 
-passes::array::Lowered loweredOf(const nest::Scheduled& scheduled)
-{
-    passes::array::Lowered lowered;
-    for (const nest::Call& call : scheduled.calls)
-        lowered.launches.push_back({call.function, call.grid.x, static_cast<int>(call.block.x), call.arguments});
-    for (const auto& [dtype, count] : scheduled.scratch)
-        lowered.scratch.push_back({dtype, count});
-    return lowered;
-}
-
 void applyArithmetic(const Request& request, ir::Module& module, Translation& translation)
 {
     translation.schedule.applied.float32 = request.schedule.float32 && passes::demoteFloats(module);

@@ -1,6 +1,5 @@
 // Where the planners meet the optimiser.
 #pragma once
-#include "core/passes/array/lower.h"
 #include "core/passes/nest/optimise.h"
 #include "core/plan/planner.h"
 
@@ -11,7 +10,6 @@ namespace ks::planning {
 [[nodiscard]] std::optional<passes::nest::Scheduled> reschedule(const Request& request, ir::Module module,
                                                                 const passes::nest::Call& call, bool chooses,
                                                                 int firstScratch, Translation& translation);
-[[nodiscard]] passes::array::Lowered loweredOf(const passes::nest::Scheduled& scheduled);
 /// For a module that reschedule left alone: applies what the schedule says of arithmetic.
 void applyArithmetic(const Request& request, ir::Module& module, Translation& translation);
 

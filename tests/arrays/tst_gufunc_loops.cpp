@@ -1,6 +1,6 @@
 // Which loops a team shares. Whatever is chosen, the result is that of the body run by one thread as a plain kernel.
 #include "core/base/codes.h"
-#include "tests/arrays/harness.h"
+#include "tests/arrays/special_launches.h"
 
 namespace ks::test {
 class TestGufuncLoops : public OnBothDevices {
@@ -63,15 +63,30 @@ private slots:
             "for i in range(n):\n    out[i] = 1\nif x[0] > 4:\n    return\nt = 0.0\nfor i in range(n):\n    t += x[i]" +
                 fill,
             "reducing into 't'");
+        row("rows that a sequential loop rewrites",
+            "for i in range(n):\n    out[i] = x[i]\nfor k in range(6):\n    s = 0.0\n    for i in range(n):\n        s "
+            "+= out[n - 1 - i]\n"
+            "    for i in range(n):\n        out[i] = (out[i] + s) % 11",
+            "reducing into 's'");
+        row("a while loop around a shared one",
+            "t = 0.0\nwhile t < 40 + x[0]:\n    for i in range(n):\n        t += x[i] + 1" + fill, "while loop");
+        row("both sides of a branch",
+            "if x[1] > 4:\n    for i in range(n):\n        out[i] = x[i]\nelse:\n    t = 0.0\n    for i in range(n):\n"
+            "        t += x[i]\n        out[i] = t",
+            "scan for 't'");
+        row("a position found backwards",
+            "t = -1\nm = x[0]\nfor i in range(n - 1, -1, -1):\n    if x[i] > m:\n        m = x[i]\n        t = i" +
+                fill,
+            "reducing into 'm'");
         row("a window",
             "for i in range(n):\n    t = 0.0\n    for k in range(max(0, i - 2), i + 1):\n        t += x[k]\n    out[i] "
             "= t",
             "are independent");
-        row("a running sum", "t = 0.0\nfor i in range(n):\n    t += x[i]\n    out[i] = t", "carries 't'");
+        row("a running sum", "t = 0.0\nfor i in range(n):\n    t += x[i]\n    out[i] = t", "scan for 't'");
         row("a recurrence through the output",
-            "out[0] = x[0]\nfor i in range(1, n):\n    out[i] = out[i - 1] / 2 + x[i]",
-            "may meet at an element of 'out'");
-        row("the last value", "t = 0.0\nfor i in range(n):\n    if x[i] > 2:\n        t = x[i]" + fill, "carries 't'");
+            "out[0] = x[0]\nfor i in range(1, n):\n    out[i] = out[i - 1] / 2 + x[i]", "from the one before");
+        row("the last value", "t = 0.0\nfor i in range(n):\n    if x[i] > 2:\n        t = x[i]" + fill,
+            "'t' keeps the value");
         const QString search = "t = -1\nm = %1\nfor i in range(n):\n    if %2:\n        m = x[i]\n        t = i";
         row("the first maximum's position", search.arg("x[0]", "x[i] > m") + fill, "reducing into 'm'");
         row("the last minimum's position", search.arg("math.inf", "m >= x[i]") + fill, "reducing into 'm'");
@@ -79,7 +94,7 @@ private slots:
         row("a position in a second loop", "s = x.sum()\n" + search.arg("-s", "x[i] > m") + fill, "reducing into 'm'");
         row("a count of records",
             "t = 0\nm = x[0]\nfor i in range(n):\n    if x[i] > m:\n        m = x[i]\n        t += 1" + fill,
-            "A thread per item");
+            "scan for 'm'");
         row("a maximum by a conditional", "t = x[0]\nfor v in x:\n    t = v if v > t else t" + fill,
             "reducing into 't'");
         row("a flag", "t = 5\nfor i in range(n):\n    if x[i] == 8 and i > n - 4:\n        t = 2" + fill,
@@ -89,10 +104,10 @@ private slots:
         row("a device function in an expression", "t = 2 * total_of(x) - total_of(x[1:])" + fill, "reducing into 't'");
         row("a device function that returns early", "t = first_of(x)" + fill, "inside 'first_of'");
         row("a histogram", "for i in range(n):\n    out[i] = 0\nfor i in range(n):\n    out[int(x[i]) % n] += 1",
-            "may meet");
-        row("a search", "t = 0.0\nfor i in range(n):\n    if x[i] == 7:\n        break\n    t += 1" + fill,
-            "can end early");
-        row("a sum that is also scaled", "t = 0.0\nfor i in range(n):\n    t = t / 2 + x[i]" + fill, "carries 't'");
+            "may write an element of 'out'");
+        row("a search", "t = 0.0\nfor i in range(n):\n    if x[i] == 7:\n        break\n    t += 1" + fill, "a break");
+        row("a sum that is also scaled", "t = 0.0\nfor i in range(n):\n    t = t / 2 + x[i]" + fill,
+            "needs 't' from the one before");
         row("a loop in a device function", "t = total_of(x)" + fill, "reducing into 't'");
         row("a view of the output", "half = out[n // 2:]\nfor i in range(n):\n    out[i] = x[i]\nhalf[0] = out[0]",
             "A thread per item");
@@ -120,6 +135,28 @@ private slots:
             KS_VERIFY_CLEAN(difference(call.result(), plain.result(), 1e-5));
             if (shape[1] > 100)
                 KS_VERIFY_CONTAINS(call.translation.strategy.c_str(), strategy);
+        }
+    }
+
+    void exportsMatchOneThread_data() { matchesOneThread_data(); }
+
+    void exportsMatchOneThread()
+    {
+        QFETCH(QString, body);
+        if (onGpu())
+            QSKIP("tests/export/gpu runs exports on a GPU");
+        Call general(source(body));
+        general.with("x", "f4[48,48]:ones").setup.kernel = "f";
+        QCOMPARE(general.translate({.portable = true, .measured = false}).fault, Fault::None);
+        for (const Shape& shape : {Shape{9, 7}, Shape{3, 600}}) {
+            Dice dice(4);
+            Call call(source(body));
+            call.with("x", Viewed{randomArray(dice, DType::F32, shape, 9)}).setup.kernel = "f";
+            call.meant = codes::kNegativeIndex;
+            KS_VERIFY_CLEAN(call.run(false));
+            std::set<int> launched;
+            KS_VERIFY_CLEAN(trySpecialKernels(general.translation, call, launched));
+            QVERIFY(!launched.empty() || call.translation.strategy.starts_with("A thread per item"));
         }
     }
 

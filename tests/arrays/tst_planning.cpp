@@ -208,12 +208,12 @@ private slots:
         QVERIFY(general.translate({.portable = true}).portable.kernels.size() > 1);
         QCOMPARE(general.translation.portable.kernels[0].tunedFor.size(), gufunc ? 3U : 0U);
         for (const PortableKernel& kernel : general.translation.portable.kernels) {
-            if (kernel.rowOperand >= 0 && kernel.longestRow < 70)
+            if (kernel.isSpecial())
                 continue;
             LaunchPlan plan{general.translation.plan.programs, direct.translation.plan.buffers};
             const std::int64_t items = gufunc ? 12 : 1500;
-            const std::int64_t along = kernel.tile > 0 ? kernel.tile : kernel.itemsPerBlock;
-            Launch launch{.entry = kernel.entry, .grid = {(items - 1) / along + 1}, .block = {kernel.threads}};
+            Launch launch{
+                .entry = kernel.entry, .grid = {(items - 1) / kernel.itemsPerBlock + 1}, .block = {kernel.threads}};
             for (int index = 0; index < std::ssize(plan.buffers); ++index) {
                 Shape shape = plan.buffers[index].shape;
                 shape.insert(shape.begin(), shape.empty() ? 1 : kernel.rank - 1, 1);

@@ -98,22 +98,6 @@ private slots:
         KS_VERIFY_HAS(header, "launch_sum_int64(");
     }
 
-    void aGufuncThatIsFastOnlyForItsShapesSaysSo()
-    {
-        const auto warnings = [](const char* kernel, const std::vector<std::string>& arguments) {
-            ks::test::Sample sample = ks::test::pythonSample("", arguments);
-            sample.source.text = ks::data::readFile(ks::test::sourcePath("tests/data/everyday/arrays.py"));
-            sample.setup.kernel = kernel;
-            const ks::api::Export made =
-                ks::api::makeExport(ks::test::requestFor(sample, Target::Cupy), ks::test::sampleEngine());
-            return made.files.empty()
-                       ? -1
-                       : std::ranges::count(made.diagnostics, "export-fixed-shapes", &ks::Diagnostic::code);
-        };
-        QCOMPARE(warnings("product", {"a=float32[512,512]:ones", "b=float32[512,512]:ones"}), 1);
-        QCOMPARE(warnings("softmax", {"x=float32[4096,1000]:ones"}), 0);
-    }
-
     void namesCannotLeaveTheFolderOrHideAModule()
     {
         ks::api::ExportRequest request = ks::test::mixedRequest(Target::Cupy);

@@ -160,8 +160,7 @@ private:
         // The kernel's own warnings are in Problems. Those about what the export leaves out belong here.
         if (made.fault == Fault::None)
             std::erase_if(made.diagnostics, [](const Diagnostic& each) {
-                return each.code != codes::kNotExportable && each.code != codes::kScheduleIgnored &&
-                       each.code != codes::kExportFixedShapes;
+                return each.code != codes::kNotExportable && each.code != codes::kScheduleIgnored;
             });
         const Diagnostic* problem = worstOf(made.diagnostics);
         m_state->say(made.fault != Fault::None ? Tone::Error : Tone::Warning,

@@ -195,9 +195,29 @@ struct Variant {
     };
     std::vector<Arrangement> tuned_for;
 
-    int tile;        // If not 0, it is for transposed inputs, and a block takes a square of this side.
-    int row_operand; // If not -1, that operand's last axis must be dense, and no longer than longest_row.
-    int64_t longest_row;
+    // The conditions and the launches of a kernel that is faster for some calls.
+    struct Special {
+        struct Side {
+            int operand, axis; // With operand -1, the extent is 0.
+            int64_t added, per_block;
+        };
+        struct Stride {
+            size_t operand;
+            int axis;
+            int64_t stride;
+        };
+        struct Pass {
+            const void* kernel;
+            int64_t split; // If not 0, about so many blocks share all the items.
+        };
+        std::vector<Side> cover; // Its blocks cover these axes.
+        bool transposed;         // Some input runs along the second last loop axis.
+        int64_t longest;         // If not 0, every core extent is from 1 to this.
+        int64_t most_items;      // If not 0.
+        std::vector<Stride> strides;
+        std::vector<Pass> passes; // If there are any, in place of the one kernel.
+        std::vector<size_t> scratch_bytes;
+    } special;
 };
 
 // section Axis
@@ -259,10 +279,12 @@ public:
 
     int64_t blocks(const Variant& variant) const
     {
-        if (variant.tile == 0)
-            return (m_items - 1) / variant.items_per_block + 1;
-        const int64_t rows = m_axes.end()[-2].extent, columns = m_axes.back().extent;
-        return m_items / (rows * columns) * ((rows - 1) / variant.tile + 1) * ((columns - 1) / variant.tile + 1);
+        int64_t count = variant.special.cover.empty() ? (m_items - 1) / variant.items_per_block + 1 : 1;
+        for (const Variant::Special::Side& side : variant.special.cover) {
+            const int64_t extent = side.operand < 0 ? 0 : view(side.operand, variant).shape[side.axis];
+            count *= (std::max<int64_t>(extent + side.added, 0) + side.per_block - 1) / side.per_block;
+        }
+        return count;
     }
 
     // Fills in the operands' arguments for the first variant that suits them.
@@ -270,7 +292,8 @@ public:
     {
         for (const Variant& variant : variants) {
             bool suits = variant.rank >= static_cast<int>(m_axes.size()) && (variant.wide || m_items <= Array::narrow_limit);
-            suits = suits && (variant.tile == 0 || is_transposed());
+            suits = suits && (!variant.special.transposed || is_transposed());
+            suits = suits && (variant.special.most_items == 0 || m_items <= variant.special.most_items);
             for (size_t i = 0; suits && i < m_operands.size(); ++i)
                 suits = m_operands[i].scalar || fits(view(i, variant), variant, i);
             if (!suits)
@@ -322,9 +345,14 @@ private:
 
     static bool fits(const Array& array, const Variant& variant, size_t index)
     {
-        if (static_cast<int>(index) == variant.row_operand &&
-            (array.strides[array.rank - 1] != 1 || array.shape[array.rank - 1] > variant.longest_row))
-            return false;
+        for (int axis = variant.rank; variant.special.longest > 0 && axis < array.rank; ++axis) {
+            if (array.shape[axis] < 1 || array.shape[axis] > variant.special.longest)
+                return false;
+        }
+        for (const Variant::Special::Stride& each : variant.special.strides) {
+            if (each.operand == index && array.shape[each.axis] > 1 && array.strides[each.axis] != each.stride)
+                return false;
+        }
         for (int axis = 0; !variant.tuned_for.empty() && axis < array.rank; ++axis) {
             const Variant::Arrangement& tuned = variant.tuned_for[index];
             if (uintptr_t(array.data) % 16 != 0 || (axis > 0 && array.shape[axis] != tuned.shape[axis]) ||
@@ -377,7 +405,28 @@ inline cudaError_t broadcast(const std::vector<Operand>& operands, const std::ve
     const Variant* variant = loop.choose(variants, arguments);
     if (!variant)
         return cudaErrorNotSupported;
-    return arguments.launch(variant->kernel, static_cast<unsigned>(loop.blocks(*variant)), variant->threads, 0, stream);
+    const auto blocks = static_cast<unsigned>(loop.blocks(*variant));
+    if (variant->special.passes.empty())
+        return blocks == 0 ? cudaSuccess : arguments.launch(variant->kernel, blocks, variant->threads, 0, stream);
+    std::vector<void*> scratch;
+    cudaError_t status = cudaSuccess;
+    for (const size_t bytes : variant->special.scratch_bytes) {
+        void* memory = nullptr;
+        if (status == cudaSuccess && (status = cudaMallocAsync(&memory, bytes, stream)) == cudaSuccess)
+            scratch.push_back(memory);
+        arguments.value(memory);
+        arguments.value(0);
+    }
+    for (const Variant::Special::Pass& pass : variant->special.passes) {
+        const auto parts = static_cast<unsigned>(std::max<int64_t>(pass.split / loop.items(), 1));
+        if (status == cudaSuccess)
+            status = arguments.launch(pass.kernel, blocks * parts, variant->threads, 0, stream);
+    }
+    for (void* memory : scratch) {
+        const cudaError_t freed = cudaFreeAsync(memory, stream);
+        status = status == cudaSuccess ? freed : status;
+    }
+    return status;
 }
 
 // section Measured

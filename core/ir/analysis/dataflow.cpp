@@ -39,6 +39,17 @@ bool loadsFrom(const Expr& root, int array)
     return found;
 }
 
+bool touches(Statements block, int array)
+{
+    bool found = false;
+    forEachStmt(block, [&](const Stmt& stmt) {
+        found = found || (stmt.kind == Stmt::Kind::Store && isVariable(stmt.args[0], array));
+    });
+    forEachExpr(block,
+                [&](const Expr& expr) { found = found || (expr.op == Op::Load && isVariable(expr.args[0], array)); });
+    return found;
+}
+
 enum class FirstUse : std::uint8_t { None, Store, Uncertain };
 
 FirstUse firstUse(Statements block, int array)
@@ -94,59 +105,8 @@ Variables exposedIn(Statements block)
     return exposed;
 }
 
-std::vector<ElementAccess> accessesIn(Statements block)
-{
-    std::vector<ElementAccess> accesses;
-    forEachStmt(block, [&](const Stmt& stmt) {
-        if (stmt.kind == Stmt::Kind::Store && stmt.args[0].op == Op::Variable)
-            accesses.push_back({stmt.args[0].index, std::span(stmt.args).subspan(1, stmt.args.size() - 2), true});
-    });
-    forEachExpr(block, [&](const Expr& expr) {
-        if (expr.op == Op::Load && expr.args[0].op == Op::Variable)
-            accesses.push_back({expr.args[0].index, std::span(expr.args).subspan(1), false});
-    });
-    return accesses;
-}
-
-bool touches(Statements block, int array)
-{
-    const std::vector<ElementAccess> accesses = accessesIn(block);
-    return std::any_of(accesses.begin(), accesses.end(), [&](const auto& access) { return access.array == array; });
-}
-
-bool storesTo(Statements block, int array)
-{
-    const std::vector<ElementAccess> accesses = accessesIn(block);
-    return std::any_of(accesses.begin(), accesses.end(),
-                       [&](const auto& access) { return access.array == array && access.store; });
-}
-
 bool overwrites(Statements block, int array)
 {
     return firstUse(block, array) == FirstUse::Store;
-}
-
-void redirectAccesses(Block& block, int array, const std::function<std::optional<Expr>(const Expr& index)>& place)
-{
-    forEachExpr(block, [&](Expr& expr) {
-        if (expr.op != Op::Load || !isVariable(expr.args[0], array))
-            return;
-        if (std::optional<Expr> target = place(expr.args[1])) {
-            target->span = expr.span;
-            expr = std::move(*target);
-        }
-    });
-    forEachStmt(block, [&](Stmt& stmt) {
-        if (stmt.kind != Stmt::Kind::Store || !isVariable(stmt.args[0], array))
-            return;
-        std::optional<Expr> target = place(stmt.args[1]);
-        if (!target)
-            return;
-        const SourceSpan span = stmt.span;
-        Expr value = std::move(stmt.args.back());
-        stmt = target->op == Op::Variable ? assign(target->index, std::move(value))
-                                          : store(target->args[0], {target->args[1]}, std::move(value));
-        stmt.span = span;
-    });
 }
 } // namespace ks::ir

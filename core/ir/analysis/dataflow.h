@@ -24,20 +24,7 @@ using Statements = std::span<const Stmt>;
 /// The variables whose values on entry the block may read.
 [[nodiscard]] Variables exposedIn(Statements block);
 
-/// A load or store whose array is a plain variable.
-struct ElementAccess {
-    int array = -1;
-    std::span<const Expr> index;
-    bool store = false;
-};
-[[nodiscard]] std::vector<ElementAccess> accessesIn(Statements block);
-[[nodiscard]] bool touches(Statements block, int array);
-[[nodiscard]] bool storesTo(Statements block, int array);
 /// For a block whose accesses to `array` are all to one element: whether every way through it stores that element,
 /// and does so before any load of it.
 [[nodiscard]] bool overwrites(Statements block, int array);
-
-/// Replaces each load of `array` for which `place` gives something by that, and each store likewise by one to there.
-/// A place is a Variable or a Load.
-void redirectAccesses(Block& block, int array, const std::function<std::optional<Expr>(const Expr& index)>& place);
 } // namespace ks::ir

@@ -8,13 +8,8 @@
 
 namespace ks::passes::array {
 namespace {
-Access accessFor(const ArrayLayout& layout, DType dtype, int vector)
-{
-    // A reduction's results may be wider than the inputs that the vector was chosen for.
-    if (vector > 1 && vector * sizeOf(dtype) <= 16 && allowsVectors(layout, vector))
-        return Access::Vector;
-    return !layout.strides.empty() && layout.strides.back() == 0 ? Access::Repeated : Access::Separate;
-}
+/// Far more than any card holds, and small enough for the analysis of indices to stay exact.
+constexpr std::int64_t kWideLimit = std::int64_t{1} << 44;
 
 /// All of the division that Reciprocal describes, but for the shift.
 Expr timesReciprocal(const Expr& value, const Expr& multiplier)
@@ -25,29 +20,19 @@ Expr timesReciprocal(const Expr& value, const Expr& multiplier)
     high.text = "mul64hi";
     return high;
 }
-
-Exprs advanced(Exprs index, std::int64_t by)
-{
-    if (by != 0)
-        index.back() = index.back() + by;
-    return index;
-}
 } // namespace
 
-KernelBuilder::KernelBuilder(ir::Module& module, const Options& options, const KernelStyle& style)
-    : m_module(module), m_style(style), m_code(m_function, options.span)
+KernelBuilder::KernelBuilder(const ir::Module& module, const Options& options, const KernelStyle& style)
+    : m_module(module), m_style(style), m_code(m_nest.function, options.span)
 {
-    m_function.name = options.name + style.suffix;
-    m_function.isKernel = true;
-    m_function.maxThreads = style.threads;
-    m_function.distinctArrays = true;
-    m_function.span = options.span;
+    m_nest.open = true;
+    m_nest.function = {
+        .name = options.name + style.suffix, .isKernel = true, .distinctArrays = true, .span = options.span};
 }
 
 Expr KernelBuilder::parameter(const std::string& name, ir::Type type, KernelArgument argument)
 {
-    ++m_function.parameterCount;
-    m_arguments.push_back(std::move(argument));
+    m_nest.parameters.push_back({m_nest.function.parameterCount++, std::move(argument)});
     return m_code.declare(name, std::move(type));
 }
 
@@ -61,6 +46,8 @@ Expr KernelBuilder::scalar(const std::string& name, DType dtype, std::int64_t va
 Port KernelBuilder::port(const LoopNest& nest, const Operand& operand)
 {
     Port port{.name = operand.name, .role = operand.role, .loopRank = nest.rank()};
+    for (const std::int64_t stride : operand.strides)
+        port.repeats.push_back(stride == 0 && (!m_style.portable || m_style.broadcasts));
     if (operand.role == Role::Scalar) {
         port.value = parameter(operand.name, ir::Type::scalar(operand.dtype),
                                {.buffer = operand.buffer, .value = operand.value});
@@ -74,12 +61,26 @@ Port KernelBuilder::port(const LoopNest& nest, const Operand& operand)
         const int rank = static_cast<int>(layout.shape.size());
         const bool required = (rank == 1 && m_style.vector > 1) || std::ranges::count(m_style.dense, operand.name) > 0;
         const bool dense = m_style.portable ? required : isDense(layout, Order::C);
-        port.access = accessFor(layout, operand.dtype, m_style.vector);
         port.value =
             parameter(operand.name, ir::Type::array(operand.dtype, rank, dense ? Layout::C : Layout::Any, m_style.wide),
                       {.buffer = operand.buffer, .layout = layout});
+        nest::Array& array = m_nest.arrays[port.value.index] = {.strides = layout.strides, .ownAxes = nest.rank()};
+        for (const std::int64_t extent : layout.shape)
+            array.extents.push_back({.constant = extent});
+        array.vector = std::min(m_style.vector, kWidestAccess / sizeOf(operand.dtype));
+        while (array.vector > 1 && !allowsVectors(layout, array.vector))
+            array.vector /= 2;
     }
     return port;
+}
+
+std::vector<Port> KernelBuilder::ports(const LoopNest& nest)
+{
+    std::vector<Port> all;
+    all.reserve(nest.operands.size());
+    for (const Operand& operand : nest.operands)
+        all.push_back(port(nest, operand));
+    return all;
 }
 
 Unraveller KernelBuilder::unraveller(const Port& port, int first, int last)
@@ -110,12 +111,13 @@ Expr KernelBuilder::product(const Exprs& factors) const
     return result;
 }
 
-Exprs KernelBuilder::unravel(const Unraveller& unraveller, Expr position, const std::string& name)
+Exprs KernelBuilder::unravel(const Unraveller& unraveller, Expr position, const std::string& name,
+                             std::int64_t multiple)
 {
     Exprs result(unraveller.extents.size());
-    if (result.empty())
-        return result;
-    Expr rest = m_code.named(result.size() == 1 ? name : "position", std::move(position));
+    if (result.size() <= 1)
+        return Exprs(result.size(), position);
+    Expr rest = m_code.named("position", ir::cast(std::move(position), indexType()));
     for (std::size_t axis = result.size() - 1; axis > 0; --axis) {
         Expr divided = rest / unraveller.extents[axis];
         if (!unraveller.multipliers.empty()) {
@@ -129,16 +131,14 @@ Exprs KernelBuilder::unravel(const Unraveller& unraveller, Expr position, const 
         rest = std::move(outer);
     }
     result[0] = std::move(rest);
+    for (const Expr& index : result) {
+        const std::int64_t step = &index == &result.back() ? multiple : 1;
+        m_nest.symbols.define(index.index, symbolFor({.least = 0, .most = limit() - step, .multiple = step}));
+    }
     return result;
 }
 
-Expr KernelBuilder::sharedArray(const std::string& name, DType dtype, Shape shape)
-{
-    m_module.arrays.push_back({.name = name, .element = {dtype}, .shape = std::move(shape), .span = m_function.span});
-    return ir::staticArray(m_module, static_cast<int>(m_module.arrays.size()) - 1);
-}
-
-Expr KernelBuilder::element(const Port& port, const Exprs& index) const
+Expr KernelBuilder::element(const Port& port, Exprs index) const
 {
     if (port.role == Role::Scalar)
         return port.value;
@@ -148,6 +148,8 @@ Expr KernelBuilder::element(const Port& port, const Exprs& index) const
             position = std::move(position) + index[axis] * port.strides[axis];
         return position;
     }
+    for (std::size_t axis = 0; axis < index.size(); ++axis)
+        index[axis] = port.repeats[axis] ? this->index(0) : index[axis];
     if (port.value.type.rank == port.loopRank)
         return ir::load(port.value, index);
     Expr core = port.value;
@@ -156,35 +158,9 @@ Expr KernelBuilder::element(const Port& port, const Exprs& index) const
     return core;
 }
 
-Exprs KernelBuilder::read(const Port& port, const Exprs& index, int count)
+void KernelBuilder::write(const Port& port, Exprs index, Expr value)
 {
-    if (port.role == Role::Scalar)
-        return Exprs(count, port.value);
-    const std::string name = port.name + (count > 1 && port.access == Access::Vector ? "_items" : "_item");
-    if (port.access == Access::Repeated)
-        return Exprs(count, m_code.let(name, element(port, index)));
-    Exprs items;
-    if (port.access == Access::Vector && count > 1) {
-        const Expr vector = m_code.let(name, loadVector(port.value, index, count));
-        for (int k = 0; k < count; ++k)
-            items.push_back(ir::tupleItem(vector, k));
-        return items;
-    }
-    for (int k = 0; k < count; ++k)
-        items.push_back(m_code.let(name, element(port, advanced(index, k))));
-    return items;
-}
-
-void KernelBuilder::write(const Port& port, const Exprs& index, Exprs values)
-{
-    for (Expr& value : values)
-        value = ir::cast(std::move(value), port.value.type.dtype);
-    if (port.access == Access::Vector && values.size() > 1) {
-        m_code.emit(ir::store(port.value, index, ir::tuple(std::move(values))));
-        return;
-    }
-    for (std::size_t k = 0; k < values.size(); ++k)
-        m_code.emit(ir::store(port.value, advanced(index, static_cast<std::int64_t>(k)), std::move(values[k])));
+    m_code.emit(ir::store(port.value, std::move(index), ir::cast(std::move(value), port.value.type.dtype)));
 }
 
 Expr KernelBuilder::call(int function, Exprs arguments)
@@ -203,39 +179,112 @@ Expr KernelBuilder::call(int function, Exprs arguments)
     return m_code.let("result", std::move(result));
 }
 
-void KernelBuilder::apply(int body, const std::vector<Exprs>& inputs, const std::vector<Port>& ports,
-                          const Exprs& index)
+void KernelBuilder::apply(int body, Exprs inputs, const std::vector<Port>& ports, const Exprs& index)
 {
-    Exprs results;
-    for (std::size_t k = 0; k < inputs.front().size(); ++k) {
-        Expr result = call(body, column(inputs, k));
-        results.push_back(inputs.front().size() > 2 ? m_code.named("result", std::move(result)) : std::move(result));
-    }
+    const Expr result = m_code.named("result", call(body, std::move(inputs)));
     int item = 0;
     for (const Port& port : ports) {
-        if (port.role != Role::Output)
-            continue;
-        Exprs values;
-        for (const Expr& result : results)
-            values.push_back(result.type.isTuple() ? ir::tupleItem(result, item) : result);
-        write(port, index, std::move(values));
-        ++item;
+        if (port.role == Role::Output)
+            write(port, index, result.type.isTuple() ? ir::tupleItem(result, item++) : result);
     }
 }
 
-KernelLaunch KernelBuilder::finish(std::int64_t blocks)
+std::int64_t KernelBuilder::limit() const
 {
-    m_function.body = m_code.takeBlock();
-    m_module.functions.push_back(std::move(m_function));
-    return {static_cast<int>(m_module.functions.size()) - 1, blocks, m_style.threads, std::move(m_arguments)};
+    return m_style.wide ? kWideLimit : kNarrowLimit;
 }
 
-Exprs column(const std::vector<Exprs>& lists, std::size_t k)
+nest::Symbol KernelBuilder::symbolFor(const Bounds& bounds) const
 {
-    Exprs result;
-    for (const Exprs& list : lists)
-        result.push_back(list[k]);
-    return result;
+    const std::int64_t most = bounds.most > 0 ? bounds.most : limit();
+    return {{static_cast<double>(bounds.least), static_cast<double>(most)}, indexType(), bounds.multiple};
+}
+
+Affine KernelBuilder::size(const std::string& name, Expr value, const Bounds& bounds)
+{
+    if (value.op == ir::Op::Constant)
+        return {.constant = value.value.integer};
+    nest::Symbol symbol = symbolFor(bounds);
+    symbol.usual = bounds.usual;
+    return m_nest.addSize(name, std::move(value), symbol);
+}
+
+Expr KernelBuilder::axis(const std::string& name, const Affine& length)
+{
+    const nest::Rounds points = m_nest.symbols.upTo(0, length);
+    m_nest.axes.push_back({m_nest.addSymbol(name, points), points, name, true});
+    return m_nest.variable(m_nest.axes.back().variable);
+}
+
+Exprs KernelBuilder::items(const Unraveller& extents, std::int64_t count, int across)
+{
+    Expr all = product(extents.extents);
+    const Expr item = axis(kItemAxis, size("count", across > 1 ? std::move(all) / index(across) : std::move(all),
+                                           {.usual = count / across, .most = limit() / across}));
+    Exprs place = unravel(extents, item * across, "i", across);
+    if (across > 1)
+        place.back() = place.back() + axis(kAcrossAxis, {.constant = across});
+    return place;
+}
+
+Expr KernelBuilder::own(const std::string& name, Expr value, const Bounds& bounds)
+{
+    Expr variable = m_code.let(name, ir::cast(std::move(value), indexType()));
+    nest::Symbol symbol = symbolFor(bounds);
+    symbol.usual = bounds.usual;
+    m_nest.symbols.define(variable.index, symbol);
+    return variable;
+}
+
+void KernelBuilder::beginBody()
+{
+    m_nest.head = m_code.takeBlock();
+}
+
+nest::Nest KernelBuilder::takeNest()
+{
+    m_nest.function.body = m_code.takeBlock();
+    m_nest.module = m_module;
+    m_nest.written.function = static_cast<int>(m_module.functions.size());
+    m_nest.module.functions.push_back(m_nest.function);
+    return std::move(m_nest);
+}
+
+Exprs KernelBuilder::beginPlain(const Unraveller& extents, int threads)
+{
+    m_nest.function.maxThreads = threads;
+    const Expr item =
+        m_code.let(kItemAxis, ir::cast(ir::special(ir::Special::BlockX), indexType()) * threads + threadIndex());
+    m_code.when(atMost(product(extents.extents), item), [&] { m_code.emit(ir::statement(ir::Stmt::Kind::Return)); });
+    return unravel(extents, item);
+}
+
+KernelLaunch KernelBuilder::finishPlain(ir::Module& module, std::int64_t count)
+{
+    const int threads = m_nest.function.maxThreads;
+    KernelLaunch launch{static_cast<int>(module.functions.size()), divideUp(count, threads), threads};
+    for (nest::Parameter& each : m_nest.parameters)
+        launch.arguments.push_back(std::move(each.argument));
+    m_nest.function.body = m_code.takeBlock();
+    module.functions.push_back(std::move(m_nest.function));
+    return launch;
+}
+
+Lowered loweredOf(const nest::Scheduled& scheduled)
+{
+    Lowered lowered;
+    for (const nest::Call& call : scheduled.calls)
+        lowered.launches.push_back({call.function, call.grid.x, static_cast<int>(call.block.x), call.arguments});
+    for (const auto& [dtype, count] : scheduled.scratch)
+        lowered.scratch.push_back({dtype, count});
+    return lowered;
+}
+
+Lowered applyTo(ir::Module& module, nest::Nest nest, const Schedule& schedule, int firstScratch)
+{
+    nest::Scheduled scheduled = nest::apply(std::move(nest), schedule, firstScratch);
+    module = std::move(scheduled.module);
+    return loweredOf(scheduled);
 }
 
 std::string describeAccess(const LoopNest& nest, int vector)

@@ -1,24 +1,19 @@
-// What the strategies share: a kernel's parameters with their values for one launch, and its accesses to operands.
+// Writing the work of one point of an array function: its parameters, with their values for one launch, and its
+// accesses to operands. The result is an open nest for a schedule, or a plain kernel.
 #pragma once
-#include "core/passes/array/emitter.h"
 #include "core/passes/array/lower.h"
 
 namespace ks::passes::array {
-/// How a thread reaches consecutive elements along an operand's last axis.
-enum class Access : std::uint8_t {
-    Vector,   ///< In one aligned access.
-    Repeated, ///< They are all the same element.
-    Separate, ///< One by one.
-};
+using nest::Affine;
 
 /// An operand as the kernel sees it.
 struct Port {
     std::string name;
     Role role = Role::Input;
-    Access access = Access::Separate;
     int loopRank = 0;
-    Expr value;    ///< The parameter; for a Role::Position, its first value.
-    Exprs strides; ///< The parameters of a Role::Position.
+    std::vector<bool> repeats; ///< For each loop axis, whether the kernel may rely on its stride being 0.
+    Expr value;                ///< The parameter; for a Role::Position, its first value.
+    Exprs strides;             ///< The parameters of a Role::Position.
 };
 
 /// Turns a row-major position into one index an axis.
@@ -30,59 +25,90 @@ struct Unraveller {
 
 struct KernelStyle {
     std::string suffix;
-    int threads = 0;
     bool wide = false;
-    bool portable = false; ///< Assume nothing about the layouts beyond what the vector width needs.
-    int vector = 1;
+    bool portable = false;          ///< Assume nothing about the layouts beyond what the other members say.
+    int vector = kWidestAccess;     ///< The most elements that may move together, where the layout allows it.
     std::vector<std::string> dense; ///< The operands of a portable kernel that must be dense all the same.
+    bool broadcasts = false;        ///< A portable kernel relies on the loop strides that are 0 all the same.
 };
 
-/// Declare all parameters before emitting a statement.
+/// What is known of a size.
+struct Bounds {
+    std::int64_t usual = 1;
+    std::int64_t least = 1;
+    std::int64_t most = 0; ///< 0 for any that the kernel's indices allow.
+    std::int64_t multiple = 1;
+};
+
+/// Declare all parameters before anything else.
 class KernelBuilder {
 public:
-    KernelBuilder(ir::Module& module, const Options& options, const KernelStyle& style);
+    KernelBuilder(const ir::Module& module, const Options& options, const KernelStyle& style);
     KernelBuilder(const KernelBuilder&) = delete;
     KernelBuilder& operator=(const KernelBuilder&) = delete;
 
     [[nodiscard]] Port port(const LoopNest& nest, const Operand& operand);
+    [[nodiscard]] std::vector<Port> ports(const LoopNest& nest);
     [[nodiscard]] Expr scalar(const std::string& name, DType dtype, std::int64_t value);
     /// For the port's axes in [first, last). The plain form divides, for use outside loops.
     [[nodiscard]] static Unraveller unraveller(const Port& port, int first, int last);
     [[nodiscard]] Unraveller fastUnraveller(const Port& port, const Shape& shape, int first, int last);
 
     [[nodiscard]] Emitter& code() { return m_code; }
+    [[nodiscard]] nest::Nest& nest() { return m_nest; }
     [[nodiscard]] DType indexType() const { return m_style.wide ? DType::I64 : DType::I32; }
     [[nodiscard]] Expr index(std::int64_t value) const { return ir::integer(value, indexType()); }
-    [[nodiscard]] Expr blockIndex() const { return ir::cast(ir::special(ir::Special::BlockX), indexType()); }
     [[nodiscard]] Expr product(const Exprs& factors) const;
-    [[nodiscard]] Exprs unravel(const Unraveller& unraveller, Expr position, const std::string& name = "i");
-    [[nodiscard]] Expr sharedArray(const std::string& name, DType dtype, Shape shape);
+    /// The last index is a multiple of `multiple`.
+    [[nodiscard]] Exprs unravel(const Unraveller& unraveller, Expr position, const std::string& name = "i",
+                                std::int64_t multiple = 1);
 
-    /// `count` elements along the last loop axis from `index`: 1 or the vector width. Emits the loads.
-    [[nodiscard]] Exprs read(const Port& port, const Exprs& index, int count);
     /// One element, or the core axes there, as an expression that emits nothing.
-    [[nodiscard]] Expr element(const Port& port, const Exprs& index) const;
-    void write(const Port& port, const Exprs& index, Exprs values);
+    [[nodiscard]] Expr element(const Port& port, Exprs index) const;
+    void write(const Port& port, Exprs index, Expr value);
     /// Converts the arguments to the parameters' types. A call with effects is emitted, and its result named.
     [[nodiscard]] Expr call(int function, Exprs arguments);
-    /// Calls a ufunc's body on item k of each input, for each k, and writes the results to the outputs among `ports`.
-    void apply(int body, const std::vector<Exprs>& inputs, const std::vector<Port>& ports, const Exprs& index);
+    /// Calls a ufunc's body on the inputs, and writes the results to the outputs among `ports`.
+    void apply(int body, Exprs inputs, const std::vector<Port>& ports, const Exprs& index);
 
+    // For a nest.
+
+    /// A size that is the same for every point.
+    [[nodiscard]] Affine size(const std::string& name, Expr value, const Bounds& bounds);
+    [[nodiscard]] Expr axis(const std::string& name, const Affine& length);
+    /// One axis for all the positions in `extents`, which are usually `count`. With `across` above 1, a second axis,
+    /// kAcrossAxis, has so many neighbours along the last extent. Returns the point's index.
+    [[nodiscard]] Exprs items(const Unraveller& extents, std::int64_t count, int across = 1);
+    /// An index or a size that differs from point to point.
+    [[nodiscard]] Expr own(const std::string& name, Expr value, const Bounds& bounds);
+    /// What was emitted so far becomes the nest's head.
+    void beginBody();
+    [[nodiscard]] nest::Nest takeNest();
+
+    // For a plain kernel, which has a thread for each position of `extents`.
+
+    /// Returns the thread's index.
+    [[nodiscard]] Exprs beginPlain(const Unraveller& extents, int threads);
     /// Adds the kernel to the module.
-    [[nodiscard]] KernelLaunch finish(std::int64_t blocks);
+    [[nodiscard]] KernelLaunch finishPlain(ir::Module& module, std::int64_t count);
 
 private:
     Expr parameter(const std::string& name, ir::Type type, KernelArgument argument);
+    /// The most that a size can be.
+    [[nodiscard]] std::int64_t limit() const;
+    [[nodiscard]] nest::Symbol symbolFor(const Bounds& bounds) const;
 
-    ir::Module& m_module;
+    const ir::Module& m_module;
     KernelStyle m_style;
-    ir::Function m_function;
+    nest::Nest m_nest;
     Emitter m_code;
-    std::vector<KernelArgument> m_arguments;
 };
 
-/// Item `k` of each list.
-[[nodiscard]] Exprs column(const std::vector<Exprs>& lists, std::size_t k);
+inline constexpr const char* kItemAxis = "item";
+inline constexpr const char* kAcrossAxis = "neighbour";
+
+/// Applies the schedule, and replaces the module by the nest's. Throws nest::Refusal, and then leaves the module alone.
+[[nodiscard]] Lowered applyTo(ir::Module& module, nest::Nest nest, const Schedule& schedule, int firstScratch = 0);
 /// "16 bytes (4 elements)" or "one element", for strategies.
 [[nodiscard]] std::string describeAccess(const LoopNest& nest, int vector);
 /// A nest of `rank` axes for a portable kernel: the operands of `nest`, dense.

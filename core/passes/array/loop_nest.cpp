@@ -120,11 +120,6 @@ bool allowsVectors(const ArrayLayout& layout, int vector)
     return true;
 }
 
-int powerOfTwoFor(std::int64_t value, int limit)
-{
-    return static_cast<int>(std::bit_ceil(static_cast<std::uint64_t>(std::clamp<std::int64_t>(value, 1, limit))));
-}
-
 Reciprocal reciprocalOf(std::int64_t divisor, bool wide)
 {
     const int bits = std::countr_zero(std::bit_ceil(static_cast<std::uint64_t>(divisor)));

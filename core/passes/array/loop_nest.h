@@ -52,13 +52,6 @@ int collapseAxes(LoopNest& nest, int first, int last);
 /// access.
 [[nodiscard]] bool allowsVectors(const ArrayLayout& layout, int vector);
 
-[[nodiscard]] constexpr std::int64_t divideUp(std::int64_t a, std::int64_t b)
-{
-    return (a + b - 1) / b;
-}
-/// The least power of two that is at least `value`, kept within [1, limit].
-[[nodiscard]] int powerOfTwoFor(std::int64_t value, int limit);
-
 /// n / divisor equals (n * multiplier) >> shift for all 0 <= n < 2^31. The wide form serves all n < 2^60, and shifts
 /// the high half of the 128-bit product 4 * n * multiplier.
 struct Reciprocal {

@@ -1,8 +1,10 @@
-// Wraps the body of a ufunc, gufunc or reduction, which is a device function of the module, in kernels.
+// Wraps the body of a ufunc, gufunc or reduction, which is a device function of the module, in kernels. Each lowering
+// writes the work of one point, and picks a schedule by rule. The optimiser in core/passes/nest does the rest.
 #pragma once
 #include "core/ir/ir.h"
 #include "core/model/portable_kernel.h"
 #include "core/passes/array/loop_nest.h"
+#include "core/passes/nest/apply.h"
 
 namespace ks::passes::array {
 struct Options {
@@ -31,6 +33,7 @@ struct Lowered {
     std::vector<Scratch> scratch;
     std::string strategy; ///< What was chosen and why, for the user.
 };
+[[nodiscard]] Lowered loweredOf(const nest::Scheduled& scheduled);
 
 /// `body` takes the nest's operands but for the outputs, and returns the output, or a tuple of several. Elements are
 /// converted on the way in and out. No operand has core axes.
@@ -54,25 +57,26 @@ struct Fold {
 
 /// The type in which a gufunc's body must take each operand. An output has at least one core axis.
 [[nodiscard]] std::vector<ir::Type> gufuncParameters(const LoopNest& nest, bool portable);
-/// `symbols` names each operand's core axes. `body` may be rewritten.
+/// `symbols` names each operand's core axes.
 [[nodiscard]] Lowered lowerGufunc(ir::Module& module, int body, LoopNest nest,
                                   const std::vector<std::vector<std::string>>& symbols, const Options& options);
 
 /// A thread for each item, whatever the body does. Its parameters are as for a gufunc.
 [[nodiscard]] Lowered lowerPerItem(ir::Module& module, int body, LoopNest nest, const Options& options);
 
-// The kernels that the optimiser starts from: lowerPerItem's, and these, which have a thread for each result.
+// The kernels that the cost model and Tune start from, as they want every size a constant: lowerPerItem's, and these,
+// which have a thread for each result.
 
 [[nodiscard]] Lowered plainUfunc(ir::Module& module, int body, LoopNest nest, const Options& options);
 /// Nothing unless the folded axes walk as one.
 [[nodiscard]] std::optional<Lowered> plainReduction(ir::Module& module, const Fold& fold, LoopNest nest, int foldedAxes,
                                                     const Options& options);
-/// Whether the call is large, and not of the kind for which lowerGufunc or lowerReduction reaches the card's limit.
-/// Their kernels serve every size, so they are used wherever they are as fast.
-[[nodiscard]] bool gufuncSuitsOptimiser(const ir::Module& module, int body, const LoopNest& nest,
-                                        const std::vector<std::vector<std::string>>& symbols, const Options& options);
-[[nodiscard]] bool reductionSuitsOptimiser(const ir::Module& module, const Fold& fold, const LoopNest& nest,
-                                           int foldedAxes, const Options& options);
+/// Whether the call is large, and not of the kind for which the rules of lowerGufunc or lowerReduction reach the card's
+/// limit. Their kernels serve other sizes too, so they are used wherever they are as fast.
+[[nodiscard]] bool gufuncSuitsModel(const ir::Module& module, int body, const LoopNest& nest,
+                                    const std::vector<std::vector<std::string>>& symbols, const Options& options);
+[[nodiscard]] bool reductionSuitsModel(const ir::Module& module, const Fold& fold, const LoopNest& nest, int foldedAxes,
+                                       const Options& options);
 
 // Kernels for any shape, as core/model/portable_kernel.h describes them. Only the names, roles, dtypes and core shapes
 // of the nest's operands matter. PortableKernel::entry is an index into the module's functions.

@@ -1,5 +1,6 @@
+#include "core/ir/analysis/effects.h"
 #include "core/passes/array/tuning.h"
-#include "core/passes/array/ufunc_strategies.h"
+#include "core/passes/array/ufunc_points.h"
 
 #include <algorithm>
 #include <fmt/format.h>
@@ -42,9 +43,8 @@ std::string quotedNames(const LoopNest& nest, const std::function<bool(std::size
     return names;
 }
 
-std::string describeFlat(const LoopNest& nest, const FlatSchedule& schedule)
+std::string describeFlat(const LoopNest& nest, int vector)
 {
-    const int vector = schedule.style.vector;
     std::string text = nest.rank() == 1 ? std::string("Flat: the operands collapse to one dimension")
                                         : fmt::format("Flat: the operands collapse to {} dimensions", nest.rank());
     text += fmt::format(", and each thread handles {} at a time", describeAccess(nest, vector));
@@ -66,10 +66,11 @@ Lowered lowerFlat(ir::Module& module, int body, LoopNest nest, const Options& op
         for (Operand& operand : nest.operands)
             operand.offset += head * operand.strides[0];
     }
-    const FlatSchedule schedule = scheduleFlat(nest, options.threads);
-    Lowered lowered{{writeFlatKernel(module, body, nest, schedule, options)}, {}, describeFlat(nest, schedule)};
+    const FlatLayout layout = layOutFlat(nest, options.threads);
+    const KernelStyle style{.wide = isWide(nest), .vector = layout.vector};
+    Lowered lowered{{writeFlat(module, body, nest, layout, style, options)}, {}, describeFlat(nest, layout.vector)};
     if (head > 0) {
-        // Too few elements to fill a block, so the same kernel takes them singly and needs no alignment.
+        // Too few elements for one wide access, so the same kernel takes them singly and needs no alignment.
         KernelLaunch launch = lowered.launches[0];
         launch.blocks = 1;
         for (KernelArgument& argument : launch.arguments) {
@@ -83,19 +84,26 @@ Lowered lowerFlat(ir::Module& module, int body, LoopNest nest, const Options& op
     return lowered;
 }
 
-Lowered lowerTiled(ir::Module& module, int body, LoopNest nest, int cross, const Options& options)
+/// Threads past the edge of a tile repeat the edge, which a body with effects does not allow.
+std::optional<Lowered> lowerTiled(ir::Module& module, int body, LoopNest nest, const Options& options)
 {
+    const int cross = crossAxis(nest).value_or(-1);
+    if (cross < 0 || ir::hasEffects(module, body))
+        return std::nullopt;
     std::vector<int> order(nest.shape.size());
     std::iota(order.begin(), order.end(), 0);
     std::rotate(order.begin() + cross, order.begin() + cross + 1, order.end() - 1);
     permuteAxes(nest, order);
-    const TileSchedule schedule = scheduleTiles(nest, options.threads);
-    return {{writeTileKernel(module, body, nest, schedule, options)},
-            {},
-            fmt::format("Tiled: the output is contiguous along one axis and {0} along another, so {1} × {1} tiles "
-                        "cross over in shared memory, and each thread moves {2} at a time.",
-                        quotedNames(nest, [&](std::size_t k) { return schedule.staged[k]; }), schedule.side,
-                        describeAccess(nest, schedule.style.vector))};
+    const std::optional<TileLayout> layout = layOutTiles(nest, options.threads, false);
+    if (!layout)
+        return std::nullopt;
+    return Lowered{
+        {writeTiles(module, body, nest, *layout, {.wide = isWide(nest), .vector = layout->vector}, options)},
+        {},
+        fmt::format("Tiled: the output is contiguous along one axis and {0} along another, so {1} × {1} tiles "
+                    "cross over in shared memory, and each thread moves {2} at a time.",
+                    quotedNames(nest, [&](std::size_t k) { return layout->crosses[k]; }), layout->side,
+                    describeAccess(nest, layout->vector))};
 }
 } // namespace
 
@@ -109,9 +117,8 @@ Lowered lowerUfunc(ir::Module& module, int body, LoopNest nest, const Options& o
     followOutput(nest);
     if (collapseAxes(nest, 0, nest.rank()) == 0)
         insertUnitAxis(nest, 0);
-    const std::optional<int> cross = crossAxis(nest);
-    Lowered lowered = cross ? lowerTiled(module, body, std::move(nest), *cross, options)
-                            : lowerFlat(module, body, std::move(nest), options);
+    std::optional<Lowered> tiled = lowerTiled(module, body, nest, options);
+    Lowered lowered = tiled ? std::move(*tiled) : lowerFlat(module, body, std::move(nest), options);
     if (empty)
         lowered.strategy = "The result is empty, so nothing is launched.";
     return lowered;
@@ -143,17 +150,26 @@ std::vector<PortableKernel> portableUfunc(ir::Module& module, int body, const Lo
     std::vector<PortableKernel> kernels;
     for (const Form& form : forms) {
         const LoopNest general = portableNest(nest, form.rank);
-        FlatSchedule schedule = scheduleFlat(general, options.threads);
-        if (form.vectors && schedule.style.vector == 1)
+        FlatLayout layout = layOutFlat(general, options.threads);
+        if (form.vectors && layout.vector == 1)
             continue;
-        schedule.style = {form.suffix, schedule.style.threads, form.wide, true,
-                          form.vectors ? schedule.style.vector : 1};
-        schedule.unroll = form.vectors ? schedule.unroll : form.wide ? 1 : 4;
-        kernels.push_back({writeFlatKernel(module, body, general, schedule, options).function, form.rank,
-                           schedule.style.vector, form.wide, schedule.style.threads, schedule.itemsPerBlock()});
+        if (!form.vectors)
+            layout = {layout.threads, 1, form.wide ? 1 : 4};
+        const KernelStyle style{form.suffix, form.wide, true, layout.vector};
+        kernels.push_back({writeFlat(module, body, general, layout, style, options).function, form.rank, layout.vector,
+                           form.wide, layout.threads, layout.itemsPerBlock()});
     }
-    if (const std::optional<PortableKernel> tiled = portableTileKernel(module, body, nest, options))
-        kernels.insert(std::ranges::find(kernels, 1, &PortableKernel::vector), *tiled);
+    const LoopNest batch = portableNest(nest, 3);
+    const std::optional<TileLayout> tiles = layOutTiles(batch, 0, true);
+    if (!tiles || ir::hasEffects(module, body))
+        return kernels;
+    const int output = static_cast<int>(nest.operands.size()) - 1;
+    kernels.insert(std::ranges::find(kernels, 1, &PortableKernel::vector),
+                   {.entry = writeTiles(module, body, batch, *tiles, {"_tiled", false, true, 1}, options).function,
+                    .rank = batch.rank(),
+                    .threads = tiles->threads,
+                    .special = {.cover = {{output, 0}, {output, 1, 0, tiles->side}, {output, 2, 0, tiles->side}},
+                                .transposed = true}});
     return kernels;
 }
 } // namespace ks::passes::array

@@ -1,6 +1,5 @@
 // Reductions for shapes that are not known yet.
-#include "core/ir/analysis/effects.h"
-#include "core/passes/array/fold_strategies.h"
+#include "core/passes/array/fold_pass.h"
 #include "core/passes/array/tuning.h"
 
 #include <algorithm>
@@ -20,6 +19,7 @@ FoldKernel writeFoldKernel(ir::Module& module, FoldPass pass, const FoldForm& fo
 {
     const int vector = form.vectors ? widestVector(pass.inputs) : 1;
     pass.keptRank = form.keptRank;
+    pass.byColumns = form.byColumns;
     pass.inputs = portableNest(pass.inputs, form.keptRank + form.foldedRank);
     // The inputs' made-up strides are those that allow vectors; the outputs' are those that do not.
     std::ranges::fill(pass.inputs.shape, 16);
@@ -34,19 +34,20 @@ FoldKernel writeFoldKernel(ir::Module& module, FoldPass pass, const FoldForm& fo
         pass.result->strides = shape;
 
     const int usual = form.byColumns ? tuning::kItemThreads : tuning::kShortRowThreads;
-    const FoldSchedule schedule{
-        .style = {form.suffix, options.threads > 0 ? options.threads : usual, true, true, vector},
-        .lanes = form.byColumns ? 1 : tuning::kWarp,
-        .unroll = form.foldedRank > 1 ? 1
-                  : form.byColumns    ? tuning::kColumnUnroll
-                                      : foldUnroll(vector)};
-    return {.entry = (form.byColumns ? writeColumnFold : writeRowFold)(module, pass, schedule, options).function,
+    const FoldLayout layout{.threads = options.threads > 0 ? options.threads : usual,
+                            .vector = vector,
+                            .lanes = form.byColumns ? 1 : kWarp,
+                            .unroll = form.foldedRank > 1 ? 1
+                                      : form.byColumns    ? tuning::kColumnUnroll
+                                                          : foldUnroll(vector),
+                            .span = std::int64_t{kWarp} * (form.byColumns ? 1 : vector * foldUnroll(vector))};
+    return {.entry = writeFold(module, pass, layout, {form.suffix, true, true, vector}, options).function,
             .keptRank = form.keptRank,
             .foldedRank = form.foldedRank,
-            .lanes = schedule.lanes,
+            .lanes = layout.lanes,
             .vector = vector,
-            .threads = schedule.style.threads,
-            .step = std::int64_t{tuning::kWarp} * (form.byColumns ? 1 : vector * foldUnroll(vector))};
+            .threads = layout.threads,
+            .step = layout.span};
 }
 
 std::vector<FoldForm> firstFoldForms(bool hasAxis, bool sequential)
@@ -75,25 +76,24 @@ std::vector<PortableKernel> portableReduction(ir::Module& module, int combine, c
         const LoopNest general = portableNest(nest, rank);
         const FoldPass pass{.fold = {.combine = combine},
                             .inputs = {general.shape, {general.operands.front()}},
+                            .ordered = !isCommutativeFold(module, {.combine = combine}, options),
                             .output = portableNest({{}, {general.operands.back()}}, 1)};
         const char* suffix = rank == 1 ? "_flat" : "_general";
         if (isSequentialFold(module, pass.fold, options)) {
             constexpr std::int64_t kAllItems = std::int64_t{1} << 53;
-            const FoldSchedule alone{.style = {suffix, 1, true, true}};
-            kernels.push_back({writeRowFold(module, pass, alone, options).function, rank, 1, true, 1, kAllItems});
+            kernels.push_back({writeFold(module, pass, {.threads = 1}, {suffix, true, true, 1}, options).function, rank,
+                               1, true, 1, kAllItems});
             continue;
         }
         const int vector = rank == 1 ? widestVector(general) : 1;
-        const int threads = std::max(options.threads > 0 ? options.threads : tuning::kFoldThreads, 2 * tuning::kWarp);
-        const int unroll = rank == 1 ? foldUnroll(vector) : 1;
-        const FoldSchedule schedule{.style = {suffix, threads, true, true, vector},
-                                    .span =
-                                        std::int64_t{tuning::kWarp} * vector * foldUnroll(vector) * tuning::kFoldRounds,
-                                    .lanes = tuning::kWarp,
-                                    .warps = threads / tuning::kWarp,
-                                    .unroll = unroll};
-        kernels.push_back({writeRowFold(module, pass, schedule, options).function, rank, vector, true, threads,
-                           schedule.span * schedule.warps});
+        const int threads = std::max(options.threads > 0 ? options.threads : tuning::kFoldThreads, 2 * kWarp);
+        const FoldLayout layout{.threads = threads,
+                                .vector = vector,
+                                .lanes = threads,
+                                .unroll = rank == 1 ? foldUnroll(vector) : 1,
+                                .span = std::int64_t{threads} * vector * foldUnroll(vector) * tuning::kFoldRounds};
+        kernels.push_back({writeFold(module, pass, layout, {suffix, true, true, vector}, options).function, rank,
+                           vector, true, threads, layout.span});
     }
     return kernels;
 }
@@ -108,10 +108,12 @@ PortableFold portableFold(ir::Module& module, const Fold& fold, const LoopNest& 
                         .hasInitial = fold.initial.has_value(),
                         .takesEmpty = fold.initial || fold.identity >= 0,
                         .takesSizes = !fold.sizes.empty(),
-                        .commutative = !sequential && !numbered &&
-                                       (fold.commutative || ir::isCommutative(module.functions[fold.combine])),
+                        .commutative = !numbered && isCommutativeFold(module, fold, options),
                         .partial = partial};
-    FoldPass pass{.fold = fold, .inputs = nest, .result = nest.operands.back()};
+    FoldPass pass{.fold = fold,
+                  .inputs = nest,
+                  .ordered = !isCommutativeFold(module, fold, options),
+                  .result = nest.operands.back()};
     pass.inputs.operands.pop_back();
     for (const FoldForm& form : firstFoldForms(axis.has_value(), sequential)) {
         if (form.vectors && widestVector(pass.inputs) == 1)

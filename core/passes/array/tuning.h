@@ -1,9 +1,8 @@
-// The sizes that the strategies aim for, measured on an H200 (docs/performance.md). None depends on the card in use,
-// so a reduction groups its operands in the same way everywhere.
+// The sizes that the default schedules aim for, measured on an H200 (docs/performance.md). None depends on the card in
+// use, so a reduction groups its operands in the same way everywhere.
 #pragma once
 
 namespace ks::passes::array::tuning {
-inline constexpr int kWarp = 32;
 /// Enough threads to keep a large card busy.
 inline constexpr int kBusyThreads = 1 << 18;
 /// The rank of a portable kernel that fits anything.
@@ -20,6 +19,8 @@ inline constexpr int kFlatBytesInFlight = 16;
 
 inline constexpr int kTileThreads = 256;
 inline constexpr int kTileSide = 64;
+/// Of one element of each input that goes through a tile, so that tiles of 32 by 32 fit in shared memory.
+inline constexpr int kMostTileBytes = 32;
 /// Below this extent, a warp's strided loads touch few enough lines for the L1 to absorb.
 inline constexpr int kTileMinimumExtent = 16;
 
@@ -41,6 +42,6 @@ inline constexpr int kPartRowBytesPerThread = 64;
 /// A team grows past this only if its row would not fit otherwise.
 inline constexpr int kUsualTeamThreads = 256;
 inline constexpr int kMostTeamThreads = 1024;
-/// Accesses in flight for the part of a row that does not fit in registers.
+/// Accesses in flight for a row that is not held in registers.
 inline constexpr int kStreamUnroll = 4;
 } // namespace ks::passes::array::tuning

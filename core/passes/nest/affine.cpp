@@ -1,6 +1,6 @@
 #include "core/passes/nest/affine.h"
 
-#include "core/passes/array/emitter.h"
+#include "core/model/abi.h"
 
 #include <algorithm>
 #include <cmath>
@@ -123,6 +123,24 @@ std::pair<Affine, Affine> partition(const Affine& value, std::int64_t divisor)
     return {quotient, rest};
 }
 
+Affine at(Affine sum, int symbol, const Affine& value)
+{
+    const std::int64_t factor = sum.factor(symbol);
+    return std::move(sum) + (value - Affine::of(symbol)) * factor;
+}
+
+Address at(Address address, int symbol, const Affine& value)
+{
+    for (Affine& index : address)
+        index = at(std::move(index), symbol, value);
+    return address;
+}
+
+bool follows(const Address& address, int symbol)
+{
+    return std::ranges::any_of(address, [symbol](const Affine& index) { return index.factor(symbol) != 0; });
+}
+
 void Symbols::enter(const ir::Stmt& loop)
 {
     const DType dtype = loop.args[0].type.dtype;
@@ -142,6 +160,8 @@ void Symbols::enter(const ir::Stmt& loop)
         const auto multiple = static_cast<double>(symbol.multiple);
         symbol.range.high = std::floor(symbol.range.high / multiple) * multiple;
     }
+    if (const std::optional<Affine> end = affine(loop.args[1]); end && step.low > 0 && onlySizes(*end))
+        symbol.end = end;
     define(loop.target, symbol);
 }
 
@@ -167,6 +187,21 @@ std::optional<Affine> Symbols::affine(const Expr& expr) const
 }
 
 Interval Symbols::range(const Affine& value) const
+{
+    // A counter and the size that it stays below are not at their opposite extremes at once, as in n - 1 - i.
+    Affine least = value;
+    Affine most = value;
+    for (const auto& [symbol, factor] : value.terms) {
+        if (const std::optional<Affine>& end = m_symbols.at(symbol).end) {
+            Affine& side = factor > 0 ? most : least;
+            side = at(side, symbol, *end + -1);
+        }
+    }
+    const Interval loose = looseRange(value);
+    return {std::max(loose.low, looseRange(least).low), std::min(loose.high, looseRange(most).high)};
+}
+
+Interval Symbols::looseRange(const Affine& value) const
 {
     Interval total{static_cast<double>(value.constant), static_cast<double>(value.constant)};
     for (const auto& [symbol, factor] : value.terms) {
@@ -211,11 +246,50 @@ Expr Symbols::expr(const Affine& value) const
     Expr sum = ir::integer(constantLeads ? value.constant : 0, dtype);
     for (const auto& [symbol, factor] : terms) {
         const Expr variable{.op = Op::Variable, .index = symbol, .type = ir::Type::scalar(m_symbols.at(symbol).dtype)};
-        Expr term = array::operator*(ir::cast(variable, dtype), std::abs(factor));
-        sum = factor > 0 ? array::operator+(std::move(sum), std::move(term))
-                         : array::operator-(std::move(sum), std::move(term));
+        Expr term = ir::cast(variable, dtype) * std::abs(factor);
+        sum = factor > 0 ? std::move(sum) + std::move(term) : std::move(sum) - std::move(term);
     }
-    return constantLeads ? sum : array::operator+(std::move(sum), value.constant);
+    return constantLeads ? sum : std::move(sum) + value.constant;
+}
+
+bool Symbols::onlySizes(const Affine& value) const
+{
+    return !value.terms.empty() &&
+           std::ranges::all_of(value.terms, [this](const auto& term) { return (*this)[term.first].usual.has_value(); });
+}
+
+Rounds Symbols::upTo(std::int64_t low, const Affine& end) const
+{
+    Rounds rounds{low, std::max<std::int64_t>(std::llround(range(end).high), low)};
+    if (end.terms.empty())
+        return rounds;
+    rounds.limit = end;
+    rounds.grain = end.constant;
+    for (const auto& [symbol, factor] : end.terms)
+        rounds.grain = std::gcd(rounds.grain, factor * m_symbols.at(symbol).multiple);
+    return rounds;
+}
+
+std::optional<Rounds> Symbols::roundsOf(const ir::Stmt& stmt) const
+{
+    const std::optional<Affine> end = stmt.kind == ir::Stmt::Kind::For ? affine(stmt.args[1]) : std::nullopt;
+    if (!end || !onlySizes(*end))
+        return constantRounds(stmt);
+    const std::int64_t low = ir::constantInteger(stmt.args[0]).value_or(-1);
+    return low >= 0 && ir::constantInteger(stmt.args[2]) == 1 ? std::optional(upTo(low, *end)) : std::nullopt;
+}
+
+std::int64_t Symbols::usual(const Affine& sizes) const
+{
+    std::int64_t total = sizes.constant;
+    for (const auto& [symbol, factor] : sizes.terms)
+        total += factor * m_symbols.at(symbol).usual.value_or(0);
+    return total;
+}
+
+Rounds Symbols::usual(const Rounds& rounds) const
+{
+    return {rounds.low, std::max(usual(rounds.end()), rounds.low)};
 }
 
 DType indexTypeFor(double extent)
@@ -223,7 +297,7 @@ DType indexTypeFor(double extent)
     return extent <= static_cast<double>(kNarrowLimit) ? DType::I32 : DType::I64;
 }
 
-std::optional<Rounds> roundsOf(const ir::Stmt& stmt)
+std::optional<Rounds> constantRounds(const ir::Stmt& stmt)
 {
     if (stmt.kind != ir::Stmt::Kind::For || ir::constantInteger(stmt.args[2]) != 1)
         return std::nullopt;

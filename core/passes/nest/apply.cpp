@@ -1,12 +1,13 @@
 #include "core/passes/nest/apply.h"
 
+#include "core/passes/nest/chunks.h"
+#include "core/passes/nest/finish.h"
 #include "core/passes/nest/fold.h"
 #include "core/passes/nest/jam.h"
 #include "core/passes/nest/lift.h"
 #include "core/passes/nest/share_loops.h"
 #include "core/passes/nest/tiles.h"
 #include "core/passes/nest/touches.h"
-#include "core/passes/nest/vectors.h"
 
 #include <algorithm>
 #include <bit>
@@ -47,7 +48,7 @@ void combineAtomics(Block& block, bool regroup)
 class Applier {
 public:
     Applier(Nest nest, const Schedule& schedule, int firstScratch)
-        : m_nest(std::move(nest)), m_schedule(schedule), m_partials(schedule.split, firstScratch),
+        : m_nest(std::move(nest)), m_schedule(schedule), m_partials(m_nest, schedule.split, firstScratch),
           m_shares(schedule.along(kLoopsAxis).threads > 1 || schedule.split > 1 || schedule.gather),
           m_sharing(m_shares ? findSharing(m_nest, schedule.regroup) : Sharing())
     {
@@ -57,17 +58,24 @@ public:
     Scheduled run()
     {
         check();
-        std::vector<Call> calls;
-        const std::vector<Phase> phases = phasesOf(m_nest, m_sharing, m_schedule.split);
-        for (const Phase& phase : phases) {
-            Placement place(m_nest, m_schedule, phase.parts);
+        std::vector<Block> bodies;
+        Scheduled result;
+        for (const Phase& phase : phasesOf(m_nest, m_sharing, m_schedule.split)) {
+            Placement place(m_nest, m_schedule, phase.split ? m_partials.parts : Affine{.constant = 1});
             Block body = m_shares || m_schedule.tile > 0 ? writeTogether(place, phase) : writeAlone(place);
-            append(place.prologue, std::move(body));
-            const std::string suffix = &phase == &phases.back() ? "" : fmt::format("_part{}", calls.size() + 1);
+            bodies.push_back(m_nest.sizes);
+            append(bodies.back(), std::move(place.prologue));
+            append(bodies.back(), std::move(body));
             const std::int64_t threads = m_nest.blockwise ? m_nest.written.block.volume() : place.threads;
-            calls.push_back(finish(std::move(place.prologue), {place.blocks}, {threads}, suffix));
+            result.calls.push_back({m_nest.written.function, {place.blocks}, {threads}, m_nest.written.sharedBytes});
+            result.split.push_back(phase.split);
         }
-        return {std::move(m_nest.module), std::move(calls), std::move(m_partials.buffers)};
+        for (std::size_t i = 0; i < bodies.size(); ++i)
+            finishKernel(m_nest, std::move(bodies[i]), i + 1 == bodies.size() ? "" : fmt::format("_part{}", i + 1),
+                         result.calls[i]);
+        result.module = std::move(m_nest.module);
+        result.scratch = std::move(m_partials.buffers);
+        return result;
     }
 
 private:
@@ -95,6 +103,10 @@ private:
                                                        : m_sharing.obstacles[0]));
         require(!m_shares || (m_schedule.threads() >= kWarp && m_schedule.tile == 0),
                 "shared loops need a block of whole warps, and no tiles");
+        require(!m_sharing.nested || keepsTeamsApart(m_schedule),
+                "a shared loop lies in a branch or another loop, so a team must be a whole block or lie within a warp");
+        require(!m_shares || !m_nest.fold || !m_nest.fold->ordered || m_schedule.along(kLoopsAxis).groups == 1,
+                "the operands must keep their order, so a thread can take only one run at a time");
         require(m_schedule.split == 1 || m_sharing.splits, "the loops cannot be shared among several blocks");
         require(!m_nest.blockwise || (m_schedule.threads() == 1 && m_schedule.tile == 0),
                 "the kernel's threads work together, so only whole blocks can be merged");
@@ -105,6 +117,12 @@ private:
         return ir::cast(m_nest.symbols.expr(value), m_nest.symbols[symbol].dtype);
     }
 
+    [[nodiscard]] Block afterHead(Block body) const
+    {
+        body.insert(body.begin(), m_nest.head.begin(), m_nest.head.end());
+        return body;
+    }
+
     /// For threads, or blocks, that need nothing of each other. One whose points all lie away from the edges tests
     /// nothing more.
     Block writeAlone(Placement& place)
@@ -113,7 +131,7 @@ private:
         const auto interiorAlong = [&](const PlacedAxis& placed) {
             return interior[std::ranges::find(m_nest.axes, placed.axis.name, &Axis::name) - m_nest.axes.begin()];
         };
-        Block fast = m_nest.function.body;
+        Block fast = afterHead(m_nest.function.body);
         Expr inside = ir::boolean(true);
         std::vector<Copies> axes;
         for (PlacedAxis& placed : place.axes) {
@@ -133,9 +151,11 @@ private:
         combineAtomics(fast, m_schedule.regroup);
         if (inside.op == Op::Constant)
             return fast;
-        const bool hasEdges = m_schedule.points() > 1 || std::ranges::any_of(place.axes, [&](const PlacedAxis& placed) {
-                                  return interiorAlong(placed) != placed.axis.points;
-                              });
+        const bool hasEdges = std::ranges::any_of(place.axes, [&](const PlacedAxis& placed) {
+            return interiorAlong(placed) != placed.axis.points ||
+                   (placed.share.perThread() > 1 &&
+                    isRagged(placed.axis.points, placed.share.groups > 1 ? placed.share.perBlock() : placed.share.run));
+        });
         Stmt choice = ir::ifElse(std::move(inside), std::move(fast), hasEdges ? oneByOne(place) : Block());
         choice.span = m_nest.function.span;
         return {std::move(choice)};
@@ -161,7 +181,7 @@ private:
             valid = conjunction(std::move(valid), place.within(value, 1, placed.axis.points));
             point[placed.axis.variable] = valueOf(placed.axis.variable, value);
         }
-        Block body = m_nest.function.body;
+        Block body = afterHead(m_nest.function.body);
         ir::substitute(body, point);
         // The next block's work must not overwrite shared memory that a slower thread still reads.
         if (m_nest.blockwise && m_schedule.points() > 1)
@@ -181,13 +201,13 @@ private:
             keepToOwnPoints(stmt.orElse, valid, written);
             if (isWrite(stmt)) {
                 const Expr& array = stmt.kind == Kind::Store ? stmt.args[0] : stmt.args[0].args[0];
-                if (flatArrayOf(m_nest, array) != kOtherMemory)
+                if (followedArray(m_nest, array) != kOtherMemory)
                     stmt = {.kind = Kind::If, .args = {valid}, .body = {stmt}, .span = stmt.span};
                 continue;
             }
             const std::function<void(Expr&)> guard = [&](Expr& expr) {
                 std::ranges::for_each(expr.args, guard);
-                if (expr.op == Op::Load && written.contains(flatArrayOf(m_nest, expr.args[0])))
+                if (expr.op == Op::Load && written.contains(followedArray(m_nest, expr.args[0])))
                     expr = ir::select(valid, expr, ir::integer(0, expr.type.dtype));
             };
             std::ranges::for_each(stmt.args, guard);
@@ -203,6 +223,10 @@ private:
         } else {
             const Tiling tiling = findTiling(m_nest, place.axes[0].axis.variable);
             require(!tiling.operands.empty(), "there is no operand that a tile would serve");
+            const ir::Variables unravelled = ir::exposedIn(m_nest.head);
+            for (const PlacedAxis& placed : place.axes)
+                require(placed.share.perBlock() == 1 || !unravelled.contains(placed.axis.variable),
+                        "a tile cannot span an axis that stands for several");
             tiled = tileOperands(m_nest, place, tiling, m_schedule.tile);
         }
         Expr valid = ir::boolean(true);
@@ -216,7 +240,7 @@ private:
             Copies copies(placed.share.perThread());
             for (int copy = 0; copy < std::ssize(copies); ++copy) {
                 const Affine start = placed.first + placed.offset(copy - copy % run);
-                copies[copy][axis.variable] = valueOf(axis.variable, place.clamped(start, axis, run) + copy % run);
+                copies[copy][axis.variable] = valueOf(axis.variable, place.clamped(start, placed, run) + copy % run);
                 copies[copy][flag] = place.within(start, run, axis.points);
                 if (!m_shares)
                     copies[copy][tiled.locals[axes.size()]] = m_nest.symbols.expr(placed.local + placed.offset(copy));
@@ -232,109 +256,7 @@ private:
             }
             keepToOwnPoints(tiled.body, valid, written);
         }
-        return withPrivateArrays(place, jam(m_nest, tiled.body, axes, tiled.arrays));
-    }
-
-    Block withPrivateArrays(const Placement& place, Block body)
-    {
-        Emitter code(m_nest.function, m_nest.function.span);
-        std::map<int, Expr> copies;
-        const auto forEachElement = [&](const std::function<void(int, const Expr&, const Expr&)>& visit) {
-            for (const auto& entry : m_nest.privateArrays) {
-                const int array = entry.first;
-                const Expr neutral = neutralOf(entry.second, m_nest.variable(array).type.dtype);
-                code.loop("bin", m_nest.symbols.expr(place.thread), ir::integer(m_nest.flat.at(array), DType::I32),
-                          place.threads, [&](const Expr& bin) { visit(array, bin, neutral); });
-            }
-        };
-        const auto barrier = [&] {
-            if (!copies.empty())
-                code.blockBarrier();
-        };
-        forEachElement([&](int array, const Expr& bin, const Expr& neutral) {
-            copies[array] = m_nest.addShared(m_nest.function.variables[array].name + "_of_block", neutral.type.dtype,
-                                             m_nest.flat.at(array));
-            code.emit(ir::store(copies[array], {bin}, neutral));
-        });
-        barrier();
-        ir::forEachExpr(body, [&](Expr& expr) {
-            if (expr.op == Op::Variable && copies.contains(expr.index))
-                expr = copies.at(expr.index);
-        });
-        for (Stmt& stmt : body)
-            code.emit(std::move(stmt));
-        barrier();
-        forEachElement([&](int array, const Expr& bin, const Expr& neutral) {
-            // A copy that was subtracted from holds the negated total.
-            const ir::AtomicOp given = m_nest.privateArrays.at(array);
-            const ir::AtomicOp op = given == ir::AtomicOp::Subtract ? ir::AtomicOp::Add : given;
-            const Expr total = code.let("total", ir::load(copies[array], {bin}));
-            code.when(ir::binary(Op::NotEqual, total, neutral), [&] {
-                code.emit(ir::evaluate(
-                    ir::node(Op::Atomic, total.type, {m_nest.variable(array), bin, total}, static_cast<int>(op))));
-            });
-        });
-        return code.takeBlock();
-    }
-
-    Call finish(Block body, Dim3 grid, Dim3 block, const std::string& suffix)
-    {
-        fold(m_nest, body);
-        dropUnused(m_nest, body);
-        joinAccesses(m_nest, body);
-        std::set<int> statics;
-        ir::forEachExpr(body, [&statics](const Expr& expr) {
-            if (expr.op == Op::StaticArray)
-                statics.insert(expr.index);
-        });
-        std::int64_t sharedBytes = 0;
-        for (const int index : statics) {
-            const ir::StaticArray& array = m_nest.module.arrays[index];
-            if (array.space == ir::Space::Shared)
-                sharedBytes += (elementCount(array.shape) * array.element.size() + 15) / 16 * 16;
-        }
-        require(sharedBytes <= kMostSharedBytes, "it would take more shared memory than a block has");
-
-        ir::Function kernel = m_nest.function;
-        kernel.name += suffix;
-        kernel.variables.clear();
-        kernel.maxThreads = static_cast<int>(block.volume());
-        kernel.minBlocks = 0;
-        Call call{m_nest.written.function, grid, block, m_nest.written.sharedBytes};
-        std::map<int, int> numbers;
-        const auto renumber = [&](int& variable) {
-            const auto [found, isNew] = numbers.emplace(variable, static_cast<int>(numbers.size()));
-            if (isNew)
-                kernel.variables.push_back(m_nest.function.variables[variable]);
-            variable = found->second;
-        };
-        std::set<int> buffers;
-        kernel.distinctArrays = true;
-        const ir::Variables used = ir::exposedIn(body);
-        for (Parameter parameter : m_nest.parameters) {
-            if (!used.contains(parameter.variable))
-                continue;
-            renumber(parameter.variable);
-            call.arguments.push_back(parameter.argument);
-            if (parameter.argument.buffer >= 0 && !buffers.insert(parameter.argument.buffer).second)
-                kernel.distinctArrays = false;
-        }
-        kernel.parameterCount = static_cast<int>(call.arguments.size());
-        ir::forEachStmt(body, [&](Stmt& stmt) {
-            if (stmt.kind == Kind::Assign || stmt.kind == Kind::For)
-                renumber(stmt.target);
-        });
-        ir::forEachExpr(body, [&](Expr& expr) {
-            if (expr.op == Op::Variable)
-                renumber(expr.index);
-        });
-        kernel.body = std::move(body);
-        if (!suffix.empty()) {
-            call.function = static_cast<int>(m_nest.module.functions.size());
-            m_nest.module.functions.emplace_back();
-        }
-        m_nest.module.functions[call.function] = std::move(kernel);
-        return call;
+        return withPrivateArrays(m_nest, place, jam(m_nest, afterHead(std::move(tiled.body)), axes, tiled.arrays));
     }
 
     Nest m_nest;
@@ -360,10 +282,18 @@ bool mayRepeatPoints(const Nest& nest)
             followsData = followsData || (!touch.writes() && !touch.address);
         }
     }
-    ir::forEachStmt(nest.function.body, [&followsData](const Stmt& stmt) {
-        followsData = followsData || stmt.kind == Kind::While || (stmt.kind == Kind::For && !roundsOf(stmt));
+    ir::forEachStmt(nest.function.body, [&](const Stmt& stmt) {
+        followsData =
+            followsData || stmt.kind == Kind::While || (stmt.kind == Kind::For && !nest.symbols.roundsOf(stmt));
     });
     return !readsWritten || !followsData;
+}
+
+bool keepsTeamsApart(const Schedule& schedule)
+{
+    const int team = schedule.along(kLoopsAxis).threads;
+    const auto first = std::ranges::find_if(schedule.axes, [](const AxisSchedule& axis) { return axis.threads > 1; });
+    return team == schedule.threads() || (team <= kWarp && first->name == kLoopsAxis);
 }
 
 Scheduled apply(Nest nest, const Schedule& schedule, int firstScratch)

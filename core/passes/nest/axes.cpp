@@ -10,7 +10,6 @@
 namespace ks::passes::nest {
 namespace {
 constexpr int kMostAxisChanges = 48;
-constexpr int kMostUnrolledRounds = 16;
 constexpr int kMostUnrolledCode = 1500;
 
 /// Where along the axis the sign of `decision` depends on the loops' counters, or changes. Nothing if it does not
@@ -30,7 +29,7 @@ std::optional<Interval> turningPoints(const Nest& nest, Affine decision, const A
                     within(std::max(-rest.low / factor, -rest.high / factor))};
 }
 
-bool doesNothing(Nest& nest, Axis& axis, Rounds points)
+bool doesNothing(Nest& nest, Axis& axis, const Rounds& points)
 {
     const Symbols symbols = nest.symbols;
     const Rounds whole = axis.points;
@@ -80,7 +79,7 @@ bool walkAsOne(const Nest& nest, const Block& block, int outer, int inner, std::
 }
 
 /// Rewrites the sums in the block for a new symbol that takes the values of both. Returns it.
-int joinSymbols(Nest& nest, Block& block, int outer, int inner, Rounds points)
+int joinSymbols(Nest& nest, Block& block, int outer, int inner, const Rounds& points)
 {
     const ir::Variable named = nest.function.variables[nest.function.variables[inner].temporary ? outer : inner];
     const int joined = nest.addSymbol(named.name, points);
@@ -120,8 +119,8 @@ bool mergeLoops(Nest& nest)
 {
     bool merged = false;
     ir::forEachStmt(nest.function.body, [&](Stmt& loop) {
-        const std::optional<Rounds> outer = roundsOf(loop);
-        const std::optional<Rounds> inner = loop.body.size() == 1 ? roundsOf(loop.body[0]) : std::nullopt;
+        const std::optional<Rounds> outer = constantRounds(loop);
+        const std::optional<Rounds> inner = loop.body.size() == 1 ? constantRounds(loop.body[0]) : std::nullopt;
         if (!outer || !inner || inner->low != 0 || jumpsOut(loop.body[0].body) ||
             static_cast<double>(outer->high) * static_cast<double>(inner->high) > 0x1p50 ||
             !walkAsOne(nest, loop.body, loop.target, loop.body[0].target, inner->high))
@@ -168,8 +167,12 @@ bool splitAxis(Nest& nest, std::size_t index)
 bool liftLoop(Nest& nest, bool regroup)
 {
     Block& body = nest.function.body;
-    const std::optional<Rounds> rounds = body.empty() ? std::nullopt : roundsOf(body.back());
-    if (!rounds || rounds->count() == 0)
+    const std::optional<Rounds> rounds = body.empty() ? std::nullopt : nest.symbols.roundsOf(body.back());
+    // A launcher finds the length of an axis by adding a constant to one extent.
+    const auto isPlain = [](const Affine& end) {
+        return end.terms.empty() || end.terms == Affine::of(end.terms.begin()->first).terms;
+    };
+    if (!rounds || rounds->count() == 0 || !isPlain(rounds->end()))
         return false;
     const Stmt& loop = body.back();
     const ir::Statements before = ir::Statements(body).first(body.size() - 1);
@@ -194,6 +197,8 @@ bool changeAxes(Nest& nest, bool regroup)
         return true;
     if (nest.blockwise)
         return false;
+    if (nest.open)
+        return !nest.solitary && liftLoop(nest, regroup);
     if (std::erase_if(nest.axes, [](const Axis& axis) { return axis.points.count() == 1; }) > 0 || mergeAxes(nest))
         return true;
     bool trimmed = false;
@@ -206,14 +211,14 @@ bool changeAxes(Nest& nest, bool regroup)
     return trimmed || (!nest.solitary && liftLoop(nest, regroup));
 }
 
-void unroll(Block& block)
+void unroll(Block& block, int mostRounds)
 {
     Block result;
     for (Stmt& stmt : block) {
-        unroll(stmt.body);
-        unroll(stmt.orElse);
-        const std::optional<Rounds> rounds = roundsOf(stmt);
-        if (!rounds || rounds->count() > kMostUnrolledRounds || ir::containsLoop(stmt.body) || jumpsOut(stmt.body) ||
+        unroll(stmt.body, mostRounds);
+        unroll(stmt.orElse, mostRounds);
+        const std::optional<Rounds> rounds = constantRounds(stmt);
+        if (!rounds || rounds->count() > mostRounds || ir::containsLoop(stmt.body) || jumpsOut(stmt.body) ||
             rounds->count() * sizeOfCode(stmt.body) > kMostUnrolledCode) {
             result.push_back(std::move(stmt));
             continue;
@@ -235,9 +240,9 @@ void settleAxes(Nest& nest, bool regroup)
         tidy(nest);
 }
 
-void unrollShortLoops(Nest& nest)
+void unrollShortLoops(Nest& nest, int mostRounds)
 {
-    unroll(nest.function.body);
+    unroll(nest.function.body, mostRounds);
     tidy(nest);
 }
 
@@ -258,7 +263,7 @@ std::vector<Rounds> interiorOf(const Nest& nest)
                 const std::int64_t before = std::llround(std::ceil(turn->low));
                 if (after - whole.low <= whole.count() / 4)
                     points.low = std::max(points.low, after);
-                else if (whole.high - before <= whole.count() / 4)
+                else if (!whole.limit && whole.high - before <= whole.count() / 4)
                     points.high = std::min(points.high, before);
             }
             inner.resize(inner.axes[i], points);

@@ -1,7 +1,6 @@
 // estimateCycles: what a schedule would ask of the card. It always takes the model's default card. Others have much the
 // same proportions, and using one keeps a default schedule, and so its rounding, the same everywhere.
 #include "core/cost/card_model.h"
-#include "core/passes/array/loop_nest.h"
 #include "core/passes/nest/apply.h"
 #include "core/passes/nest/placement.h"
 #include "core/passes/nest/work.h"
@@ -25,7 +24,7 @@ struct Spread {
 struct Footprint {
     double pieces = 1;
     std::int64_t bytes = 0; ///< Of each contiguous piece.
-    [[nodiscard]] double granules(int size) const { return pieces * static_cast<double>(array::divideUp(bytes, size)); }
+    [[nodiscard]] double granules(int size) const { return pieces * static_cast<double>(divideUp(bytes, size)); }
 };
 
 /// Places that are no more than `gap` bytes apart count as one piece.
@@ -121,8 +120,8 @@ private:
         };
         return m_threads <= 1024 && m_points * m_team.perThread() <= 128 && m_blocks <= INT32_MAX &&
                (!m_work.solitary || m_points == 1) && (m_schedule.split == 1 || m_work.splits) &&
-               (!m_shares || m_threads >= kWarp) && (m_work.blockThreads == 0 || m_threads == 1) &&
-               (m_schedule.tile == 0 || m_team.perBlock() == 1) &&
+               (!m_shares || (m_threads >= kWarp && (!m_work.nested || keepsTeamsApart(m_schedule)))) &&
+               (m_work.blockThreads == 0 || m_threads == 1) && (m_schedule.tile == 0 || m_team.perBlock() == 1) &&
                ((!m_shares && m_team.perThread() == 1) || std::ranges::any_of(m_work.stretches, takesTeam));
     }
 
@@ -135,7 +134,7 @@ private:
         loop.extent = stretch.rounds.count();
         const int depth = tiled && stretch.isLoop ? m_schedule.tile : 1;
         const auto chunks = static_cast<double>(
-            array::divideUp(tileCount(stretch.rounds, loop.share.perBlock()), teamed ? m_schedule.split : 1));
+            divideUp(tileCount(stretch.rounds, loop.share.perBlock()), teamed ? m_schedule.split : 1));
         const double arithmetic =
             stretch.instructions * m_points * loop.share.perThread() * (stretch.scans > 0 ? 2 : 1);
         m_instructions += chunks * (arithmetic + (tiled ? 20.0 / depth : 3));
@@ -215,7 +214,7 @@ private:
         }
         values = std::min(values, separately);
         const std::int64_t contiguous = footprintOf(ofThread, stream.width * stream.bytes, 0).bytes;
-        int access = kWidestAccess;
+        int access = stream.widest;
         for (const Spread& spread : ofThread)
             steps |= spread.stride >= contiguous && spread.count > 1 ? spread.stride : 0;
         while (access > stream.bytes && (contiguous < access || steps % access != 0))

@@ -1,5 +1,6 @@
 #include "core/passes/nest/describe.h"
 
+#include "core/passes/nest/sharing.h"
 #include "core/passes/nest/tiles.h"
 
 #include <algorithm>
@@ -32,8 +33,8 @@ std::string describeTeam(const Nest& nest, const Schedule& schedule)
     std::set<std::string> lines;
     std::set<std::string> totals;
     std::set<std::string> scans;
-    for (const auto& [position, loop] : findSharing(nest, schedule.regroup).loops) {
-        lines.insert(std::to_string(nest.function.body[position].span.line));
+    for (const SharedLoop& loop : findSharing(nest, schedule.regroup).loops) {
+        lines.insert(std::to_string(loop.span.line));
         for (const Accumulator& total : loop.totals)
             totals.insert(quoted(nest, total.variable));
         for (const Accumulator& scan : loop.scans)

@@ -8,8 +8,6 @@
 
 namespace ks::passes::nest {
 namespace {
-using array::operator+;
-using array::operator*;
 
 struct View {
     int buffer = -1;
@@ -58,7 +56,9 @@ public:
         for (int i = 0; i < m_function.parameterCount; ++i)
             bind(i, m_nest.written.arguments[i], body);
         for (const auto& [buffer, variable] : m_arrays) {
-            const std::int64_t size = m_nest.flat[variable];
+            const std::int64_t size = m_lengths[variable];
+            const int vector = kWidestAccess / sizeOf(m_function.variables[variable].type.dtype);
+            m_nest.arrays[variable] = {{{.constant = size}}, {1}, vector};
             m_function.variables[variable].type.wide = size > kNarrowLimit;
             std::ranges::find(m_nest.parameters, variable, &Parameter::variable)->argument = {buffer, {{size}, {1}}};
         }
@@ -102,7 +102,7 @@ private:
         }
         if (m_function.variables[found->second].type.dtype != parameter.type.dtype)
             m_whole.insert(argument.buffer);
-        m_nest.flat[found->second] = std::max(m_nest.flat[found->second], lastElement(argument.layout) + 1);
+        m_lengths[found->second] = std::max(m_lengths[found->second], lastElement(argument.layout) + 1);
     }
 
     void visit(Block& block)
@@ -204,8 +204,9 @@ private:
     ir::Function& m_function;
     std::vector<ir::VariableFacts> m_facts;
     std::set<int> m_whole;
-    std::map<int, int> m_arrays; ///< The flat array's variable, by buffer.
-    std::map<int, View> m_views; ///< By variable.
+    std::map<int, int> m_arrays;           ///< The flat array's variable, by buffer.
+    std::map<int, std::int64_t> m_lengths; ///< Of the flat arrays, by variable.
+    std::map<int, View> m_views;           ///< By variable.
     ir::Substitution m_scalars;
 };
 } // namespace

@@ -121,7 +121,7 @@ private:
         const std::int64_t step = stride && stride->terms.empty() ? stride->constant : 0;
         const ir::Variable user = m_nest.function.variables[loop.target];
         const bool hasOwnCounter = m_symbols.has(loop.target);
-        std::optional<Rounds> rounds = roundsOf(loop);
+        std::optional<Rounds> rounds = m_symbols.roundsOf(loop);
         if (rounds && hasOwnCounter)
             return;
         const bool plain = rounds.has_value();
@@ -150,7 +150,8 @@ private:
         }
         const DType dtype = m_symbols[counter].dtype;
         loop.target = counter;
-        loop.args = {ir::integer(rounds->low, dtype), ir::integer(rounds->high, dtype), ir::integer(1, dtype)};
+        loop.args = {ir::integer(rounds->low, dtype), ir::cast(m_symbols.expr(rounds->end()), dtype),
+                     ir::integer(1, dtype)};
         loop.ascending = true;
     }
 

@@ -72,7 +72,7 @@ private:
         for (Expr& operand : stmt.args)
             forward(operand);
         const bool refills = stmt.kind != Kind::If && fillsIn(stmt.body);
-        const bool whole = roundsOf(stmt) && !jumpsOut(stmt.body);
+        const bool whole = constantRounds(stmt) && !jumpsOut(stmt.body);
         if (refills) {
             m_tiles.clear();
             ++m_depth;

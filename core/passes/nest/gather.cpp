@@ -40,7 +40,8 @@ std::optional<std::size_t> axisToGather(const Nest& nest, const std::map<int, To
         std::int64_t stride = INT64_MAX;
         for (const auto& [array, touches] : all) {
             for (const Touch& touch : touches) {
-                const std::int64_t factor = touch.address ? std::abs(touch.address->factor(nest.axes[i].variable)) : 0;
+                const std::int64_t factor =
+                    touch.address ? std::abs(touch.address->front().factor(nest.axes[i].variable)) : 0;
                 gains = gains || (commonUpdate(touches) && factor == 0);
                 stride = factor != 0 ? std::min(stride, factor) : stride;
             }
@@ -75,7 +76,7 @@ void spreadOwnTotals(Nest& nest)
         return;
     const Stmt update = body.back();
     const Expr total = update.args[0].args.back();
-    const Touches touches = touchesIn(nest, body)[flatArrayOf(nest, update.args[0].args[0])];
+    const Touches touches = touchesIn(nest, body)[followedArray(nest, update.args[0].args[0])];
     if (total.op != Op::Variable || touches.size() != 1 || !touches[0].commuting || !touches[0].address)
         return;
     Block spread(body.begin(), body.end() - 1);
@@ -123,12 +124,11 @@ void gatherAtomics(Nest& nest)
         if (!op)
             continue;
         const DType dtype = nest.variable(array).type.dtype;
-        const std::int64_t size = nest.flat.at(array);
+        const std::int64_t size = nest.lengthOf(array);
         nest.gathersFloats = nest.gathersFloats || isFloat(dtype);
         const auto staysPut = [&](const Touch& touch) {
-            const Interval range = nest.symbols.range(touch.address.value_or(Affine{.constant = -1}));
-            return range.low >= 0 && range.high < static_cast<double>(size) &&
-                   std::ranges::none_of(moving, [&](int symbol) { return touch.address->factor(symbol) != 0; });
+            return touch.address && nest.isInside(array, *touch.address) &&
+                   std::ranges::none_of(moving, [&](int symbol) { return follows(*touch.address, symbol); });
         };
         if (!std::ranges::all_of(entry.second, staysPut)) {
             if (privateBytes + size * sizeOf(dtype) <= kMostPrivateBytes) {
@@ -138,7 +138,7 @@ void gatherAtomics(Nest& nest)
             continue;
         }
         ir::forEachStmt(body, [&](Stmt& stmt) {
-            if (!isAtomic(stmt) || flatArrayOf(nest, stmt.args[0].args[0]) != array)
+            if (!isAtomic(stmt) || followedArray(nest, stmt.args[0].args[0]) != array)
                 return;
             const std::string name = nest.function.variables[array].name + "_total";
             const Expr total = nest.variable(ir::addVariable(nest.function, name, ir::Type::scalar(dtype)));

@@ -36,7 +36,7 @@ public:
         }
         for (const Parameter& parameter : m_nest.parameters) {
             m_parameters.insert(parameter.variable);
-            if (m_nest.variable(parameter.variable).type.isArray() && !m_nest.flat.contains(parameter.variable))
+            if (m_nest.variable(parameter.variable).type.isArray() && !m_nest.arrays.contains(parameter.variable))
                 m_variables[parameter.variable] = m_all;
         }
         do {
@@ -66,6 +66,8 @@ private:
             widen(m_arrays[expr.index], indexed ? 0 : m_all);
             return m_arrays[expr.index];
         }
+        if ((expr.op == Op::Extent || expr.op == Op::Stride) && followedArray(m_nest, expr.args[0]) != kOtherMemory)
+            return 0;
         AxisMask mask = expr.op == Op::Variable ? m_variables[expr.index] : expr.op == Op::Atomic ? m_all : 0;
         for (const Expr& operand : expr.args)
             mask |= maskOf(operand, expr.op == Op::Load);
@@ -140,6 +142,10 @@ private:
             const ir::Variable original = m_nest.function.variables[variable];
             found->second = ir::addVariable(m_nest.function, original.name + "_" + std::to_string(number),
                                             original.type, original.temporary);
+            if (m_nest.symbols.has(variable)) {
+                const Symbol symbol = m_nest.symbols[variable];
+                m_nest.symbols.define(found->second, {symbol.range, symbol.dtype, symbol.multiple});
+            }
         }
         return found->second;
     }

@@ -10,6 +10,10 @@ namespace ks::passes::nest {
 namespace {
 using ir::Special;
 
+constexpr int kMostUnrolledRounds = 16;
+/// An open nest's longer loops are left for a team, whose threads then read neighbouring elements.
+constexpr int kMostUnrolledOpenRounds = 4;
+
 /// What a kernel's code asks of the threads that run it.
 struct Needs {
     bool block = false;  ///< They work together.
@@ -159,7 +163,7 @@ Nest makeNest(const ir::Module& module, const Call& call, bool gather)
         promoteElements(nest);
         settleAxes(nest, gather);
     }
-    unrollShortLoops(nest);
+    unrollShortLoops(nest, kMostUnrolledRounds);
     findWhatKeepsThreadsAlone(nest);
     if (gather)
         gatherAtomics(nest);
@@ -167,5 +171,22 @@ Nest makeNest(const ir::Module& module, const Call& call, bool gather)
         nest.axes.push_back({nest.addSymbol("point", {0, 1}), {0, 1}});
     nameAxes(nest);
     return nest;
+}
+
+void openUp(Nest& nest, bool lifts)
+{
+    structure(nest, false);
+    if (needsOf(nest.module, nest.function.body).block)
+        throw Refusal({"the function works with other threads itself", nest.function.span});
+    followViews(nest);
+    tidy(nest);
+    countWhileLoops(nest);
+    findWhatKeepsThreadsAlone(nest);
+    const auto settle = [&] { lifts ? settleAxes(nest, false) : tidy(nest); };
+    settle();
+    promoteElements(nest);
+    settle();
+    unrollShortLoops(nest, kMostUnrolledOpenRounds);
+    nameAxes(nest);
 }
 } // namespace ks::passes::nest

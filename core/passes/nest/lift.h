@@ -7,6 +7,9 @@ namespace ks::passes::nest {
 void structure(Nest& nest, bool keepExits);
 /// Fills in the parameters, with flat arrays and constants in place of those that allow it.
 void flatten(Nest& nest);
+/// For an open nest: writes the accesses through rows and transposes of its arrays as accesses to those arrays. A
+/// written array that is also reached in another way is no longer followed.
+void followViews(Nest& nest);
 /// Turns `while i < n: ...; i += step` into a counted loop.
 void countWhileLoops(Nest& nest);
 /// Replaces each read of a shared array by the load that filled that element, and drops the barriers. Returns false,
@@ -18,7 +21,7 @@ void countWhileLoops(Nest& nest);
 void promoteElements(Nest& nest);
 /// Trims, merges and splits the axes, and makes axes of parallel loops, until nothing changes.
 void settleAxes(Nest& nest, bool regroup);
-void unrollShortLoops(Nest& nest);
+void unrollShortLoops(Nest& nest, int mostRounds);
 /// Replaces a thread's own total, which it adds to an array atomically at its end, by an atomic for each term.
 void spreadOwnTotals(Nest& nest);
 /// Throws Refusal if there is nothing to gather.

@@ -1,7 +1,5 @@
 #include "core/passes/nest/placement.h"
 
-#include "core/passes/array/loop_nest.h"
-
 #include <algorithm>
 #include <cmath>
 
@@ -11,14 +9,14 @@ std::int64_t firstTile(std::int64_t low, std::int64_t perBlock)
     return low - low % perBlock;
 }
 
-std::int64_t tileCount(Rounds points, std::int64_t perBlock)
+std::int64_t tileCount(const Rounds& points, std::int64_t perBlock)
 {
-    return array::divideUp(points.high - firstTile(points.low, perBlock), perBlock);
+    return divideUp(points.high - firstTile(points.low, perBlock), perBlock);
 }
 
-bool isRagged(Rounds points, std::int64_t perBlock)
+bool isRagged(const Rounds& points, std::int64_t perBlock)
 {
-    return points.low % perBlock != 0 || points.high % perBlock != 0;
+    return points.low % perBlock != 0 || (points.limit ? points.grain : points.high) % perBlock != 0;
 }
 
 std::int64_t PlacedAxis::offset(int copy) const
@@ -30,23 +28,35 @@ Expr conjunction(Expr a, Expr b)
 {
     if (ir::constantInteger(a) == 1)
         return b;
-    return ir::constantInteger(b) == 1 ? std::move(a) : array::both(std::move(a), std::move(b));
+    return ir::constantInteger(b) == 1 ? std::move(a) : both(std::move(a), std::move(b));
 }
 
-Placement::Placement(Nest& nest, const Schedule& schedule, int parts)
-    : team(schedule.along(kLoopsAxis)), threads(schedule.threads()), blocks(parts), m_nest(nest)
+Placement::Placement(Nest& nest, const Schedule& schedule, Affine sharers)
+    : team(schedule.along(kLoopsAxis)), parts(std::move(sharers)), threads(schedule.threads()),
+      blocks(nest.symbols.usual(parts)), m_nest(nest)
 {
     std::vector<AxisSchedule> order = schedule.axes;
+    double mostBlocks = nest.symbols.range(parts).high;
+    std::int64_t longest = 0;
     for (const Axis& axis : nest.axes) {
         if (std::ranges::count(order, axis.name, &AxisSchedule::name) == 0)
             order.push_back({axis.name});
-        blocks *= tileCount(axis.points, schedule.along(axis.name).perBlock());
-        if (blocks > INT32_MAX)
+        const int perBlock = schedule.along(axis.name).perBlock();
+        blocks *= tileCount(nest.symbols.usual(axis.points), perBlock);
+        mostBlocks *= static_cast<double>(tileCount(axis.points, perBlock));
+        longest = std::max(longest, axis.points.high);
+        if (blocks > INT32_MAX && !nest.open)
             throw Refusal({"it would take more blocks than a grid can have", nest.function.span});
     }
+    if (nest.open)
+        mostBlocks = std::min(mostBlocks, longest > kNarrowLimit ? INT32_MAX : static_cast<double>(kNarrowLimit));
+    const auto last = std::find_if(order.rbegin(), order.rend(), [&nest](const AxisSchedule& share) {
+        const auto axis = std::ranges::find(nest.axes, share.name, &Axis::name);
+        return axis != nest.axes.end() && tileCount(axis->points, share.perBlock()) > 1;
+    });
     thread = named("thread", ir::special(ir::Special::ThreadX), {0, threads - 1.0});
-    Affine tile = named("block", ir::special(ir::Special::BlockX), {0, static_cast<double>(blocks - 1)});
-    std::tie(tile, part) = divide(tile, parts, "tile", "part");
+    Affine tile = named("block", ir::special(ir::Special::BlockX), {0, std::max(mostBlocks - 1, 0.0)});
+    part = takeDigit(tile, parts, false, "part");
     Affine place = thread;
     int stride = 1;
     for (const AxisSchedule& share : order) {
@@ -60,17 +70,61 @@ Placement::Placement(Nest& nest, const Schedule& schedule, int parts)
         }
         stride *= share.threads;
         PlacedAxis placed{*std::ranges::find(nest.axes, share.name, &Axis::name), share};
-        const Rounds points = placed.axis.points;
-        std::tie(tile, placed.origin) =
-            divide(tile, tileCount(points, share.perBlock()), "other_blocks", "block_" + share.name);
-        placed.origin = placed.origin * share.perBlock() + firstTile(points.low, share.perBlock());
+        Rounds covered = placed.axis.points;
+        covered.low = firstTile(covered.low, share.perBlock());
+        const Affine tiles = tileCount(covered, share.perBlock()) > 1
+                                 ? stepsIn("blocks_" + share.name, covered, share.perBlock())
+                                 : Affine{.constant = 1};
+        const bool isLast = last != order.rend() && &*last == &share;
+        placed.origin = takeDigit(tile, tiles, isLast, "block_" + share.name) * share.perBlock() + covered.low;
         placed.local = own * share.run;
         const Affine first = placed.origin + placed.local;
-        placed.first = first.terms.empty() ? first
-                                           : named(share.name, nest.symbols.expr(first), nest.symbols.range(first),
-                                                   share.threads == 1 ? share.perBlock() : share.run);
+        if (first.terms.size() == 1 && first == Affine::of(first.terms.begin()->first) && first != thread)
+            nest.function.variables[first.terms.begin()->first].name = share.name;
+        placed.first = first.terms.empty() || first == Affine::of(first.terms.begin()->first)
+                           ? first
+                           : named(share.name, nest.symbols.expr(first), nest.symbols.range(first),
+                                   share.threads == 1 ? share.perBlock() : share.run);
         axes.push_back(std::move(placed));
     }
+}
+
+Affine Placement::stepsIn(const std::string& name, const Rounds& rounds, std::int64_t step, bool whole)
+{
+    const std::int64_t slack = whole ? 0 : step - 1;
+    const std::int64_t most = (rounds.count() + slack) / step;
+    if (!rounds.limit)
+        return {.constant = most};
+    const Affine length = *rounds.limit + (slack - rounds.low);
+    Expr steps = m_nest.symbols.expr(length);
+    const DType dtype = steps.type.dtype;
+    if (m_nest.symbols.range(length).low < 0)
+        steps = ir::binary(Op::Maximum, std::move(steps), ir::integer(0, dtype));
+    return named(name, std::move(steps) / ir::integer(step, dtype), {0, static_cast<double>(most)});
+}
+
+Affine Placement::takeDigit(Affine& number, const Affine& count, bool last, const std::string& name)
+{
+    const Interval range = m_nest.symbols.range(number);
+    const Interval digits{0, m_nest.symbols.range(count).high - 1};
+    Affine digit;
+    if (last) {
+        digit = range.high <= digits.high ? number : named(name, m_nest.symbols.expr(number), digits);
+        number = {};
+    } else if (count.terms.empty()) {
+        std::tie(number, digit) = divide(number, count.constant, "other_blocks", name);
+    } else {
+        const auto result = [&](Op op) {
+            return ir::binary(op, ir::cast(m_nest.symbols.expr(number), DType::U32),
+                              ir::cast(m_nest.symbols.expr(count), DType::U32));
+        };
+        digit = named(name, result(Op::Remainder), {0, std::min(digits.high, range.high)});
+        number = named("other_blocks", result(Op::Divide), range);
+    }
+    if (ir::Variable* only = digit.terms.size() == 1 ? &m_nest.function.variables[digit.terms.begin()->first] : nullptr;
+        only != nullptr && only->name == "other_blocks")
+        only->name = name;
+    return digit;
 }
 
 Affine Placement::named(const std::string& name, Expr value, Interval range, std::int64_t multiple)
@@ -111,33 +165,36 @@ std::pair<Affine, Affine> Placement::divide(const Affine& value, std::int64_t di
     return {std::move(quotient), named(restName, result(Op::Remainder), {0, size - 1})};
 }
 
-Affine Placement::clamped(const Affine& value, const Axis& axis, int run)
+Affine Placement::clamped(const Affine& value, const PlacedAxis& placed, int run)
 {
+    const Axis& axis = placed.axis;
     const Interval range = m_nest.symbols.range(value);
     const auto low = static_cast<double>(axis.points.low);
     const auto high = static_cast<double>(axis.points.high - run);
-    if (range.low >= low && range.high <= high)
+    const Affine last = axis.points.end() + -run;
+    const bool overshoots = m_nest.symbols.range(value - last).high > 0;
+    if ((range.low >= low && !overshoots) || !isRagged(axis.points, placed.share.perBlock()))
         return value;
     Expr nearest = m_nest.symbols.expr(value);
     const DType dtype = nearest.type.dtype;
     if (range.low < low)
         nearest = ir::binary(Op::Maximum, std::move(nearest), ir::integer(axis.points.low, dtype));
-    if (range.high > high)
-        nearest = ir::binary(Op::Minimum, std::move(nearest), ir::integer(axis.points.high - run, dtype));
+    if (overshoots)
+        nearest = ir::binary(Op::Minimum, std::move(nearest), ir::cast(m_nest.symbols.expr(last), dtype));
     return named(axis.name + "_inside", std::move(nearest),
-                 {std::clamp(range.low, low, high), std::clamp(range.high, low, high)}, run);
+                 {axis.points.limit ? low : std::clamp(range.low, low, high), std::clamp(range.high, low, high)}, run);
 }
 
-Expr Placement::within(const Affine& value, std::int64_t count, Rounds points) const
+Expr Placement::within(const Affine& value, std::int64_t count, const Rounds& points) const
 {
     const Interval range = m_nest.symbols.range(value);
     const auto number = [this](std::int64_t constant) { return m_nest.symbols.expr({.constant = constant}); };
     const Expr start = m_nest.symbols.expr(value + -value.constant);
-    const std::int64_t last = points.high - count;
-    return conjunction(range.low >= static_cast<double>(points.low)
-                           ? ir::boolean(true)
-                           : array::atMost(number(points.low - value.constant), start),
-                       range.high <= static_cast<double>(last) ? ir::boolean(true)
-                                                               : array::less(start, number(last + 1 - value.constant)));
+    const Affine last = points.end() + -count;
+    return conjunction(
+        range.low >= static_cast<double>(points.low) ? ir::boolean(true)
+                                                     : atMost(number(points.low - value.constant), start),
+        m_nest.symbols.range(value - last).high <= 0 ? ir::boolean(true)
+                                                     : less(start, m_nest.symbols.expr(last + (1 - value.constant))));
 }
 } // namespace ks::passes::nest

@@ -22,7 +22,9 @@ public:
             free.insert(axis.variable);
         for (const auto& entry : touchesIn(m_nest, body)) {
             const Touches& touches = entry.second;
-            const auto isOwn = [&](const Axis& axis) { return separates(m_nest, touches, axis.variable, free); };
+            const auto isOwn = [&](const Axis& axis) {
+                return axis.owns || separates(m_nest, touches, axis.variable, free);
+            };
             const auto isPlain = [](const Touch& touch) { return touch.kind != Touch::Kind::Atomic && touch.address; };
             // A variable hides the element from other points, so they must have no use for it.
             if (anyWrites(touches) && std::ranges::all_of(touches, isPlain) && std::ranges::all_of(m_nest.axes, isOwn))
@@ -31,11 +33,10 @@ public:
     }
 
 private:
-    [[nodiscard]] std::optional<Affine> storedAddress(const Stmt& stmt, int array) const
+    [[nodiscard]] std::optional<Address> storedAddress(const Stmt& stmt, int array) const
     {
-        return stmt.kind == Kind::Store && flatArrayOf(m_nest, stmt.args[0]) == array && array != kOtherMemory
-                   ? m_nest.symbols.affine(stmt.args[1])
-                   : std::nullopt;
+        return stmt.kind == Kind::Store && followedArray(m_nest, stmt.args[0]) == array ? addressOf(m_nest, stmt.args)
+                                                                                        : std::nullopt;
     }
 
     int addElement(int array, const std::string& suffix)
@@ -60,8 +61,8 @@ private:
             if (block[i].body.empty() || block[i].orElse.empty() || block[i].body.back().kind != Kind::Store)
                 continue;
             Stmt& first = block[i].body.back();
-            const int array = flatArrayOf(m_nest, first.args[0]);
-            const std::optional<Affine> address = storedAddress(first, array);
+            const int array = followedArray(m_nest, first.args[0]);
+            const std::optional<Address> address = storedAddress(first, array);
             if (!address || address != storedAddress(block[i].orElse.back(), array))
                 continue;
             Stmt joined = first;
@@ -72,19 +73,13 @@ private:
         }
     }
 
-    void redirectLoads(Block& block, int array, const Affine& address, int variable) const
+    void redirectLoads(Block& block, int array, const Address& address, int variable) const
     {
         ir::forEachExpr(block, [&](Expr& expr) {
-            if (expr.op == Op::Load && flatArrayOf(m_nest, expr.args[0]) == array &&
-                m_nest.symbols.affine(expr.args[1]) == address)
+            if (expr.op == Op::Load && followedArray(m_nest, expr.args[0]) == array &&
+                addressOf(m_nest, expr.args) == address)
                 expr = m_nest.variable(variable);
         });
-    }
-
-    [[nodiscard]] bool isInside(int array, const Affine& address) const
-    {
-        const Interval range = m_nest.symbols.range(address);
-        return range.low >= 0 && range.high < static_cast<double>(m_nest.flat.at(array));
     }
 
     void visit(Block& block, int array)
@@ -108,27 +103,28 @@ private:
         };
         if (jumpsOut(block) || std::ranges::none_of(block, updatesInLoop))
             return false;
-        std::map<std::int64_t, const Touch*> elements;
+        std::vector<const Touch*> elements;
         for (const Touch& touch : touches) {
-            const Affine& address = *touch.address;
-            if (address.terms != touches[0].address->terms || !isInside(array, address) ||
-                std::ranges::any_of(counters, [&](int counter) { return address.factor(counter) != 0; }))
+            const Address& address = *touch.address;
+            if (!std::ranges::equal(address, *touches[0].address, {}, &Affine::terms, &Affine::terms) ||
+                !m_nest.isInside(array, address) ||
+                std::ranges::any_of(counters, [&](int counter) { return follows(address, counter); }))
                 return false;
-            if (touch.writes())
-                elements[address.constant] = &touch;
+            if (touch.writes() && std::ranges::count(elements, touch.address, &Touch::address) == 0)
+                elements.push_back(&touch);
         }
-        for (const auto& entry : elements) {
-            const Affine& address = *entry.second->address;
+        for (const Touch* element : elements) {
+            const Address& address = *element->address;
             const int variable = addElement(array, "_value");
             redirectLoads(block, array, address, variable);
             ir::forEachStmt(block, [&](Stmt& stmt) {
                 if (storedAddress(stmt, array) == address)
                     becomeAssignment(stmt, variable);
             });
-            const Expr index = m_nest.symbols.expr(address);
-            block.insert(block.begin(), ir::assign(variable, ir::load(m_nest.variable(array), {index})));
-            block.push_back(ir::store(m_nest.variable(array), {index}, m_nest.variable(variable)));
-            block.front().span = block.back().span = entry.second->span;
+            const Exprs index = m_nest.indices(address);
+            block.insert(block.begin(), ir::assign(variable, ir::load(m_nest.variable(array), index)));
+            block.push_back(ir::store(m_nest.variable(array), index, m_nest.variable(variable)));
+            block.front().span = block.back().span = element->span;
         }
         m_nest.promoted = true;
         return true;
@@ -138,31 +134,31 @@ private:
     std::size_t carryPrevious(Block& block, std::size_t position, int array)
     {
         Stmt& loop = block[position];
-        const std::optional<Rounds> rounds = roundsOf(loop);
-        const std::optional<Affine> address =
+        const std::optional<Rounds> rounds = m_nest.symbols.roundsOf(loop);
+        const std::optional<Address> address =
             rounds && !loop.body.empty() ? storedAddress(loop.body.back(), array) : std::nullopt;
-        if (!rounds || !address || address->factor(loop.target) == 0 || jumpsOut(loop.body))
+        if (!rounds || !address || !follows(*address, loop.target) || jumpsOut(loop.body))
             return 0;
-        const std::int64_t step = address->factor(loop.target);
-        const Affine previous = *address + -step;
-        const Affine first = previous - Affine::of(loop.target) * step + rounds->low * step;
+        const Address previous = at(*address, loop.target, Affine::of(loop.target) + -1);
+        const Address first = at(previous, loop.target, {.constant = rounds->low});
+        const bool justStored = position > 0 && storedAddress(block[position - 1], array) == first;
         const Touches touches = touchesIn(m_nest, loop.body)[array];
-        if (std::ranges::count_if(touches, &Touch::writes) != 1 || !isInside(array, first) ||
+        if (std::ranges::count_if(touches, &Touch::writes) != 1 || (!justStored && !m_nest.isInside(array, first)) ||
             std::ranges::count(touches, previous, &Touch::address) == 0)
             return 0;
         const int variable = addElement(array, "_last");
         redirectLoads(loop.body, array, previous, variable);
-        const auto passThrough = [&](Block& owner, std::size_t at) {
-            Stmt assignment = owner[at];
+        const auto passThrough = [&](Block& owner, std::size_t place) {
+            Stmt assignment = owner[place];
             becomeAssignment(assignment, variable);
-            owner[at].args.back() = m_nest.variable(variable);
-            owner.insert(owner.begin() + static_cast<std::ptrdiff_t>(at), std::move(assignment));
+            owner[place].args.back() = m_nest.variable(variable);
+            owner.insert(owner.begin() + static_cast<std::ptrdiff_t>(place), std::move(assignment));
         };
         passThrough(loop.body, loop.body.size() - 1);
-        if (position > 0 && storedAddress(block[position - 1], array) == first) {
+        if (justStored) {
             passThrough(block, position - 1);
         } else {
-            Stmt start = ir::assign(variable, ir::load(m_nest.variable(array), {m_nest.symbols.expr(first)}));
+            Stmt start = ir::assign(variable, ir::load(m_nest.variable(array), m_nest.indices(first)));
             start.span = loop.span;
             block.insert(block.begin() + static_cast<std::ptrdiff_t>(position), std::move(start));
         }

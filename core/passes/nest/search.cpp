@@ -1,6 +1,5 @@
 #include "core/passes/nest/search.h"
 
-#include "core/passes/array/loop_nest.h"
 #include "core/passes/nest/placement.h"
 
 #include <algorithm>
@@ -50,7 +49,7 @@ std::vector<Knob> knobsOf(const Work& work, Schedule& schedule)
         const std::int64_t extent = extentOf(work, axis.name);
         const bool isLoop = axis.name == kLoopsAxis;
         if (!isLoop || shares)
-            knobs.push_back({&axis.threads, isLoop ? 2 : 1, array::powerOfTwoFor(extent, 1024)});
+            knobs.push_back({&axis.threads, isLoop ? 2 : 1, powerOfTwoFor(extent, 1024)});
         knobs.push_back({&axis.run, 1, std::min<std::int64_t>(extent, kLongestRun)});
         knobs.push_back({&axis.groups, 1, work.blockThreads > 0 ? 1 : kMostGroups});
     }
@@ -76,8 +75,7 @@ Schedule startingPoint(const Work& work, Schedule schedule, const std::vector<st
             if (work.blockThreads > 0 || axis.run == 3 || (axis.name == kLoopsAxis && !shares))
                 continue;
             const int room = std::min(kUsualThreads * axis.threads / schedule.threads(), most);
-            axis.threads =
-                std::max(array::powerOfTwoFor(extentOf(work, axis.name), room), axis.name == kLoopsAxis ? 2 : 1);
+            axis.threads = std::max(powerOfTwoFor(extentOf(work, axis.name), room), axis.name == kLoopsAxis ? 2 : 1);
         }
     }
     return schedule;

@@ -1,124 +1,54 @@
 #include "core/passes/nest/share_loops.h"
 
-#include "core/ir/rewrite.h"
-#include "core/passes/array/loop_nest.h"
+#include "core/passes/nest/held_rows.h"
 #include "core/passes/nest/team.h"
 
 #include <algorithm>
-#include <fmt/format.h>
 
 namespace ks::passes::nest {
 namespace {
-/// Goes through a loop's rounds a chunk at a time. In a chunk, each thread has `groups` runs of rounds.
-class Chunks {
-public:
-    /// Gets the first round of the thread's first run, and whether some rounds of the chunk may lie outside the loop.
-    using Visit = std::function<void(const Affine& first, bool guarded)>;
-
-    Chunks(Nest& nest, const Placement& place, Emitter& code, const Stmt& loop)
-        : m_nest(nest), m_place(place), m_code(code), m_loop(loop), m_rounds(roundsOf(loop).value_or(Rounds()))
-    {
-    }
-
-    void each(int parts, const Visit& visit)
-    {
-        const std::int64_t size = m_place.team.perBlock();
-        const std::int64_t base = firstTile(m_rounds.low, size);
-        const std::int64_t count = array::divideUp(tileCount(m_rounds, size), parts);
-        const Affine begin = m_place.part * (count * size) + base;
-        const Affine own = m_place.lane * m_place.team.run;
-        if (count == 1 && parts == 1)
-            return visit(begin + own, true);
-        const std::string name = m_nest.function.variables[m_loop.target].name;
-        const int chunk = m_nest.addSymbol(name + "_chunk", {base, base + parts * count * size + 1}, size);
-        const DType dtype = m_nest.symbols[chunk].dtype;
-        Stmt loop =
-            ir::forRange(chunk, ir::cast(m_nest.symbols.expr(begin), dtype),
-                         ir::cast(m_nest.symbols.expr(begin + count * size), dtype), ir::integer(size, dtype), {});
-        loop.ascending = true;
-        m_nest.symbols.enter(loop);
-        loop.body = m_code.capture([&] {
-            const Expr whole = m_place.within(Affine::of(chunk), size, m_rounds);
-            if (whole.op == Op::Constant)
-                return visit(Affine::of(chunk) + own, false);
-            m_code.when(
-                whole, [&] { visit(Affine::of(chunk) + own, false); }, [&] { visit(Affine::of(chunk) + own, true); });
-        });
-        loop.span = m_loop.span;
-        m_code.emit(std::move(loop));
-    }
-
-    /// Emits `body` for each round of one run.
-    void run(const Block& body, const Affine& first, int group, bool guarded)
-    {
-        const int length = m_place.team.run;
-        const Affine start = first + std::int64_t{group} * m_place.team.threads * length;
-        const auto round = [&](int offset) {
-            Block copy = body;
-            ir::substitute(copy,
-                           {{m_loop.target, ir::cast(m_nest.symbols.expr(start + offset), m_loop.args[0].type.dtype)}});
-            for (Stmt& stmt : copy)
-                m_code.emit(std::move(stmt));
-        };
-        const int together = guarded && isRagged(m_rounds, length) ? 1 : length;
-        for (int offset = 0; offset < length; offset += together) {
-            const auto rounds = [&] {
-                for (int i = 0; i < together; ++i)
-                    round(offset + i);
-            };
-            if (guarded)
-                m_code.when(m_place.within(start + offset, together, m_rounds), rounds);
-            else
-                rounds();
-        }
-    }
-
-    void plain(const Block& body, int parts)
-    {
-        each(parts, [&](const Affine& first, bool guarded) {
-            for (int group = 0; group < m_place.team.groups; ++group)
-                run(body, first, group, guarded);
-        });
-    }
-
-private:
-    Nest& m_nest;
-    const Placement& m_place;
-    Emitter& m_code;
-    const Stmt& m_loop;
-    Rounds m_rounds;
-};
-
 class LoopSharer {
 public:
-    LoopSharer(Nest& nest, Placement& place, const Phase& phase, Partials& partials)
-        : m_nest(nest), m_place(place), m_phase(phase), m_partials(partials), m_code(nest.function, nest.function.span),
-          m_team(nest, place, m_code)
+    LoopSharer(Nest& nest, Placement& place, const Sharing& sharing, const Phase& phase, Partials& partials)
+        : m_nest(nest), m_place(place), m_sharing(sharing), m_phase(phase), m_partials(partials),
+          m_code(nest.function, nest.function.span), m_team(nest, place, m_code, sharing.nested),
+          m_held(nest, place, m_code, sharing),
+          // Gathered totals end in an atomic, so each block can add its own.
+          m_apart(partials.parts == Affine{.constant = 1} || nest.threadLoop >= 0)
     {
     }
 
-    Block run(const Sharing& sharing)
+    Block run()
     {
-        const Block body = m_nest.function.body;
-        // Gathered totals end in an atomic, so each block can add its own.
-        const bool apart = m_partials.split() == 1 || m_nest.threadLoop >= 0;
+        const Block& body = m_nest.function.body;
         for (std::size_t i = 0; i < body.size(); ++i) {
-            if (sharing.barriers.contains(i) && m_phase.finishes)
-                m_code.blockBarrier();
-            const auto shared = sharing.loops.find(i);
-            if (shared == sharing.loops.end())
-                repeat(body[i], apart ? Affine() : m_place.part);
-            else if (apart || m_phase.loop == i)
-                share(i, body[i], shared->second, apart);
-            else
-                collect(i, body[i], shared->second.totals, ir::integer(m_partials.split(), DType::I32));
-            if (m_phase.loop == i && !m_phase.finishes)
+            m_held.move(i, false);
+            visit(body[i]);
+            m_held.move(i, true);
+            if (body[i].kind == Kind::For && m_phase.loop == body[i].target && !m_phase.finishes)
                 break;
         }
         return m_code.takeBlock();
     }
 
 private:
+    void visit(const Stmt& stmt)
+    {
+        if (m_sharing.barriers.contains(m_step++) && m_phase.finishes)
+            m_team.barrier();
+        if (const SharedLoop* shared = m_sharing.find(stmt)) {
+            if (m_apart || m_phase.loop == stmt.target)
+                return share(stmt, *shared);
+            return collect(stmt, shared->totals, m_nest.symbols.expr(m_partials.parts));
+        }
+        if (!m_sharing.encloses(stmt))
+            return repeat(stmt, m_apart ? Affine() : m_place.part);
+        Stmt kept = stmt;
+        for (Block* side : {&kept.body, &kept.orElse})
+            *side = m_code.capture([&] { std::ranges::for_each(*side, [this](const Stmt& inner) { visit(inner); }); });
+        m_code.emit(std::move(kept));
+    }
+
     void guardWrites(Block& block, const Expr& condition)
     {
         for (Stmt& stmt : block) {
@@ -136,11 +66,10 @@ private:
     {
         Block block{stmt};
         if (m_phase.finishes)
-            guardWrites(block, array::isZero(m_nest.symbols.expr(m_place.lane + part)));
+            guardWrites(block, isZero(m_nest.symbols.expr(m_place.lane + part)));
         else
             dropWrites(block);
-        for (Stmt& each : block)
-            m_code.emit(std::move(each));
+        m_code.emit(std::move(block));
     }
 
     /// Starts each thread's share. `initial` gets the values that must be added to the team's result.
@@ -154,11 +83,10 @@ private:
             initial.push_back(total.idempotent() ? variable : m_code.let(name + "_before", variable));
             if (!total.idempotent())
                 m_code.set(variable, total.identity(variable.type.dtype));
-            if (!ir::isOrdering(total.op))
-                continue;
-            const DType dtype = roundsOf(loop) ? m_nest.symbols[loop.target].dtype : DType::I64;
-            partial.state.push_back(
-                m_code.let(name + "_round", ir::integer(dtype == DType::I64 ? -INT64_MAX : -1, dtype)));
+            const DType dtype = m_nest.symbols.roundsOf(loop) ? m_nest.symbols[loop.target].dtype : DType::I64;
+            if (ir::isOrdering(total.op))
+                partial.state.push_back(
+                    m_code.let(name + "_round", ir::integer(dtype == DType::I64 ? -INT64_MAX : -1, dtype)));
             for (const int companion : total.companions)
                 partial.state.push_back(m_nest.variable(companion));
         }
@@ -176,7 +104,7 @@ private:
     /// Has each record note the round in which it was set, which settles ties as the sequential loop does.
     static void noteRounds(Block& block, const Partial& partial, const Expr& round)
     {
-        for (std::size_t i = 0; i < block.size() && partial.state.size() > 1; ++i) {
+        for (std::size_t i = 0; i < block.size() && ir::isOrdering(partial.total.op); ++i) {
             noteRounds(block[i].body, partial, round);
             noteRounds(block[i].orElse, partial, round);
             if (block[i].kind == Kind::Assign && block[i].target == partial.total.variable) {
@@ -189,74 +117,101 @@ private:
 
     [[nodiscard]] Expr partialIndex(const Affine& part) const
     {
+        const Symbols& symbols = m_nest.symbols;
+        if (m_nest.open)
+            return m_nest.variable(m_nest.axes[0].variable) * symbols.expr(m_partials.parts) + symbols.expr(part);
         Affine point;
         for (const Axis& axis : m_nest.axes)
             point = point * axis.points.count() + Affine::of(axis.variable) + -axis.points.low;
-        return m_nest.symbols.expr(point * m_partials.split() + part);
+        return symbols.expr(point * m_partials.parts.constant + part);
     }
 
-    Expr partialArray(std::size_t position, const Partial& partial, std::size_t item)
+    Expr partialArray(const Stmt& loop, const Partial& partial, std::size_t item)
     {
-        return m_partials.array(m_nest, {position, partial.total.variable, item}, partial.state[item].type.dtype);
+        return m_partials.array(m_nest, {loop.target, partial.total.variable, item}, partial.state[item].type.dtype);
     }
 
     /// Brings in the shares that the first `count` blocks found in an earlier launch.
-    void collect(std::size_t position, const Stmt& loop, const std::vector<Accumulator>& totals, const Expr& count)
+    void collect(const Stmt& loop, const std::vector<Accumulator>& totals, const Expr& count)
     {
         Exprs initial;
         const std::vector<Partial> partials = begin(loop, totals, initial);
-        const int part = m_nest.addSymbol("other_part", {0, m_partials.split()});
+        const int part = m_nest.addSymbol("other_part", m_nest.symbols.upTo(0, m_partials.parts));
         Block body = m_code.capture([&] {
             for (const Partial& partial : partials) {
                 Exprs other;
                 for (std::size_t item = 0; item < partial.state.size(); ++item)
-                    other.push_back(ir::load(partialArray(position, partial, item), {partialIndex(Affine::of(part))}));
+                    other.push_back(ir::load(partialArray(loop, partial, item), {partialIndex(Affine::of(part))}));
                 m_team.merge(partial, other);
             }
         });
         m_code.emit(ir::forRange(part, m_nest.symbols.expr(m_place.lane), count,
                                  ir::integer(m_place.team.threads, DType::I32), std::move(body)));
-        m_team.reduce(partials);
+        m_team.reduce(partials, false);
         end(partials, initial);
     }
 
-    void share(std::size_t position, Stmt loop, const SharedLoop& shared, bool apart)
+    void share(Stmt loop, const SharedLoop& shared)
     {
         const bool scans = !shared.scans.empty() && !m_phase.onlyTotals;
         if (m_phase.onlyTotals)
             loop.body = shared.scanUpdates;
-        if (scans && !apart)
-            collect(position, loop, shared.scans, m_nest.symbols.expr(m_place.part));
+        if (scans && !m_apart)
+            collect(loop, shared.scans, m_nest.symbols.expr(m_place.part));
         Exprs initial;
         const std::vector<Partial> partials = begin(loop, m_phase.onlyTotals ? shared.scans : shared.totals, initial);
+        const std::int64_t step = ir::constantInteger(loop.args[2]).value_or(1);
+        const Expr counter = m_nest.variable(loop.target);
         for (const Partial& partial : partials)
-            noteRounds(loop.body, partial, m_nest.variable(loop.target));
+            noteRounds(loop.body, partial, step > 0 ? counter : ir::unary(Op::Negate, counter));
         Chunks chunks(m_nest, m_place, m_code, loop);
-        if (scans) {
-            chunks.each(m_phase.parts,
-                        [&](const Affine& first, bool guarded) { scanChunk(chunks, loop, shared, first, guarded); });
-        } else if (roundsOf(loop)) {
-            chunks.plain(loop.body, m_phase.parts);
+        const Chunks::Visit work = [&](const Chunk& chunk) {
+            chunks.byEdge(chunk, [&](const Chunk& side) {
+                if (scans)
+                    scanChunk(chunks, loop, shared, side);
+                else
+                    chunks.runs(m_held.redirected(loop.body, loop, side), side);
+            });
+        };
+        if (m_nest.fold && m_nest.fold->ordered && !chunks.isSingle())
+            return chunks.each(-1, [&](const Chunk& chunk) { foldInOrder(partials[0], [&] { work(chunk); }); });
+        if (m_nest.symbols.roundsOf(loop)) {
+            chunks.each(m_held.slotFor(loop), work);
         } else {
-            const DType dtype = loop.args[0].type.dtype;
-            loop.args[0] = ir::binary(Op::Add, loop.args[0], ir::cast(m_nest.symbols.expr(m_place.lane), dtype));
-            loop.args[2] = ir::integer(m_place.team.threads, dtype);
-            m_code.emit(std::move(loop));
+            Stmt spread = loop;
+            const DType dtype = counter.type.dtype;
+            spread.args[0] =
+                ir::binary(Op::Add, loop.args[0], ir::cast(m_nest.symbols.expr(m_place.lane * step), dtype));
+            spread.args[2] = ir::integer(step * m_place.team.threads, dtype);
+            m_code.emit(std::move(spread));
         }
-        m_team.reduce(partials);
-        if (apart)
+        m_team.reduce(partials, m_sharing.nested);
+        if (m_apart)
             return end(partials, initial);
-        m_code.when(array::isZero(m_nest.symbols.expr(m_place.lane)), [&] {
+        m_code.when(isZero(m_nest.symbols.expr(m_place.lane)), [&] {
             for (const Partial& partial : partials) {
                 for (std::size_t item = 0; item < partial.state.size(); ++item)
-                    m_code.emit(ir::store(partialArray(position, partial, item), {partialIndex(m_place.part)},
+                    m_code.emit(ir::store(partialArray(loop, partial, item), {partialIndex(m_place.part)},
                                           partial.state[item]));
             }
         });
     }
 
+    /// A thread's next run does not follow its last one, so the team joins each chunk before it goes on.
+    void foldInOrder(const Partial& total, const Emitter::Body& work)
+    {
+        const Partial before{total.total,
+                             {m_code.let("before", total.state[0]), m_code.let("any_before", total.state[1])}};
+        m_code.set(total.state[1], ir::boolean(false));
+        work();
+        m_team.reduce({total}, true);
+        m_team.merge(before, total.state);
+        for (std::size_t item = 0; item < total.state.size(); ++item)
+            m_code.set(total.state[item], before.state[item]);
+    }
+
     /// Each thread first adds up its runs. Once it knows the total before each, it runs the rounds as written.
-    void scanChunk(Chunks& chunks, const Stmt& loop, const SharedLoop& shared, const Affine& first, bool guarded)
+    void scanChunk(Chunks& chunks, const Stmt& loop, const SharedLoop& shared, const Chunk& chunk)
     {
         const std::size_t count = shared.scans.size();
         Exprs carries;
@@ -269,7 +224,7 @@ private:
                 m_code.set(m_nest.variable(scan.variable),
                            scan.idempotent() ? carries[i] : scan.identity(carries[i].type.dtype));
             }
-            chunks.run(shared.scanUpdates, first, group, guarded);
+            chunks.run(m_held.redirected(shared.scanUpdates, loop, chunk), chunk, {.constant = group});
             for (std::size_t i = 0; i < count; ++i)
                 shares[i].push_back(m_code.let("share", m_nest.variable(shared.scans[i].variable)));
         }
@@ -278,7 +233,7 @@ private:
         for (int group = 0; group < m_place.team.groups; ++group) {
             for (std::size_t i = 0; i < count; ++i)
                 m_code.set(m_nest.variable(shared.scans[i].variable), shares[i][group]);
-            chunks.run(loop.body, first, group, guarded);
+            chunks.run(m_held.redirected(loop.body, loop, chunk), chunk, {.constant = group});
         }
         for (std::size_t i = 0; i < count; ++i)
             m_code.set(m_nest.variable(shared.scans[i].variable), carries[i]);
@@ -286,41 +241,58 @@ private:
 
     Nest& m_nest;
     Placement& m_place;
+    const Sharing& m_sharing;
     const Phase& m_phase;
     Partials& m_partials;
     Emitter m_code;
     Team m_team;
+    HeldRows m_held;
+    bool m_apart; ///< No block needs what another finds.
+    std::size_t m_step = 0;
 };
 } // namespace
 
 std::vector<Phase> phasesOf(const Nest& nest, const Sharing& sharing, int split)
 {
     if (split == 1 || nest.threadLoop >= 0)
-        return {{.parts = split}};
+        return {{.split = split > 1}};
     std::vector<Phase> phases;
-    for (const auto& [position, loop] : sharing.loops) {
+    for (const SharedLoop& loop : sharing.loops) {
         if (!loop.scans.empty())
-            phases.push_back({position, true, false, split});
-        phases.push_back({position, false, false, split});
+            phases.push_back({loop.counter, true, false, true});
+        phases.push_back({loop.counter, false, false, true});
     }
-    if (sharing.loops.rbegin()->second.totals.empty() && sharing.barriers.empty())
+    if (sharing.loops.back().totals.empty() && sharing.barriers.empty())
         phases.back().finishes = true;
     else
         phases.emplace_back();
     return phases;
 }
 
-Expr Partials::array(Nest& nest, std::tuple<std::size_t, int, std::size_t> key, DType dtype)
+Partials::Partials(Nest& nest, int split, int firstBuffer)
+    : parts{.constant = split}, m_length(split), m_firstBuffer(firstBuffer)
+{
+    if (!nest.open) {
+        for (const Axis& axis : nest.axes)
+            m_length *= axis.points.count();
+    } else if (split > 1) {
+        const Affine points = nest.axes[0].points.end();
+        if (nest.axes[0].points.high > split)
+            throw Refusal({"there may be more points than blocks", nest.function.span});
+        parts = nest.addSize("parts", ir::integer(split, DType::I32) / nest.symbols.expr(points),
+                             {.range = {1, static_cast<double>(split)}, .usual = split / nest.symbols.usual(points)});
+    }
+}
+
+Expr Partials::array(Nest& nest, std::tuple<int, int, std::size_t> key, DType dtype)
 {
     const auto [found, isNew] = m_variables.emplace(key, 0);
     if (isNew) {
-        std::int64_t count = m_split;
-        for (const Axis& axis : nest.axes)
-            count *= axis.points.count();
+        const std::int64_t count = m_length;
         const std::string name = nest.function.variables[std::get<1>(key)].name + "_of_block";
         found->second =
             ir::addVariable(nest.function, name, ir::Type::array(dtype, 1, Layout::C, count > kNarrowLimit));
-        nest.flat[found->second] = count;
+        nest.arrays[found->second] = {{{.constant = count}}, {1}, kWidestAccess / sizeOf(dtype)};
         nest.parameters.push_back({found->second, {m_firstBuffer + static_cast<int>(buffers.size()), {{count}, {1}}}});
         buffers.emplace_back(dtype, count);
     }
@@ -329,18 +301,6 @@ Expr Partials::array(Nest& nest, std::tuple<std::size_t, int, std::size_t> key, 
 
 Block shareLoops(Nest& nest, Placement& place, const Sharing& sharing, const Phase& phase, Partials& partials)
 {
-    return LoopSharer(nest, place, phase, partials).run(sharing);
-}
-
-void unrollLoops(Nest& nest, Placement& place, Block& body)
-{
-    Emitter code(nest.function, nest.function.span);
-    for (Stmt& stmt : body) {
-        if (place.team.perThread() > 1 && roundsOf(stmt) && !jumpsOut(stmt.body) && !ir::containsLoop(stmt.body))
-            Chunks(nest, place, code, stmt).plain(stmt.body, 1);
-        else
-            code.emit(std::move(stmt));
-    }
-    body = code.takeBlock();
+    return LoopSharer(nest, place, sharing, phase, partials).run();
 }
 } // namespace ks::passes::nest

@@ -1,7 +1,7 @@
 // Bringing a kernel's control flow into the forms that the analyses follow.
 #include "core/ir/analysis/def_use.h"
 #include "core/ir/rewrite.h"
-#include "core/passes/array/inline_loops.h"
+#include "core/passes/nest/inline_calls.h"
 #include "core/passes/nest/lift.h"
 
 #include <algorithm>
@@ -75,13 +75,61 @@ void removeExits(ir::Function& function)
 }
 
 /// A variable is zero until it is assigned, which must hold again for each point that a thread takes up.
-void zeroUnsetVariables(ir::Function& function)
+void zeroUnsetVariables(ir::Function& function, const Symbols& given)
 {
     for (const int variable : ir::exposedIn(function.body)) {
         const ir::Type& type = function.variables[variable].type;
-        if (variable >= function.parameterCount && type.isScalar())
+        if (variable >= function.parameterCount && type.isScalar() && !given.has(variable))
             function.body.insert(function.body.begin(), ir::assign(variable, ir::integer(0, type.dtype)));
     }
+}
+
+/// `t = x; v = double(t)` becomes `v = double(x)` if that is all there is to t. A name whose type widens looks so.
+void mergeHandovers(ir::Function& function)
+{
+    std::vector<int> uses(function.variables.size());
+    ir::forEachStmt(function.body, [&uses](const Stmt& stmt) {
+        if (stmt.kind == Kind::Assign || stmt.kind == Kind::For)
+            ++uses[stmt.target];
+    });
+    ir::forEachExpr(function.body, [&](const Expr& expr) {
+        if (expr.op == Op::Variable)
+            ++uses[expr.index];
+    });
+    ir::forEachStmt(function.body, [&](Stmt& parent) {
+        Block& block = parent.body;
+        for (std::size_t k = 0; k < block.size(); ++k) {
+            const Stmt& set = block[k];
+            if (set.kind != Kind::Assign || uses[set.target] != 2 || ir::mayHaveEffect(set.args[0].op))
+                continue;
+            // Assignments that cannot change its value may come between.
+            for (std::size_t next = k + 1; next < block.size() && block[next].kind == Kind::Assign; ++next) {
+                Expr& value = block[next].args[0];
+                Expr& source = value.op == Op::Cast ? value.args[0] : value;
+                if (ir::isVariable(source, set.target)) {
+                    source = set.args[0];
+                    block.erase(block.begin() + static_cast<std::ptrdiff_t>(k--));
+                    break;
+                }
+                if (ir::mayHaveEffect(value.op) || ir::mentions(set.args[0], block[next].target))
+                    break;
+            }
+        }
+    });
+}
+
+/// `v = x if c else v` becomes `if c: v = x`, which is how a record is recognised.
+void turnSelectsIntoTests(Block& block)
+{
+    ir::forEachStmt(block, [](Stmt& stmt) {
+        if (stmt.kind != Kind::Assign || stmt.args[0].op != Op::Select ||
+            !ir::isVariable(stmt.args[0].args[2], stmt.target))
+            return;
+        Stmt set = stmt;
+        set.args = {stmt.args[0].args[1]};
+        stmt = ir::ifElse(stmt.args[0].args[0], {set});
+        stmt.span = set.span;
+    });
 }
 
 /// The step, if the statement is `counter = counter + step`.
@@ -108,10 +156,12 @@ void structure(Nest& nest, bool keepExits)
         }
         if (!function.external && !(function.isKernel && keepExits))
             removeExits(function);
-        zeroUnsetVariables(function);
+        zeroUnsetVariables(function, function.isKernel ? nest.symbols : Symbols());
     }
     nest.function = module.functions[nest.written.function];
-    array::inlineCalls(module, nest.function);
+    inlineCalls(module, nest.function);
+    mergeHandovers(nest.function);
+    turnSelectsIntoTests(nest.function.body);
 }
 
 void countWhileLoops(Nest& nest)

@@ -1,9 +1,10 @@
 #include "core/passes/nest/team.h"
 
 #include <algorithm>
+#include <bit>
 
 namespace ks::passes::nest {
-Team::Team(Nest& nest, Placement& place, Emitter& code)
+Team::Team(Nest& nest, Placement& place, Emitter& code, bool apart)
     : m_nest(nest), m_place(place), m_code(code), m_lanes(std::clamp(kWarp / place.laneStride, 1, place.team.threads)),
       m_warps(place.team.threads / m_lanes)
 {
@@ -12,6 +13,18 @@ Team::Team(Nest& nest, Placement& place, Emitter& code)
     std::tie(above, m_neighbour) = place.divide(place.thread, place.laneStride, "other_threads", "neighbour");
     const Affine teams = place.divide(above, place.team.threads, "other_threads", "lane").first;
     m_firstSlot = teams * (std::int64_t{m_warps} * place.laneStride) + m_neighbour;
+    if (apart && m_lanes < kWarp) {
+        const Expr firstLane = remainder(nest.symbols.expr(place.thread - place.lane), kWarp);
+        m_mask = code.let("team_mask", ir::binary(Op::ShiftLeft, ir::integer((1 << m_lanes) - 1, DType::U32),
+                                                  ir::cast(firstLane, DType::U32)));
+    }
+}
+
+void Team::barrier()
+{
+    if (m_warps > 1)
+        return m_code.blockBarrier();
+    m_code.emit(ir::evaluate(ir::node(Op::Barrier, {}, {m_mask}, static_cast<int>(ir::BarrierKind::Warp))));
 }
 
 Expr Team::slot(const Affine& warp) const
@@ -31,10 +44,21 @@ void Team::merge(const Partial& partial, const Exprs& other)
     if (own.size() == 1)
         return m_code.set(own[0], partial.total.combine(own[0], other[0]));
     const Op op = partial.total.op;
+    if (op == Op::Call) {
+        return m_code.when(other[1], [&] {
+            m_code.when(
+                own[1],
+                [&] {
+                    m_code.set(own[0], ir::node(op, own[0].type, {own[0], other[0]}, partial.total.function));
+                },
+                [&] { m_code.set(own[0], other[0]); });
+            m_code.set(own[1], ir::boolean(true));
+        });
+    }
     const bool strict = op == Op::Less || op == Op::Greater;
     const Op beats = op == Op::Less || op == Op::LessEqual ? Op::Less : Op::Greater;
-    Expr winsTie = array::both(ir::binary(Op::Equal, other[0], own[0]),
-                               ir::binary(strict ? Op::Less : Op::Greater, other[1], own[1]));
+    Expr winsTie =
+        both(ir::binary(Op::Equal, other[0], own[0]), ir::binary(strict ? Op::Less : Op::Greater, other[1], own[1]));
     m_code.when(ir::binary(Op::Or, ir::binary(beats, other[0], own[0]), std::move(winsTie)), [&] {
         for (std::size_t i = 0; i < own.size(); ++i)
             m_code.set(own[i], other[i]);
@@ -47,20 +71,33 @@ void Team::reduceInWarp(const std::vector<Partial>& partials, int lanes)
         Exprs other;
         for (const Expr& part : partial.state)
             other.push_back(m_code.declare("other", part.type));
-        for (int distance = lanes / 2; distance > 0; distance /= 2) {
-            for (std::size_t i = 0; i < other.size(); ++i)
-                m_code.set(other[i], array::shuffle(ir::ShuffleKind::Xor, array::wholeWarp(), partial.state[i],
-                                                    distance * m_place.laneStride, kWarp));
+        const auto exchange = [&](const Expr& distance) {
+            for (std::size_t i = 0; i < other.size(); ++i) {
+                Expr fetched = shuffle(ir::ShuffleKind::Xor, m_mask, partial.state[i], 0, kWarp);
+                fetched.args[2] = distance;
+                m_code.set(other[i], std::move(fetched));
+            }
             merge(partial, other);
-        }
+        };
+        // The distances rise, so that the first lane always joins a run of lanes to the run that follows it.
+        const Expr nearest = ir::integer(m_place.laneStride, DType::I32);
+        const auto step = [&](const Expr& shift) {
+            Expr distance = ir::binary(Op::ShiftLeft, nearest, shift);
+            distance.exact = true;
+            exchange(distance);
+        };
+        m_code.loop("step", ir::integer(0, DType::I32),
+                    ir::integer(std::countr_zero(static_cast<unsigned>(lanes)), DType::I32), 1, step, "unroll");
     }
 }
 
-void Team::reduce(const std::vector<Partial>& partials)
+void Team::reduce(const std::vector<Partial>& partials, bool again)
 {
     reduceInWarp(partials, m_lanes);
     if (m_warps == 1 || partials.empty())
         return;
+    if (again)
+        m_code.blockBarrier();
     std::vector<Exprs> arrays;
     m_code.when(isLane(0), [&] {
         for (const Partial& partial : partials) {
@@ -95,9 +132,9 @@ Exprs Team::scan(const Accumulator& total, const Exprs& shares, const Expr& carr
     const int stride = m_place.laneStride;
     const Expr lane = m_nest.symbols.expr(m_laneInWarp);
     const auto fromBelow = [&](const Expr& value, int distance) {
-        return array::shuffle(ir::ShuffleKind::Up, array::wholeWarp(), value, distance * stride, kWarp);
+        return shuffle(ir::ShuffleKind::Up, m_mask, value, distance * stride, m_lanes * stride);
     };
-    const auto hasBelow = [&lane](int distance) { return array::atMost(ir::integer(distance, DType::I32), lane); };
+    const auto hasBelow = [&lane](int distance) { return atMost(ir::integer(distance, DType::I32), lane); };
     const Expr other = m_code.declare("other", carry.type);
     for (const Expr& share : shares) {
         for (int distance = 1; distance < m_lanes; distance *= 2) {
@@ -126,8 +163,7 @@ Exprs Team::scan(const Accumulator& total, const Exprs& shares, const Expr& carr
             m_code.set(carry, total.combine(carry, ir::load(ofWarps[group], {slot({.constant = warp})})));
         }
         if (m_warps == 1) {
-            Expr ofLast =
-                array::shuffle(ir::ShuffleKind::Index, array::wholeWarp(), shares[group], 0, m_lanes * stride);
+            Expr ofLast = shuffle(ir::ShuffleKind::Index, m_mask, shares[group], 0, m_lanes * stride);
             ofLast.args[2] = m_nest.symbols.expr(m_neighbour + std::int64_t{m_lanes - 1} * stride);
             m_code.set(other, std::move(ofLast));
             m_code.set(carry, total.combine(carry, other));

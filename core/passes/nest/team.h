@@ -11,15 +11,19 @@ struct Partial {
     Exprs state;
 };
 
-/// All of a block's threads must run what these emit.
+/// All of a block's threads must run what these emit, or all of a team's if the teams are apart.
 class Team {
 public:
-    Team(Nest& nest, Placement& place, Emitter& code);
+    /// With `apart`, teams may take different branches. Each then has a block to itself, or neighbouring lanes of a
+    /// warp.
+    Team(Nest& nest, Placement& place, Emitter& code, bool apart);
 
+    void barrier();
     /// Adds another thread's share, given in the order of Partial::state.
     void merge(const Partial& partial, const Exprs& other);
-    /// Leaves the whole team's result in each thread.
-    void reduce(const std::vector<Partial>& partials);
+    /// Leaves the whole team's result in each thread, but that of an ordered total only in the first. `again` is for
+    /// code that may run more than once.
+    void reduce(const std::vector<Partial>& partials, bool again);
 
     /// `shares` has each thread's total over its run of each group, and `carry` the total before all of them. Returns
     /// the total before each run, and advances `carry` past the last.
@@ -40,5 +44,6 @@ private:
     Affine m_warp;      ///< Within the team.
     Affine m_neighbour; ///< Which of the interleaved teams this is.
     Affine m_firstSlot;
+    Expr m_mask = wholeWarp();
 };
 } // namespace ks::passes::nest

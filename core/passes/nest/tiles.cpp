@@ -33,7 +33,9 @@ std::vector<TiledOperand> operandsIn(const Nest& nest, const Block& block,
         const Expr* load = nullptr;
         ir::forEachNode(value,
                         [&load](const Expr& expr) { load = load == nullptr && expr.op == Op::Load ? &expr : load; });
-        const std::optional<Affine> address = nest.symbols.affine(load->args[1]);
+        const std::optional<Address> indices = addressOf(nest, load->args);
+        const std::optional<Affine> address =
+            indices ? std::optional(nest.offsetOf(load->args[0].index, *indices)) : std::nullopt;
         if (address && suits(*address) &&
             std::ranges::none_of(operands, [&](const TiledOperand& other) { return ir::sameExpr(other.value, value); }))
             operands.push_back({value, *address, load->args[0].index});
@@ -64,8 +66,14 @@ public:
             for (const TiledOperand& operand : tiling.operands)
                 m_tiles.push_back(makeTile(operand));
             fetch({});
+            body = readingTiles(std::move(body), {}, {});
+            // The other operands are loaded before the barrier too, so that the block waits for memory only once.
+            forEachFetch(m_nest, body, readOnlyArrays(m_nest), [this](Expr& value) {
+                if (value.op == Op::Load)
+                    value = m_code.let(m_nest.function.variables[value.args[0].index].name + "_own", value);
+            });
             deposit({});
-            emit(readingTiles(std::move(body), {}, {}));
+            m_code.emit(std::move(body));
         }
         m_result.body = m_code.takeBlock();
         return std::move(m_result);
@@ -96,12 +104,6 @@ private:
         std::vector<Share> shares;
     };
 
-    void emit(Block block)
-    {
-        for (Stmt& stmt : block)
-            m_code.emit(std::move(stmt));
-    }
-
     Tile makeTile(const TiledOperand& operand)
     {
         Tile tile{operand};
@@ -131,7 +133,10 @@ private:
         const std::string name = m_nest.function.variables[operand.array].name;
         tile.array = m_nest.addShared(name + "_tile", dtype, tile.size * (m_counter >= 0 ? 2 : 1));
         m_result.arrays.insert(tile.array.index);
-        divideAmongThreads(tile, inMemory, name);
+        if (const std::optional<Expr>& crosswise = m_nest.arrays.at(operand.array).crosswise)
+            fillEitherWay(tile, *crosswise, name);
+        else
+            divideAmongThreads(tile, inMemory, name);
         return tile;
     }
 
@@ -140,7 +145,7 @@ private:
         Affine others = tile.operand.address;
         others.terms.erase(fastest.symbol);
         int run = tile.operand.address.factor(fastest.symbol) == 1 && tile.operand.value.op == Op::Load
-                      ? kWidestAccess / sizeOf(tile.operand.value.type.dtype)
+                      ? m_nest.arrays.at(tile.operand.array).vector
                       : 1;
         while (run > 1 &&
                (fastest.length % run != 0 || !m_nest.symbols.divides(run, others) ||
@@ -168,8 +173,8 @@ private:
                 if (side->placed == nullptr)
                     share.round = local * step;
                 else
-                    share.point[side->symbol] = m_nest.symbols.expr(
-                        m_place.clamped(side->placed->origin + local * step, side->placed->axis, step));
+                    share.point[side->symbol] =
+                        m_nest.symbols.expr(m_place.clamped(side->placed->origin + local * step, *side->placed, step));
             }
             for (int offset = 0; offset < run; ++offset) {
                 Share& element = tile.shares.emplace_back(share);
@@ -177,10 +182,40 @@ private:
                 if (inMemory[0]->placed == nullptr)
                     element.round = element.round + offset;
                 else
-                    element.point[inMemory[0]->symbol] = array::operator+(element.point[inMemory[0]->symbol], offset);
+                    element.point[inMemory[0]->symbol] = element.point[inMemory[0]->symbol] + offset;
                 element.held = m_code.declare(name + "_next", tile.operand.value.type);
             }
         }
+    }
+
+    /// For a square tile. Neighbouring threads run along its first side, or along its second if `crosswise`.
+    void fillEitherWay(const Tile& tile, const Expr& crosswise, const std::string& name)
+    {
+        const std::int64_t length = tile.sides[0].length;
+        const auto [row, column] = m_place.divide(m_place.thread, length, "row_in_tile", "column_in_tile");
+        const Exprs own{m_nest.symbols.expr(column), m_nest.symbols.expr(row)};
+        const auto fill = [&](const Expr& first) {
+            const Exprs locals{own[0], own[1] + first};
+            ir::Substitution point;
+            Expr place = ir::integer(0, DType::I32);
+            for (std::size_t i = 0; i < tile.sides.size(); ++i) {
+                const PlacedAxis& placed = *tile.sides[i].placed;
+                const DType dtype = m_nest.symbols[placed.axis.variable].dtype;
+                Expr& index = point[placed.axis.variable] = ir::cast(m_nest.symbols.expr(placed.origin), dtype);
+                if (i >= locals.size())
+                    continue;
+                const Expr local =
+                    m_code.let(name + "_" + placed.axis.name, ir::select(crosswise, locals[1 - i], locals[i]));
+                index = ir::binary(Op::Minimum, index + local,
+                                   ir::cast(m_nest.symbols.expr(placed.axis.points.end() + -1), dtype));
+                place = std::move(place) + local * tile.sides[i].pitch;
+            }
+            Expr value = tile.operand.value;
+            ir::substitute(value, point);
+            m_code.emit(ir::store(tile.array, {place}, std::move(value)));
+        };
+        m_code.loop("first_row", ir::integer(0, DType::I32), ir::integer(length, DType::I32), m_place.threads / length,
+                    fill, "unroll");
     }
 
     /// Visits the shares, under the test of whether this thread has them.
@@ -240,38 +275,41 @@ private:
     /// The tiles have two halves, so that one barrier a round is enough, and the next are loaded during the arithmetic.
     void tileLoop(Stmt loop, const Tiling& tiling)
     {
-        const Rounds rounds = roundsOf(loop).value_or(Rounds());
-        const std::int64_t count = rounds.count() / m_depth;
-        if (count == 0)
+        const Rounds rounds = m_nest.symbols.roundsOf(loop).value_or(Rounds());
+        if (rounds.count() < m_depth)
             throw Refusal({fmt::format("the loop has fewer than {} rounds", m_depth), loop.span});
         m_counter = loop.target;
         m_first = rounds.low;
         for (const TiledOperand& operand : tiling.operands)
             m_tiles.push_back(makeTile(operand));
         const std::string name = m_nest.function.variables[m_counter].name;
-        const auto counted = [&](int symbol, std::int64_t stop, Block body) {
+        const Affine count = m_place.stepsIn(name + "_tiles", rounds, m_depth, true);
+        const auto counted = [&](int symbol, const Affine& stop, Block body) {
             const DType dtype = m_nest.symbols[symbol].dtype;
-            Stmt stmt = ir::forRange(symbol, ir::integer(0, dtype), ir::integer(stop, dtype), ir::integer(1, dtype),
-                                     std::move(body));
+            Stmt stmt = ir::forRange(symbol, ir::integer(0, dtype), ir::cast(m_nest.symbols.expr(stop), dtype),
+                                     ir::integer(1, dtype), std::move(body));
             stmt.span = loop.span;
             return stmt;
         };
-        const int chunk = m_nest.addSymbol(name + "_tile", {0, count});
+        const int chunk = m_nest.addSymbol(name + "_tile", m_nest.symbols.upTo(0, count));
         const int half = m_nest.addSymbol("half", {0, 2});
         const int inner = m_nest.addSymbol(name, {0, m_depth});
         const Affine start = Affine::of(chunk) * m_depth + rounds.low;
-        fetch({.constant = rounds.low});
+        m_code.when(m_place.within({}, 1, m_nest.symbols.upTo(0, count)), [&] { fetch({.constant = rounds.low}); });
         m_code.emit(counted(chunk, count, m_code.capture([&] {
-            m_code.set(m_nest.variable(half), ir::cast(array::remainder(m_nest.variable(chunk), 2), DType::I32));
+            m_code.set(m_nest.variable(half), ir::cast(remainder(m_nest.variable(chunk), 2), DType::I32));
             deposit(Affine::of(half));
-            m_code.when(m_place.within(Affine::of(chunk), 1, {0, count - 1}), [&] { fetch(start + m_depth); });
-            Stmt work = counted(inner, m_depth, readingTiles(loop.body, Affine::of(half), Affine::of(inner)));
+            m_code.when(m_place.within(Affine::of(chunk), 1, m_nest.symbols.upTo(0, count + -1)),
+                        [&] { fetch(start + m_depth); });
+            Stmt work =
+                counted(inner, {.constant = m_depth}, readingTiles(loop.body, Affine::of(half), Affine::of(inner)));
             ir::substitute(work.body, {{m_counter, ir::cast(m_nest.symbols.expr(start + Affine::of(inner)),
                                                             loop.args[0].type.dtype)}});
             work.text = m_depth <= 32 ? "unroll" : "unroll 8";
             m_code.emit(std::move(work));
         })));
-        loop.args[0] = ir::integer(rounds.low + count * m_depth, loop.args[0].type.dtype);
+        loop.args[0] = ir::cast(m_nest.symbols.expr(count * m_depth + rounds.low), loop.args[0].type.dtype);
+        loop.text = rounds.limit ? "unroll 1" : "";
         m_code.emit(std::move(loop));
     }
 
@@ -294,7 +332,7 @@ Tiling findTiling(const Nest& nest, int firstAxis)
         return tiling;
     std::int64_t longest = 0;
     for (std::size_t i = 0; i < body.size(); ++i) {
-        const std::int64_t rounds = roundsOf(body[i]).value_or(Rounds()).count();
+        const std::int64_t rounds = nest.symbols.usual(nest.symbols.roundsOf(body[i]).value_or(Rounds())).count();
         if (rounds <= longest || jumpsOut(body[i].body))
             continue;
         longest = rounds;

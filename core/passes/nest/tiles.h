@@ -6,7 +6,7 @@
 namespace ks::passes::nest {
 struct TiledOperand {
     Expr value;
-    Affine address; ///< Of its first load.
+    Affine address; ///< Of its first load, by the usual strides.
     int array = 0;  ///< That load's.
 };
 

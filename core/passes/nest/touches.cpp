@@ -23,81 +23,18 @@ bool isMadeOfSymbols(const Nest& nest, const Expr& expr)
            isWhole(expr.type.dtype) &&
            std::ranges::all_of(expr.args, [&nest](const Expr& operand) { return isMadeOfSymbols(nest, operand); });
 }
-} // namespace
 
-int flatArrayOf(const Nest& nest, const Expr& base)
+bool separatesIndices(const Nest& nest, const std::vector<Affine>& indices, int symbol, const ir::Variables& free)
 {
-    return base.op == Op::Variable && nest.flat.contains(base.index) ? base.index : kOtherMemory;
-}
-
-std::map<int, Touches> touchesIn(const Nest& nest, ir::Statements block)
-{
-    std::map<int, Touches> found;
-    const auto add = [&](Touch::Kind kind, const Exprs& operands, SourceSpan span) -> Touch& {
-        const int array = flatArrayOf(nest, operands[0]);
-        if (array == kOtherMemory)
-            return found[array].emplace_back(Touch{.kind = Touch::Kind::Store, .span = span});
-        return found[array].emplace_back(Touch{kind, array, nest.symbols.affine(operands[1]), span});
-    };
-    const auto isConstant = [&nest](const Expr& base) {
-        return base.op == Op::StaticArray && nest.module.arrays[base.index].space == ir::Space::Constant;
-    };
-    ir::forEachStmt(block, [&](const Stmt& stmt) {
-        for (const Expr& operand : stmt.args) {
-            ir::forEachNode(operand, [&](const Expr& expr) {
-                if ((expr.op == Op::Load || expr.op == Op::LoadVector) && !isConstant(expr.args[0])) {
-                    add(Touch::Kind::Load, expr.args, expr.span);
-                } else if (expr.op == Op::Atomic) {
-                    Touch& touch = add(Touch::Kind::Atomic, expr.args, expr.span);
-                    if (stmt.kind == Kind::Evaluate && touch.array != kOtherMemory)
-                        touch.commuting = commutingUpdate(expr);
-                } else if (expr.op == Op::Call &&
-                           std::ranges::any_of(expr.args, [](const Expr& each) { return !each.type.isScalar(); })) {
-                    found[kOtherMemory].push_back({.kind = Touch::Kind::Store, .span = expr.span});
-                }
-            });
-        }
-        if (stmt.kind == Kind::Store)
-            add(Touch::Kind::Store, stmt.args, stmt.span);
-    });
-    return found;
-}
-
-bool anyWrites(const Touches& touches)
-{
-    return std::ranges::any_of(touches, &Touch::writes);
-}
-
-ir::Variables readOnlyArrays(const Nest& nest)
-{
-    ir::Variables arrays;
-    for (const auto& [array, touches] : touchesIn(nest, nest.function.body)) {
-        if (!anyWrites(touches))
-            arrays.insert(array);
-    }
-    return arrays;
-}
-
-std::optional<ir::AtomicOp> commonUpdate(const Touches& touches)
-{
-    const bool same =
-        std::ranges::all_of(touches, [&](const Touch& touch) { return touch.commuting == touches[0].commuting; });
-    return same ? touches[0].commuting : std::nullopt;
-}
-
-bool separates(const Nest& nest, const Touches& touches, int symbol, const ir::Variables& free)
-{
-    // The addresses are read as numbers with one digit for each factor. They differ if no digit from the symbol's
+    // The indices are read as numbers with one digit for each factor. They differ if no digit from the symbol's
     // upwards can be made up for by all those below it.
     std::vector<std::map<std::int64_t, Interval>> digits;
     std::map<std::int64_t, Interval> hull;
     std::optional<Affine> fixed;
-    for (const Touch& touch : touches) {
-        if (!touch.address)
-            return false;
+    for (const Affine& index : indices) {
         Affine outer;
-        std::map<std::int64_t, Affine> inner{{1, {.constant = touch.address->constant}}};
-        for (const auto& [other, factor] : touch.address->terms) {
+        std::map<std::int64_t, Affine> inner{{1, {.constant = index.constant}}};
+        for (const auto& [other, factor] : index.terms) {
             if (other == symbol || !free.contains(other))
                 outer.terms[other] = factor;
             else
@@ -128,6 +65,97 @@ bool separates(const Nest& nest, const Touches& touches, int symbol, const ir::V
     }
     return true;
 }
+} // namespace
+
+int followedArray(const Nest& nest, const Expr& base)
+{
+    return base.op == Op::Variable && nest.arrays.contains(base.index) ? base.index : kOtherMemory;
+}
+
+std::optional<Address> addressOf(const Nest& nest, const Exprs& operands)
+{
+    if (followedArray(nest, operands[0]) == kOtherMemory)
+        return std::nullopt;
+    Address address;
+    for (int axis = 1; axis <= operands[0].type.rank; ++axis) {
+        std::optional<Affine> index = nest.symbols.affine(operands[axis]);
+        if (!index)
+            return std::nullopt;
+        address.push_back(std::move(*index));
+    }
+    return address;
+}
+
+std::map<int, Touches> touchesIn(const Nest& nest, ir::Statements block)
+{
+    std::map<int, Touches> found;
+    const auto add = [&](Touch::Kind kind, const Exprs& operands, SourceSpan span) -> Touch& {
+        const int array = followedArray(nest, operands[0]);
+        if (array == kOtherMemory)
+            return found[array].emplace_back(Touch{.kind = Touch::Kind::Store, .span = span});
+        return found[array].emplace_back(Touch{kind, array, addressOf(nest, operands), span});
+    };
+    const auto isConstant = [&nest](const Expr& base) {
+        return base.op == Op::StaticArray && nest.module.arrays[base.index].space == ir::Space::Constant;
+    };
+    ir::forEachStmt(block, [&](const Stmt& stmt) {
+        for (const Expr& operand : stmt.args) {
+            ir::forEachNode(operand, [&](const Expr& expr) {
+                if ((expr.op == Op::Load || expr.op == Op::LoadVector) && !isConstant(expr.args[0])) {
+                    add(Touch::Kind::Load, expr.args, expr.span);
+                } else if (expr.op == Op::Atomic) {
+                    Touch& touch = add(Touch::Kind::Atomic, expr.args, expr.span);
+                    if (stmt.kind == Kind::Evaluate && touch.array != kOtherMemory)
+                        touch.commuting = commutingUpdate(expr);
+                } else if (expr.op == Op::Call &&
+                           std::ranges::any_of(expr.args, [](const Expr& each) { return !each.type.isScalar(); })) {
+                    found[kOtherMemory].push_back({.kind = Touch::Kind::Store, .span = expr.span});
+                }
+            });
+        }
+        if (stmt.kind == Kind::Store)
+            add(Touch::Kind::Store, stmt.args, stmt.span);
+    });
+    if (nest.otherMemoryIsRead)
+        found.erase(kOtherMemory);
+    return found;
+}
+
+bool anyWrites(const Touches& touches)
+{
+    return std::ranges::any_of(touches, &Touch::writes);
+}
+
+ir::Variables readOnlyArrays(const Nest& nest)
+{
+    ir::Variables arrays;
+    for (const auto& [array, touches] : touchesIn(nest, nest.function.body)) {
+        if (!anyWrites(touches))
+            arrays.insert(array);
+    }
+    return arrays;
+}
+
+std::optional<ir::AtomicOp> commonUpdate(const Touches& touches)
+{
+    const bool same =
+        std::ranges::all_of(touches, [&](const Touch& touch) { return touch.commuting == touches[0].commuting; });
+    return same ? touches[0].commuting : std::nullopt;
+}
+
+bool separates(const Nest& nest, const Touches& touches, int symbol, const ir::Variables& free)
+{
+    std::vector<std::vector<Affine>> byAxis;
+    for (const Touch& touch : touches) {
+        if (!touch.address)
+            return false;
+        byAxis.resize(touch.address->size());
+        for (std::size_t axis = 0; axis < byAxis.size(); ++axis)
+            byAxis[axis].push_back((*touch.address)[axis]);
+    }
+    return std::ranges::any_of(byAxis,
+                               [&](const auto& indices) { return separatesIndices(nest, indices, symbol, free); });
+}
 
 std::optional<Obstacle> memoryDependence(const Nest& nest, const Stmt& loop, bool regroup)
 {
@@ -155,7 +183,9 @@ ir::Variables carriedBy(const Stmt& loop)
 bool onlyFetches(const Nest& nest, const Expr& value, const ir::Variables& arrays)
 {
     if (value.op == Op::Load)
-        return arrays.contains(flatArrayOf(nest, value.args[0])) && isMadeOfSymbols(nest, value.args[1]);
+        return arrays.contains(followedArray(nest, value.args[0])) &&
+               std::all_of(value.args.begin() + 1, value.args.end(),
+                           [&nest](const Expr& index) { return isMadeOfSymbols(nest, index); });
     if (value.op == Op::Cast && value.type.isScalar())
         return onlyFetches(nest, value.args[0], arrays);
     const auto isChoice = [&](const Expr& side) { return side.op == Op::Constant || onlyFetches(nest, side, arrays); };

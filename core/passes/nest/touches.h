@@ -3,14 +3,14 @@
 #include "core/passes/nest/nest.h"
 
 namespace ks::passes::nest {
-/// Stands for all the memory that is not in a flat array. It counts as written, at unknown places.
+/// Stands for all the memory that is not in one of Nest::arrays. It counts as written, at unknown places.
 inline constexpr int kOtherMemory = -1;
 
 struct Touch {
     enum class Kind : std::uint8_t { Load, Store, Atomic };
     Kind kind = Kind::Load;
-    int array = kOtherMemory; ///< The flat array's variable.
-    std::optional<Affine> address;
+    int array = kOtherMemory; ///< The array's variable.
+    std::optional<Address> address;
     SourceSpan span;
     /// Of an atomic update whose result is unused, and which gives the same total in any order but for rounding.
     std::optional<ir::AtomicOp> commuting;
@@ -19,12 +19,14 @@ struct Touch {
 };
 using Touches = std::vector<Touch>;
 
-/// The variable of the flat array that a load, store or atomic has as its first operand, or kOtherMemory.
-[[nodiscard]] int flatArrayOf(const Nest& nest, const Expr& base);
-/// By array. Constant memory is left out.
+/// The variable of the array that a load, store or atomic has as its first operand, or kOtherMemory.
+[[nodiscard]] int followedArray(const Nest& nest, const Expr& base);
+/// Of the array that the operands of a load, store or atomic start with, if that is followed and each index is a sum.
+[[nodiscard]] std::optional<Address> addressOf(const Nest& nest, const Exprs& operands);
+/// By array. Other memory that nothing writes is left out.
 [[nodiscard]] std::map<int, Touches> touchesIn(const Nest& nest, ir::Statements block);
 [[nodiscard]] bool anyWrites(const Touches& touches);
-/// The flat arrays that the nest only reads.
+/// The followed arrays that the nest only reads.
 [[nodiscard]] ir::Variables readOnlyArrays(const Nest& nest);
 /// The one commuting update that all of them are, if there is one.
 [[nodiscard]] std::optional<ir::AtomicOp> commonUpdate(const Touches& touches);

@@ -12,8 +12,9 @@ namespace {
 /// A thread starts loads ahead of their use only while they fit in this many bytes of registers.
 constexpr int kEarlyBytes = 128;
 
-/// An index, as a sum of symbols and of terms that are not followed.
-struct Address {
+/// An element's last index, as a sum of symbols and of terms that are not followed, and its other indices.
+struct Index {
+    Exprs leading;
     Affine sum;
     std::vector<std::pair<Expr, std::int64_t>> others;
 };
@@ -27,7 +28,7 @@ struct Neighbours {
         bool certain = true; ///< The element may be loaded even if the program would not have come to it.
     };
     Expr array;
-    Address base;
+    Index base;
     std::optional<Expr> condition; ///< Of stores that each stand alone in a branch.
     std::vector<Access> accesses;
     std::set<std::int64_t> overwritten;
@@ -37,6 +38,11 @@ struct Neighbours {
 bool hasLoad(const Expr& expr)
 {
     return expr.op == Op::Load || expr.op == Op::LoadVector || std::ranges::any_of(expr.args, hasLoad);
+}
+
+bool indexLoads(const Exprs& operands)
+{
+    return std::any_of(operands.begin() + 1, operands.begin() + 1 + operands[0].type.rank, hasLoad);
 }
 
 class Joiner {
@@ -69,10 +75,10 @@ private:
         return array.op == Op::StaticArray
                    ? array.type.rank == 1 && m_nest.module.arrays[array.index].alignment == kWidestAccess &&
                          m_nest.module.arrays[array.index].space == ir::Space::Shared
-                   : flatArrayOf(m_nest, array) != kOtherMemory;
+                   : followedArray(m_nest, array) != kOtherMemory;
     }
 
-    void add(Address& address, const Expr& index, std::int64_t factor) const
+    void add(Index& address, const Expr& index, std::int64_t factor) const
     {
         if (const std::optional<Affine> sum = m_nest.symbols.affine(index)) {
             address.sum = address.sum + *sum * factor;
@@ -86,18 +92,20 @@ private:
         }
     }
 
-    /// The address without its constant, and that constant.
-    [[nodiscard]] std::pair<Address, std::int64_t> split(const Expr& index) const
+    /// The address in the operands of a load or store without its constant, and that constant.
+    [[nodiscard]] std::pair<Index, std::int64_t> split(const Exprs& operands) const
     {
-        Address address;
-        add(address, index, 1);
+        const int rank = operands[0].type.rank;
+        Index address{{operands.begin() + 1, operands.begin() + rank}};
+        add(address, operands[rank], 1);
         const std::int64_t offset = std::exchange(address.sum.constant, 0);
         return {std::move(address), offset};
     }
 
-    static bool sameBase(const Address& a, const Address& b)
+    static bool sameBase(const Index& a, const Index& b)
     {
-        return a.sum == b.sum && std::ranges::equal(a.others, b.others, [](const auto& x, const auto& y) {
+        return a.sum == b.sum && std::ranges::equal(a.leading, b.leading, ir::sameExpr) &&
+               std::ranges::equal(a.others, b.others, [](const auto& x, const auto& y) {
                    return x.second == y.second && ir::sameExpr(x.first, y.first);
                });
     }
@@ -106,13 +114,15 @@ private:
     {
         return std::ranges::any_of(variables, [&group](int variable) {
             return group.base.sum.factor(variable) != 0 ||
+                   std::ranges::any_of(group.base.leading,
+                                       [variable](const Expr& index) { return ir::mentions(index, variable); }) ||
                    (group.condition && ir::mentions(*group.condition, variable)) ||
                    std::ranges::any_of(group.base.others,
                                        [variable](const auto& term) { return ir::mentions(term.first, variable); });
         });
     }
 
-    static Neighbours& groupFor(std::list<Neighbours>& groups, const Expr& array, Address base,
+    static Neighbours& groupFor(std::list<Neighbours>& groups, const Expr& array, Index base,
                                 const std::optional<Expr>& condition = {})
     {
         const auto found = std::ranges::find_if(groups, [&](const Neighbours& group) {
@@ -128,6 +138,8 @@ private:
                               std::int64_t first) const
     {
         int width = kWidestAccess / sizeOf(group.array.type.dtype);
+        if (group.array.op == Op::Variable)
+            width = std::min(width, m_nest.arrays.at(group.array.index).vector);
         for (; width > 1; width /= 2) {
             if (m_nest.symbols.divides(width, group.base.sum + first) &&
                 std::distance(offsets.find(first), offsets.lower_bound(first + width)) == width &&
@@ -137,12 +149,14 @@ private:
         return width;
     }
 
-    [[nodiscard]] Expr indexOf(const Neighbours& group, std::int64_t offset) const
+    [[nodiscard]] Exprs indexOf(const Neighbours& group, std::int64_t offset) const
     {
         Expr index = m_nest.symbols.expr(group.base.sum + offset);
         for (const auto& [term, factor] : group.base.others)
-            index = array::operator+(array::operator*(term, factor), std::move(index));
-        return index;
+            index = term * factor + std::move(index);
+        Exprs indices = group.base.leading;
+        indices.push_back(std::move(index));
+        return indices;
     }
 
     Expr addValue(const Expr& array, const ir::Type& type)
@@ -185,20 +199,19 @@ private:
 
     void findLoads(Expr& expr, bool certain, LoadSearch& search)
     {
-        if (expr.op != Op::Load || !isFollowed(expr.args[0]) || !expr.text.empty() || hasLoad(expr.args[1])) {
+        if (expr.op != Op::Load || !isFollowed(expr.args[0]) || !expr.text.empty() || indexLoads(expr.args)) {
             const bool conditional = expr.op == Op::And || expr.op == Op::Or || expr.op == Op::Select;
             for (std::size_t i = 0; i < expr.args.size(); ++i)
                 findLoads(expr.args[i], certain && (i == 0 || !conditional), search);
             return;
         }
-        auto [base, offset] = split(expr.args[1]);
-        const int array = flatArrayOf(m_nest, expr.args[0]);
+        auto [base, offset] = split(expr.args);
+        const int array = followedArray(m_nest, expr.args[0]);
         if (base.others.empty() == search.indirect ||
             (!certain && (!m_readOnly.contains(array) || dependsOn({.base = base}, search.assigned))))
             return;
-        const Interval range = m_nest.symbols.range(base.sum + offset);
-        certain =
-            certain || (!search.indirect && range.low >= 0 && range.high < static_cast<double>(m_nest.flat.at(array)));
+        const std::optional<Address> address = certain ? std::nullopt : addressOf(m_nest, expr.args);
+        certain = certain || (address && m_nest.isInside(array, *address));
         if (Neighbours& group = groupFor(search.groups, expr.args[0], base); group.overwritten.contains(offset))
             group.open = false;
         groupFor(search.groups, expr.args[0], base).accesses.push_back({offset, search.statement, &expr, certain});
@@ -233,7 +246,7 @@ private:
                 findLoadsInBranch(stmt, search);
             const bool interrupted = interrupts(stmt);
             for (Neighbours& group : search.groups) {
-                const bool keeps = m_readOnly.contains(flatArrayOf(m_nest, group.array)) && !m_nest.solitary &&
+                const bool keeps = m_readOnly.contains(followedArray(m_nest, group.array)) && !m_nest.solitary &&
                                    !jumpsOut(ir::only(stmt));
                 group.open = group.open && !dependsOn(group, search.assigned) && (!interrupted || keeps);
             }
@@ -241,7 +254,7 @@ private:
                 for (Neighbours& group : search.groups) {
                     if (!writes || !group.open || !ir::sameExpr(group.array, operands[0]))
                         continue;
-                    const auto [base, offset] = split(operands[1]);
+                    const auto [base, offset] = split(operands);
                     group.open = sameBase(base, group.base);
                     group.overwritten.insert(offset);
                 }
@@ -277,8 +290,8 @@ private:
             std::size_t position = early ? earliest : use->second;
             for (int i = 0; i < width; ++i, ++use)
                 position = std::min(position, use->second);
-            Expr load = width == 1 ? ir::load(group.array, {indexOf(group, first)})
-                                   : array::loadVector(group.array, {indexOf(group, first)}, width);
+            Expr load = width == 1 ? ir::load(group.array, indexOf(group, first))
+                                   : loadVector(group.array, indexOf(group, first), width);
             load.span = std::ranges::find(group.accesses, first, &Neighbours::Access::offset)->load->span;
             const Expr value = addValue(group.array, load.type);
             for (int i = 0; i < width; ++i)
@@ -312,16 +325,16 @@ private:
                 for (Neighbours& group : groups) {
                     if (!group.open || !ir::sameExpr(group.array, operands[0]))
                         continue;
-                    const auto [base, offset] = split(operands[1]);
+                    const auto [base, offset] = split(operands);
                     group.open = sameBase(base, group.base) &&
                                  group.overwritten.lower_bound(offset) == group.overwritten.lower_bound(offset + count);
                 }
             });
             const Stmt& store = storeIn(block[i]);
             if (store.kind != Kind::Store || !isFollowed(store.args[0]) || !store.text.empty() ||
-                store.args.back().type.isTuple() || hasLoad(store.args[1]))
+                store.args.back().type.isTuple() || indexLoads(store.args))
                 continue;
-            const auto [base, offset] = split(store.args[1]);
+            const auto [base, offset] = split(store.args);
             Neighbours& group =
                 groupFor(groups, store.args[0], base, &store != &stmt ? std::optional(stmt.args[0]) : std::nullopt);
             group.accesses.push_back({offset, i});
@@ -367,7 +380,7 @@ private:
                 store.span = span;
             }
         }
-        Stmt joined = ir::store(group.array, {indexOf(group, first)}, ir::tuple(std::move(values)));
+        Stmt joined = ir::store(group.array, indexOf(group, first), ir::tuple(std::move(values)));
         joined.span = span;
         replaced[latest].push_back(group.condition ? ir::ifElse(*group.condition, {joined}) : joined);
     }

@@ -33,6 +33,26 @@ double instructionsOf(const Nest& nest, const Expr& expr)
     return count;
 }
 
+Rounds usualRounds(const Nest& nest, const Stmt& loop)
+{
+    return nest.symbols.usual(nest.symbols.roundsOf(loop).value_or(Rounds{0, kGuessedRounds}));
+}
+
+/// Calls `visit` on the block's statements, but for those that enclose shared loops, in whose place it takes theirs.
+void forEachStep(const Nest& nest, const Sharing& sharing, const Block& block, double repeats,
+                 const std::function<void(const Stmt&, double repeats)>& visit)
+{
+    for (const Stmt& stmt : block) {
+        if (!sharing.encloses(stmt)) {
+            visit(stmt, repeats);
+            continue;
+        }
+        const double rounds = stmt.kind == Kind::If ? 1 : static_cast<double>(usualRounds(nest, stmt).count());
+        forEachStep(nest, sharing, stmt.body, repeats * rounds, visit);
+        forEachStep(nest, sharing, stmt.orElse, repeats, visit);
+    }
+}
+
 class StretchCounter {
 public:
     StretchCounter(const Nest& nest, int counter) : m_nest(nest)
@@ -52,9 +72,7 @@ public:
                 for (const Touch& touch : touches)
                     add(touch, repeats, stretch);
             }
-            const double rounds = stmt.kind == Kind::If
-                                      ? 1
-                                      : static_cast<double>(roundsOf(stmt).value_or(Rounds{0, kGuessedRounds}).count());
+            const double rounds = stmt.kind == Kind::If ? 1 : static_cast<double>(usualRounds(m_nest, stmt).count());
             count(stmt.body, repeats * rounds, stretch);
             count(stmt.orElse, repeats, stretch);
         }
@@ -105,7 +123,7 @@ private:
             stretch.instructions += 2 * repeats;
             return;
         }
-        const Affine address = touch.address.value_or(Affine());
+        const Affine address = m_nest.offsetOf(touch.array, touch.address.value_or(Address()));
         Found& found = m_found[{touch.array, touch.kind, touch.address.has_value(), address.terms}];
         found.terms = address.terms;
         found.constants.insert(touch.address ? address.constant : std::ssize(found.constants));
@@ -113,7 +131,8 @@ private:
         found.stream = {.kind = touch.kind,
                         .array = touch.array,
                         .bytes = bytes,
-                        .arrayBytes = static_cast<double>(m_nest.flat.at(touch.array) * bytes),
+                        .widest = bytes * m_nest.arrays.at(touch.array).vector,
+                        .arrayBytes = static_cast<double>(m_nest.lengthOf(touch.array) * bytes),
                         .irregular = !touch.address,
                         .inBlock = m_nest.privateArrays.contains(touch.array),
                         .halos = std::vector<std::int64_t>(m_symbols.size()),
@@ -132,47 +151,48 @@ Work measureWork(Nest nest, const Sharing& sharing)
 {
     Work work{.axes = nest.axes,
               .splits = sharing.splits,
+              .nested = sharing.nested,
               .mayRepeatPoints = mayRepeatPoints(nest),
               .solitary = nest.solitary.has_value(),
               .gathered = nest.threadLoop >= 0,
               .blockThreads = nest.blockwise ? nest.written.block.volume() : 0};
+    for (Axis& axis : work.axes)
+        axis.points = nest.symbols.usual(axis.points);
     for (const auto& [array, op] : nest.privateArrays)
-        work.privateBytes += nest.flat.at(array) * sizeOf(nest.variable(array).type.dtype);
+        work.privateBytes += nest.lengthOf(array) * sizeOf(nest.variable(array).type.dtype);
     const Tiling tiling = findTiling(nest, -1);
     // Nearly all points lie away from the edges, where clamps and wraps no longer hide the addresses.
     const std::vector<Rounds> interior = interiorOf(nest);
     for (std::size_t i = 0; i < interior.size() && !nest.blockwise; ++i)
         nest.resize(nest.axes[i], interior[i]);
-    Block& body = nest.function.body;
-    for (Stmt& stmt : body) {
-        Block folded{stmt};
-        fold(nest, folded);
-        if (stmt.kind != Kind::For)
-            stmt = ir::ifElse(ir::boolean(true), std::move(folded));
-        else if (folded.size() == 1)
-            stmt = std::move(folded[0]);
-    }
+    const Block body = nest.function.body;
     Stretch between{.tiled = !tiling.loop};
     StretchCounter outside(nest, -1);
-    for (std::size_t i = 0; i < body.size(); ++i) {
-        if (body[i].kind != Kind::For) {
-            outside.count(ir::only(body[i]), 1, between);
-            continue;
-        }
-        Stretch loop{.rounds = roundsOf(body[i]).value_or(Rounds{0, kGuessedRounds}),
+    forEachStep(nest, sharing, body, 1, [&](const Stmt& written, double repeats) {
+        Block folded{written};
+        fold(nest, folded);
+        if (written.kind != Kind::For)
+            return outside.count(folded, repeats, between);
+        const Stmt& stmt = folded.size() == 1 ? folded[0] : written;
+        if (stmt.kind != Kind::For)
+            return outside.count(folded, repeats, between);
+        const bool isOuter = std::ranges::any_of(body, [&written](const Stmt& each) { return &each == &written; });
+        const SharedLoop* shared = sharing.find(written);
+        Stretch loop{.rounds = usualRounds(nest, stmt),
                      .isLoop = true,
-                     .shared = sharing.loops.contains(i),
-                     .unrolls = roundsOf(body[i]) && !jumpsOut(body[i].body) && !ir::containsLoop(body[i].body),
-                     .tiled = tiling.loop == i};
-        if (loop.shared) {
-            loop.totals = static_cast<int>(sharing.loops.at(i).totals.size());
-            loop.scans = static_cast<int>(sharing.loops.at(i).scans.size());
+                     .shared = shared != nullptr,
+                     .unrolls =
+                         isOuter && nest.symbols.roundsOf(stmt) && !jumpsOut(stmt.body) && !ir::containsLoop(stmt.body),
+                     .tiled = tiling.loop && &body[*tiling.loop] == &written};
+        if (shared != nullptr) {
+            loop.totals = static_cast<int>(shared->totals.size());
+            loop.scans = static_cast<int>(shared->scans.size());
         }
-        StretchCounter inside(nest, body[i].target);
-        inside.count(body[i].body, 1, loop);
+        StretchCounter inside(nest, stmt.target);
+        inside.count(stmt.body, repeats, loop);
         inside.finish(loop, loop.tiled ? tiling : Tiling());
         work.stretches.push_back(std::move(loop));
-    }
+    });
     outside.finish(between, between.tiled ? tiling : Tiling());
     work.stretches.push_back(std::move(between));
     return work;

@@ -9,6 +9,7 @@ struct Stream {
     Touch::Kind kind = Touch::Kind::Load;
     int array = 0;
     int bytes = 4;
+    int widest = 4; ///< The most bytes that one access can move.
     double arrayBytes = 0;
     bool irregular = false; ///< The address comes from data.
     bool tiled = false;     ///< A tile can hold it.
@@ -23,7 +24,7 @@ struct Stream {
     [[nodiscard]] bool writes() const { return kind != Touch::Kind::Load; }
 };
 
-/// One of the body's outer loops, or all that stands between them.
+/// One of the body's outer or shared loops, or all that stands between them.
 struct Stretch {
     Rounds rounds{0, 1};
     bool isLoop = false;
@@ -40,6 +41,7 @@ struct Work {
     std::vector<Axis> axes;
     std::vector<Stretch> stretches;
     bool splits = false;
+    bool nested = false; ///< As in Sharing.
     bool mayRepeatPoints = false;
     bool solitary = false;
     bool gathered = false;

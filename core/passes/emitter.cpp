@@ -1,10 +1,10 @@
-#include "core/passes/array/emitter.h"
+#include "core/passes/emitter.h"
 
 #include <algorithm>
 #include <bit>
 #include <utility>
 
-namespace ks::passes::array {
+namespace ks::passes {
 namespace {
 Expr exactBinary(ir::Op op, Expr a, Expr b)
 {
@@ -24,6 +24,11 @@ Expr constantLike(const Expr& other, std::int64_t value)
     return ir::integer(value, other.type.dtype);
 }
 } // namespace
+
+int powerOfTwoFor(std::int64_t value, int limit)
+{
+    return static_cast<int>(std::bit_ceil(static_cast<std::uint64_t>(std::clamp<std::int64_t>(value, 1, limit))));
+}
 
 Expr operator+(Expr a, Expr b)
 {
@@ -92,12 +97,6 @@ Expr ceilingQuotient(Expr a, std::int64_t b)
     return (std::move(a) + (b - 1)) / std::move(divisor);
 }
 
-Expr quotient(Expr a, int powerOfTwo)
-{
-    Expr bits = constantLike(a, std::countr_zero(static_cast<unsigned>(powerOfTwo)));
-    return powerOfTwo == 1 ? a : exactBinary(ir::Op::ShiftRight, std::move(a), std::move(bits));
-}
-
 Expr remainder(Expr a, int powerOfTwo)
 {
     Expr mask = constantLike(a, powerOfTwo - 1);
@@ -139,9 +138,10 @@ void Emitter::emit(ir::Stmt stmt)
     m_block.push_back(std::move(stmt));
 }
 
-void Emitter::comment(std::string text)
+void Emitter::emit(ir::Block block)
 {
-    emit({.kind = ir::Stmt::Kind::Comment, .target = 0, .text = std::move(text)});
+    for (ir::Stmt& stmt : block)
+        emit(std::move(stmt));
 }
 
 Expr Emitter::declare(const std::string& name, ir::Type type)
@@ -204,4 +204,4 @@ ir::Block Emitter::capture(const Body& body)
     body();
     return std::exchange(m_block, std::move(outer));
 }
-} // namespace ks::passes::array
+} // namespace ks::passes

@@ -3,12 +3,23 @@
 #include "core/ir/build.h"
 
 #include <functional>
+#include <utility>
 
-namespace ks::passes::array {
+namespace ks::passes {
 using ir::Expr;
 using Exprs = std::vector<Expr>;
 
-// Arithmetic on indices, which the strategies keep from overflowing. Constants take the other operand's type.
+inline constexpr int kWarp = 32;
+inline constexpr int kWidestAccess = 16;
+
+[[nodiscard]] constexpr std::int64_t divideUp(std::int64_t a, std::int64_t b)
+{
+    return (a + b - 1) / b;
+}
+/// The least power of two that is at least `value`, kept within [1, limit].
+[[nodiscard]] int powerOfTwoFor(std::int64_t value, int limit);
+
+// Arithmetic on indices, which the caller keeps from overflowing. Constants take the other operand's type.
 
 [[nodiscard]] Expr operator+(Expr a, Expr b);
 [[nodiscard]] Expr operator-(Expr a, Expr b);
@@ -22,7 +33,6 @@ using Exprs = std::vector<Expr>;
 [[nodiscard]] Expr both(Expr a, Expr b);
 [[nodiscard]] Expr ceilingQuotient(Expr a, std::int64_t b);
 /// For `a` not negative and a power of two.
-[[nodiscard]] Expr quotient(Expr a, int powerOfTwo);
 [[nodiscard]] Expr remainder(Expr a, int powerOfTwo);
 [[nodiscard]] Expr threadIndex();
 [[nodiscard]] Expr wholeWarp();
@@ -37,7 +47,7 @@ public:
     Emitter(ir::Function& function, SourceSpan span) : m_function(function), m_span(span) {}
 
     void emit(ir::Stmt stmt);
-    void comment(std::string text);
+    void emit(ir::Block block);
     /// A new variable, numbered if its name is taken.
     [[nodiscard]] Expr declare(const std::string& name, ir::Type type);
     /// Always a variable, which may be assigned again.
@@ -52,11 +62,11 @@ public:
     void blockBarrier();
     /// What `body` emits, which is not added to the current block.
     [[nodiscard]] ir::Block capture(const Body& body);
-    [[nodiscard]] ir::Block takeBlock() { return std::move(m_block); }
+    [[nodiscard]] ir::Block takeBlock() { return std::exchange(m_block, {}); }
 
 private:
     ir::Function& m_function;
     SourceSpan m_span;
     ir::Block m_block;
 };
-} // namespace ks::passes::array
+} // namespace ks::passes

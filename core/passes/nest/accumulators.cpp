@@ -1,4 +1,4 @@
-#include "core/passes/array/accumulators.h"
+#include "core/passes/nest/accumulators.h"
 
 #include "core/ir/analysis/effects.h"
 #include "core/ir/build.h"
@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <cmath>
 
-namespace ks::passes::array {
+namespace ks::passes::nest {
 namespace {
 /// Whether the body sets the variable in one place and never reads it.
 bool isOnlySetOnce(ir::Statements body, int variable)
@@ -154,4 +154,4 @@ std::optional<Accumulator> findAccumulator(ir::Statements body, int variable)
     const auto isPlain = [&](int companion) { return isOnlySetOnce(body, companion); };
     return found && std::all_of(found->companions.begin(), found->companions.end(), isPlain) ? found : std::nullopt;
 }
-} // namespace ks::passes::array
+} // namespace ks::passes::nest

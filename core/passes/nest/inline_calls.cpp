@@ -1,22 +1,18 @@
-#include "core/passes/array/inline_loops.h"
+#include "core/passes/nest/inline_calls.h"
 
 #include "core/ir/analysis/dataflow.h"
-#include "core/ir/analysis/effects.h"
 #include "core/ir/build.h"
 
 #include <algorithm>
 
-namespace ks::passes::array {
+namespace ks::passes::nest {
 namespace {
 /// Bounds recursion, and helpers that each call several others.
-constexpr int kMostInlinedCalls = 16;
+constexpr int kMostInlinedCalls = 64;
 
-class LoopInliner {
+class Inliner {
 public:
-    LoopInliner(const ir::Module& module, ir::Function& function, bool everything)
-        : m_module(module), m_function(function), m_everything(everything)
-    {
-    }
+    Inliner(const ir::Module& module, ir::Function& function) : m_module(module), m_function(function) {}
 
     void rewrite(ir::Block& block)
     {
@@ -37,20 +33,12 @@ private:
     [[nodiscard]] bool suits(int index) const
     {
         const ir::Function& callee = m_module.functions[index];
-        if (m_inlined == (m_everything ? 4 : 1) * kMostInlinedCalls || callee.external || callee.body.empty())
+        if (m_inlined == kMostInlinedCalls || callee.external || callee.body.empty())
             return false;
         const bool endsInReturn = callee.body.back().kind == ir::Stmt::Kind::Return;
-        if ((!endsInReturn && !callee.result.isVoid()) ||
-            ir::contains(ir::Statements(callee.body).first(callee.body.size() - (endsInReturn ? 1 : 0)),
-                         ir::Stmt::Kind::Return))
-            return false;
-        const auto begin = callee.variables.begin();
-        bool ownsArrays = false;
-        ir::forEachExpr(callee.body,
-                        [&](const ir::Expr& expr) { ownsArrays = ownsArrays || expr.op == ir::Op::StaticArray; });
-        return m_everything || (!ownsArrays && ir::hasLoops(m_module, index) &&
-                                std::any_of(begin, begin + callee.parameterCount,
-                                            [](const ir::Variable& each) { return each.type.isArray(); }));
+        return (endsInReturn || callee.result.isVoid()) &&
+               !ir::contains(ir::Statements(callee.body).first(callee.body.size() - (endsInReturn ? 1 : 0)),
+                             ir::Stmt::Kind::Return);
     }
 
     void hoistCalls(ir::Expr& expr, ir::Block& before)
@@ -87,18 +75,12 @@ private:
 
     const ir::Module& m_module;
     ir::Function& m_function;
-    bool m_everything;
     int m_inlined = 0;
 };
 } // namespace
 
-void inlineArrayLoops(const ir::Module& module, ir::Function& function)
-{
-    LoopInliner(module, function, false).rewrite(function.body);
-}
-
 void inlineCalls(const ir::Module& module, ir::Function& function)
 {
-    LoopInliner(module, function, true).rewrite(function.body);
+    Inliner(module, function).rewrite(function.body);
 }
-} // namespace ks::passes::array
+} // namespace ks::passes::nest
