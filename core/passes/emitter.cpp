@@ -113,11 +113,11 @@ Expr wholeWarp()
     return ir::integer(0xffffffff, DType::U32);
 }
 
-Expr shuffle(ir::ShuffleKind kind, Expr mask, Expr value, int lane, int width)
+Expr shuffle(ir::ShuffleKind kind, Expr mask, Expr value, Expr lane, int width)
 {
     ir::Type type = value.type;
     Exprs args =
-        ir::operands(std::move(mask), std::move(value), ir::integer(lane, DType::I32), ir::integer(width, DType::I32));
+        ir::operands(std::move(mask), std::move(value), std::move(lane), ir::integer(width, DType::I32));
     return ir::node(ir::Op::Shuffle, std::move(type), std::move(args), static_cast<int>(kind));
 }
 

@@ -36,7 +36,7 @@ inline constexpr int kWidestAccess = 16;
 [[nodiscard]] Expr remainder(Expr a, int powerOfTwo);
 [[nodiscard]] Expr threadIndex();
 [[nodiscard]] Expr wholeWarp();
-[[nodiscard]] Expr shuffle(ir::ShuffleKind kind, Expr mask, Expr value, int lane, int width);
+[[nodiscard]] Expr shuffle(ir::ShuffleKind kind, Expr mask, Expr value, Expr lane, int width);
 [[nodiscard]] Expr loadVector(Expr array, Exprs index, int count);
 
 class Emitter {

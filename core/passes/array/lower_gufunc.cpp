@@ -80,7 +80,7 @@ ItemKernel writeItems(ir::Module& module, int body, const LoopNest& items, const
                 throw nest::Refusal(gufunc.nest.solitary ? *gufunc.nest.solitary : gufunc.sharing.obstacles[0]);
             AxisSchedule team =
                 teamFor(gufunc, options.threads > 0 ? options.threads : tuning::kMostTeamThreads, style.portable);
-            if (style.portable && items.rank() > 1)
+            if (style.portable && (items.rank() > 1 || !gufunc.walksRows()))
                 team.groups = 1;
             why = "it has no long loop to share";
             if (team.threads > 1 || (gufunc.sharing.loops.empty() && !style.portable)) {

@@ -132,7 +132,7 @@ private:
             });
         std::int64_t stride = 1;
         for (const int axis : order) {
-            const bool repeats = m_style.broadcasts && axis < call.rank() && model.strides[axis] == 0;
+            const bool repeats = axis < call.rank() && model.strides[axis] == 0 && model.shape[axis] > 1;
             (axis < call.rank() ? operand.strides[axis] : operand.core.strides[axis - call.rank()]) =
                 repeats ? 0 : stride;
             stride *= repeats ? 1 : layout.shape[axis];
@@ -153,7 +153,7 @@ private:
         // With many rows to hold, a thread holds half as much of each.
         int bytes = 0;
         for (const Operand& operand : m_items.operands)
-            bytes += elementCount(operand.core.shape) > 1 ? std::max(sizeOf(operand.dtype), 4) : 0;
+            bytes += elementCount(operand.core.shape) > 1 && (operand.strides[0] != 0 || m_items.shape[0] == 1) ? std::max(sizeOf(operand.dtype), 4) : 0;
         if (bytes > 16 && rung.groups > 4) {
             rung.team *= 2;
             rung.groups /= 2;

@@ -19,7 +19,7 @@ Chunk Chunks::first(int slot) const
     return {{.constant = firstTile(m_rounds.low, m_size)}, true, slot};
 }
 
-void Chunks::each(int slot, const Visit& visit)
+void Chunks::each(int slot, const Visit& visit, bool backwards)
 {
     if (isSingle() || slot >= 0)
         visit(first(slot));
@@ -29,6 +29,7 @@ void Chunks::each(int slot, const Visit& visit)
     const std::string name = m_nest.function.variables[m_loop.target].name;
     Rounds all = m_rounds;
     all.low = firstTile(all.low, m_size) + (slot >= 0 ? m_size : 0);
+    const Rounds rest = all;
     Affine begin{.constant = all.low};
     Affine stop = all.end();
     if (!all.limit && m_place.parts.terms.empty()) {
@@ -58,7 +59,14 @@ void Chunks::each(int slot, const Visit& visit)
                              ir::integer(m_size, dtype), {});
     loop.ascending = true;
     symbols.enter(loop);
-    loop.body = m_code.capture([&] { visit({Affine::of(chunk)}); });
+    loop.body = m_code.capture([&] {
+        if (!backwards)
+            return visit({Affine::of(chunk)});
+        const Affine end = m_place.stepsIn(name + "_chunks", rest, m_size) * m_size + rest.low;
+        const int mirrored = m_nest.addSymbol(name + "_from_end", {rest.low, rest.high}, m_size);
+        m_code.set(m_nest.variable(mirrored), ir::cast(symbols.expr(end - Affine::of(chunk) + (rest.low - m_size)), symbols[mirrored].dtype));
+        visit({Affine::of(mirrored)});
+    });
     loop.span = m_loop.span;
     m_code.emit(std::move(loop));
 }
@@ -95,9 +103,12 @@ void Chunks::run(const Block& body, const Chunk& chunk, const Affine& group)
     };
     if (!chunk.guarded)
         return rounds(0, length);
-    if (!isRagged(m_rounds, length))
+    Rounds ahead = m_rounds;
+    if (m_nest.symbols.range(start).low >= static_cast<double>(ahead.low))
+        ahead.low = 0;
+    if (!isRagged(ahead, length))
         return m_code.when(m_place.within(start, length, m_rounds), [&] { rounds(0, length); });
-    if (m_rounds.limit && m_rounds.low == 0 && chunk.slot < 0) {
+    if (ahead.limit && ahead.low == 0 && chunk.slot < 0) {
         // Only one run can be cut short, so the others keep their wide accesses.
         Stmt rest = m_loop;
         rest.args[0] = ir::cast(m_nest.symbols.expr(start), dtype);
@@ -113,7 +124,8 @@ void Chunks::run(const Block& body, const Chunk& chunk, const Affine& group)
 void Chunks::runs(const Block& body, const Chunk& chunk)
 {
     const int groups = m_place.team.groups;
-    if (!m_nest.open || groups == 1) {
+    // Whole chunks of a known loop are written out, so that joinAccesses can start all their loads together.
+    if (!m_nest.open || groups == 1 || (!chunk.guarded && !m_rounds.limit)) {
         for (int group = 0; group < groups; ++group)
             run(body, chunk, {.constant = group});
         return;

@@ -20,7 +20,8 @@ public:
     [[nodiscard]] bool isSingle() const;
     [[nodiscard]] Chunk first(int slot) const;
     /// Visits the chunks of this block's part of the loop. With a slot, the first stands apart and has it.
-    void each(int slot, const Visit& visit);
+    /// With `backwards`, the others go from the last.
+    void each(int slot, const Visit& visit, bool backwards = false);
     /// Visits it twice if that spares the chunks that lie wholly within the loop their tests.
     void byEdge(const Chunk& chunk, const Visit& visit);
     /// Emits `body` for each round of one of the thread's runs.

@@ -73,8 +73,10 @@ bool HeldRows::isWorthHolding(Row& row) const
     const bool again = row.uses.size() > 1 || row.uses[0].loop != &body[row.uses[0].statement];
     // A closed nest's rounds are all written out, and joinAccesses then keeps what is only read. In an open one, the
     // loads of a single loop gain too, as they no longer wait behind each other's tests.
+    // That is not worth the registers for a row that all the points read, as it stays in the caches.
+    const bool common = m_nest.arrays.at(row.array).strides[0] == 0;
     const bool pays = Chunks(m_nest, m_place, m_code, *row.widest.loop).isSingle()
-                          ? (row.written ? again : m_nest.open)
+                          ? (row.written ? again : m_nest.open && !common)
                           : m_nest.open && again && m_place.team.perThread() >= kLeastHeldOfLongRow;
     if (!pays || !row.written)
         return pays;

@@ -27,8 +27,10 @@ public:
             };
             const auto isPlain = [](const Touch& touch) { return touch.kind != Touch::Kind::Atomic && touch.address; };
             // A variable hides the element from other points, so they must have no use for it.
-            if (anyWrites(touches) && std::ranges::all_of(touches, isPlain) && std::ranges::all_of(m_nest.axes, isOwn))
-                visit(body, entry.first);
+            if (!anyWrites(touches) || !std::ranges::all_of(touches, isPlain) || !std::ranges::all_of(m_nest.axes, isOwn))
+                continue;
+            visit(body, entry.first);
+            forwardStores(body, entry.first);
         }
     }
 
@@ -73,7 +75,7 @@ private:
         }
     }
 
-    void redirectLoads(Block& block, int array, const Address& address, int variable) const
+    void redirectLoads(std::span<Stmt> block, int array, const Address& address, int variable) const
     {
         ir::forEachExpr(block, [&](Expr& expr) {
             if (expr.op == Op::Load && followedArray(m_nest, expr.args[0]) == array &&
@@ -91,6 +93,37 @@ private:
             visit(block[i].orElse, array);
             i += carryPrevious(block, i, array);
         }
+    }
+
+    /// What is stored and read back before the array's next store comes from a variable, so that the store can wait
+    /// for its neighbours and be one wide access with them.
+    void forwardStores(Block& block, int array)
+    {
+        for (std::size_t i = 0; i < block.size(); ++i) {
+            forwardStores(block[i].body, array);
+            forwardStores(block[i].orElse, array);
+            const std::optional<Address> address = storedAddress(block[i], array);
+            if (!address)
+                continue;
+            const auto first = block.begin() + static_cast<std::ptrdiff_t>(i) + 1;
+            const auto last = std::find_if(first, block.end(), [&](const Stmt& stmt) {
+                return anyWrites(touchesIn(m_nest, ir::only(stmt))[array]);
+            });
+            if (std::ranges::count(touchesIn(m_nest, {first, last})[array], address, &Touch::address) == 0)
+                continue;
+            const int variable = addElement(array, "_value");
+            redirectLoads({first, last}, array, *address, variable);
+            passThrough(block, i++, variable);
+        }
+    }
+
+    /// Has the store at that place set the variable first.
+    void passThrough(Block& block, std::size_t place, int variable) const
+    {
+        Stmt assignment = block[place];
+        becomeAssignment(assignment, variable);
+        block[place].args.back() = m_nest.variable(variable);
+        block.insert(block.begin() + static_cast<std::ptrdiff_t>(place), std::move(assignment));
     }
 
     /// For a block that works on the same few elements throughout, and updates one in a loop.
@@ -148,15 +181,9 @@ private:
             return 0;
         const int variable = addElement(array, "_last");
         redirectLoads(loop.body, array, previous, variable);
-        const auto passThrough = [&](Block& owner, std::size_t place) {
-            Stmt assignment = owner[place];
-            becomeAssignment(assignment, variable);
-            owner[place].args.back() = m_nest.variable(variable);
-            owner.insert(owner.begin() + static_cast<std::ptrdiff_t>(place), std::move(assignment));
-        };
-        passThrough(loop.body, loop.body.size() - 1);
+        passThrough(loop.body, loop.body.size() - 1, variable);
         if (justStored) {
-            passThrough(block, position - 1);
+            passThrough(block, position - 1, variable);
         } else {
             Stmt start = ir::assign(variable, ir::load(m_nest.variable(array), m_nest.indices(first)));
             start.span = loop.span;

@@ -176,7 +176,12 @@ private:
         if (m_nest.fold && m_nest.fold->ordered && !chunks.isSingle())
             return chunks.each(-1, [&](const Chunk& chunk) { foldInOrder(partials[0], [&] { work(chunk); }); });
         if (m_nest.symbols.roundsOf(loop)) {
-            chunks.each(m_held.slotFor(loop), work);
+            // Every other pass over a long row goes backwards, to start with what the last one left in the caches.
+            const int slot = m_held.slotFor(loop);
+            const bool anyOrder = !scans && std::ranges::none_of(shared.totals, ir::isOrdering, &Accumulator::op);
+            m_backwards = slot >= 0 && !chunks.isSingle() && anyOrder && m_walked && !m_backwards;
+            m_walked = true;
+            chunks.each(slot, work, m_backwards);
         } else {
             Stmt spread = loop;
             const DType dtype = counter.type.dtype;
@@ -249,6 +254,8 @@ private:
     HeldRows m_held;
     bool m_apart; ///< No block needs what another finds.
     std::size_t m_step = 0;
+    bool m_walked = false;    ///< Some loop has been shared.
+    bool m_backwards = false; ///< The last one went backwards.
 };
 } // namespace
 

@@ -65,6 +65,17 @@ void Team::merge(const Partial& partial, const Exprs& other)
     });
 }
 
+void Team::doubling(int lanes, const std::function<void(const Expr&)>& step)
+{
+    const auto number = [](int value) { return ir::integer(value, DType::I32); };
+    const auto body = [&](const Expr& shift) {
+        Expr distance = ir::binary(Op::ShiftLeft, number(1), shift);
+        distance.exact = true;
+        step(distance);
+    };
+    m_code.loop("step", number(0), number(std::countr_zero(static_cast<unsigned>(lanes))), 1, body, "unroll");
+}
+
 void Team::reduceInWarp(const std::vector<Partial>& partials, int lanes)
 {
     for (const Partial& partial : partials) {
@@ -73,21 +84,12 @@ void Team::reduceInWarp(const std::vector<Partial>& partials, int lanes)
             other.push_back(m_code.declare("other", part.type));
         const auto exchange = [&](const Expr& distance) {
             for (std::size_t i = 0; i < other.size(); ++i) {
-                Expr fetched = shuffle(ir::ShuffleKind::Xor, m_mask, partial.state[i], 0, kWarp);
-                fetched.args[2] = distance;
-                m_code.set(other[i], std::move(fetched));
+                m_code.set(other[i], shuffle(ir::ShuffleKind::Xor, m_mask, partial.state[i], distance, kWarp));
             }
             merge(partial, other);
         };
         // The distances rise, so that the first lane always joins a run of lanes to the run that follows it.
-        const Expr nearest = ir::integer(m_place.laneStride, DType::I32);
-        const auto step = [&](const Expr& shift) {
-            Expr distance = ir::binary(Op::ShiftLeft, nearest, shift);
-            distance.exact = true;
-            exchange(distance);
-        };
-        m_code.loop("step", ir::integer(0, DType::I32),
-                    ir::integer(std::countr_zero(static_cast<unsigned>(lanes)), DType::I32), 1, step, "unroll");
+        doubling(lanes, [&](const Expr& distance) { exchange(distance * m_place.laneStride); });
     }
 }
 
@@ -131,17 +133,17 @@ Exprs Team::scan(const Accumulator& total, const Exprs& shares, const Expr& carr
 {
     const int stride = m_place.laneStride;
     const Expr lane = m_nest.symbols.expr(m_laneInWarp);
-    const auto fromBelow = [&](const Expr& value, int distance) {
+    const auto fromBelow = [&](const Expr& value, const Expr& distance) {
         return shuffle(ir::ShuffleKind::Up, m_mask, value, distance * stride, m_lanes * stride);
     };
-    const auto hasBelow = [&lane](int distance) { return atMost(ir::integer(distance, DType::I32), lane); };
+    const Expr one = ir::integer(1, DType::I32);
     const Expr other = m_code.declare("other", carry.type);
-    for (const Expr& share : shares) {
-        for (int distance = 1; distance < m_lanes; distance *= 2) {
+    doubling(m_lanes, [&](const Expr& distance) {
+        for (const Expr& share : shares) {
             m_code.set(other, fromBelow(share, distance));
-            m_code.set(share, ir::select(hasBelow(distance), total.combine(other, share), share));
+            m_code.set(share, ir::select(atMost(distance, lane), total.combine(other, share), share));
         }
-    }
+    });
     Exprs ofWarps;
     if (m_warps > 1) {
         m_code.blockBarrier();
@@ -156,21 +158,20 @@ Exprs Team::scan(const Accumulator& total, const Exprs& shares, const Expr& carr
     Exprs starts;
     for (std::size_t group = 0; group < shares.size(); ++group) {
         const Expr start = starts.emplace_back(m_code.let("start", carry));
-        for (int warp = 0; warp < m_warps && m_warps > 1; ++warp) {
-            const Expr isOwn = ir::binary(Op::Equal, m_nest.symbols.expr(m_warp), ir::integer(warp, DType::I32));
-            if (warp > 0)
-                m_code.set(start, ir::select(isOwn, carry, start));
-            m_code.set(carry, total.combine(carry, ir::load(ofWarps[group], {slot({.constant = warp})})));
-        }
-        if (m_warps == 1) {
-            Expr ofLast = shuffle(ir::ShuffleKind::Index, m_mask, shares[group], 0, m_lanes * stride);
-            ofLast.args[2] = m_nest.symbols.expr(m_neighbour + std::int64_t{m_lanes - 1} * stride);
-            m_code.set(other, std::move(ofLast));
+        const auto passWarp = [&](const Expr& warp) {
+            m_code.set(start, ir::select(ir::binary(Op::Equal, m_nest.symbols.expr(m_warp), warp), carry, start));
+            m_code.set(carry, total.combine(carry, ir::load(ofWarps[group], {slot({}) + warp * stride})));
+        };
+        if (m_warps > 1) {
+            m_code.loop("other_warp", ir::integer(0, DType::I32), ir::integer(m_warps, DType::I32), 1, passWarp, "unroll");
+        } else {
+            const Expr last = m_nest.symbols.expr(m_neighbour + std::int64_t{m_lanes - 1} * stride);
+            m_code.set(other, shuffle(ir::ShuffleKind::Index, m_mask, shares[group], last, m_lanes * stride));
             m_code.set(carry, total.combine(carry, other));
         }
         if (m_lanes > 1) {
-            m_code.set(other, fromBelow(shares[group], 1));
-            m_code.set(start, ir::select(hasBelow(1), total.combine(start, other), start));
+            m_code.set(other, fromBelow(shares[group], one));
+            m_code.set(start, ir::select(atMost(one, lane), total.combine(start, other), start));
         }
     }
     return starts;

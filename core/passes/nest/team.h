@@ -30,6 +30,8 @@ public:
     [[nodiscard]] Exprs scan(const Accumulator& total, const Exprs& shares, const Expr& carry);
 
 private:
+    /// Emits a loop over the distances 1, 2, 4 and so on, below `lanes`.
+    void doubling(int lanes, const std::function<void(const Expr&)>& step);
     void reduceInWarp(const std::vector<Partial>& partials, int lanes);
     /// Where in shared memory a warp of this thread's team leaves its result.
     [[nodiscard]] Expr slot(const Affine& warp) const;
