@@ -49,9 +49,10 @@ std::optional<LaunchPlan> planFor(const api::Translation& exported, const Portab
         launch.grid.x *= (extent + side.added + side.perBlock - 1) / side.perBlock;
     }
     for (const std::int64_t bytes : special.scratchBytes) {
-        launch.arguments.push_back({static_cast<int>(buffers.size()), {{bytes / 4}, {1}}});
-        buffers.push_back(
-            {.name = std::to_string(buffers.size()), .element = {DType::F32}, .shape = {bytes / 4}, .scratch = true});
+        const ElementType element = exported.plan.programs[0].entries[kernel.entry].parameters[buffers.size()].element;
+        const Shape shape{bytes / element.size()};
+        launch.arguments.push_back({static_cast<int>(buffers.size()), {shape, {1}}});
+        buffers.push_back({.name = std::to_string(buffers.size()), .element = element, .shape = shape, .scratch = true});
     }
     LaunchPlan plan{exported.plan.programs, std::move(buffers)};
     for (const SpecialLaunch::Pass& pass :

@@ -271,7 +271,9 @@ class Launchers(unittest.TestCase):
         y = Array((100, 130), steps=(1, 100), at=2 << 36)
         mixed.sum(x, y, out=out)
         (launch,) = self.launches
-        side = self.variant(launch.entry, mixed._SPECIALISATIONS_3).tile
+        variant = self.variant(launch.entry, mixed._SPECIALISATIONS_3)
+        side = variant.cover[-1][-1]
+        self.assertTrue(variant.transposed and side >= 32)
         self.assertEqual(launch.grid[0], -(-100 // side) * -(-130 // side))
         self.check_c("launch_sum_float32", *x.for_c(), *y.for_c(), *out.for_c())
 

@@ -343,7 +343,7 @@ private:
         return seen;
     }
 
-    static bool fits(const Array& array, const Variant& variant, size_t index)
+    static bool fits(Array array, const Variant& variant, size_t index)
     {
         for (int axis = variant.rank; variant.special.longest > 0 && axis < array.rank; ++axis) {
             if (array.shape[axis] < 1 || array.shape[axis] > variant.special.longest)
@@ -353,6 +353,9 @@ private:
             if (each.operand == index && array.shape[each.axis] > 1 && array.strides[each.axis] != each.stride)
                 return false;
         }
+        // Such a kernel never counts the elements of a view, so those that repeat need no indices.
+        for (int axis = 0; variant.special.longest > 0 && variant.layouts[index] == 'A' && axis < variant.rank; ++axis)
+            array.shape[axis] = array.strides[axis] == 0 ? 1 : array.shape[axis];
         for (int axis = 0; !variant.tuned_for.empty() && axis < array.rank; ++axis) {
             const Variant::Arrangement& tuned = variant.tuned_for[index];
             if (uintptr_t(array.data) % 16 != 0 || (axis > 0 && array.shape[axis] != tuned.shape[axis]) ||

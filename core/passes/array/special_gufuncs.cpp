@@ -6,6 +6,7 @@
 #include "core/passes/nest/search.h"
 
 #include <algorithm>
+#include <array>
 #include <cctype>
 #include <cmath>
 #include <fmt/format.h>
@@ -29,10 +30,26 @@ struct Rung {
 
 constexpr std::int64_t kAny = kNarrowLimit;
 constexpr std::int64_t kFewRows = tuning::kLeastTeams - 1;
-constexpr Rung kRowRungs[] = {{8, 8, 0, 2, 4},           {32, 32, 0, 8, 4},        {128, 128, 0, 8, 16},
-                              {512, 512, 0, 32, 16},     {2048, 2048, 0, 128, 16}, {4096, 4096, 0, 256, 16},
-                              {kAny, 1 << 24, kFewRows}, {kAny, 16384, 0, 512, 16}};
-constexpr Rung kMatrixRungs[] = {{4, 4}, {16, 16}, {64, 64}, {1024, 512, 4}, {kAny, 4096, 4}, {kAny, 1024}};
+constexpr auto kRowRungs = std::to_array<Rung>({
+    {8, 8, 0, 2, 4},
+    {32, 32, 0, 8, 4},
+    {128, 128, 0, 8, 16},
+    {512, 512, 0, 32, 16},
+    {1024, 1024, 0, 64, 16},
+    {2048, 2048, 0, 128, 16},
+    {4096, 4096, 0, 256, 16},
+    {kAny, 1 << 24, kFewRows},
+    {kAny, 1 << 16, 0, 512, 16},
+});
+constexpr auto kMatrixRungs = std::to_array<Rung>({
+    {4, 4},
+    {16, 16},
+    {64, 64},
+    {640, 512, 4},
+    {960, 768, 4},
+    {kAny, 4096, 4},
+    {kAny, 1024},
+});
 
 class Ladder {
 public:
@@ -110,7 +127,7 @@ private:
             core = std::max(core, elementCount(shape));
         }
         const std::int64_t many =
-            call.rank() == 1 ? std::max<std::int64_t>(kLargeCall / core, 8) : 4096 >> (2 * call.rank() - 2);
+            call.rank() == 1 ? std::max<std::int64_t>(kLargeCall / core, 8) : call.rank() == 2 ? 4096 : 256;
         std::ranges::fill(call.shape, rung.mostItems > 0 ? 1 : many);
         for (std::size_t k = 0; k < call.operands.size(); ++k) {
             if (call.operands[k].inMemory())
@@ -159,7 +176,9 @@ private:
             rung.groups /= 2;
         }
         GufuncNest gufunc = nestFor(rung, false);
-        const Schedule schedule = withTeams(gufunc, {std::string(kLoopsAxis), rung.team, 1, rung.groups}, 0);
+        // The card starts only so many blocks a second, so those of the shortest rows are larger.
+        const int threads = rung.groups * rung.team <= kWarp ? tuning::kShortRowThreads : 0;
+        const Schedule schedule = withTeams(gufunc, {std::string(kLoopsAxis), rung.team, 1, rung.groups}, threads);
         return write(std::move(gufunc), schedule, rung);
     }
 
@@ -168,7 +187,8 @@ private:
         const GufuncNest gufunc = nestFor(rung, true);
         if (gufunc.sharing.loops.empty() && gufunc.nest.axes.size() == 1)
             return std::nullopt;
-        const nest::Work work = nest::measureWork(gufunc.nest, gufunc.sharing);
+        nest::Work work = nest::measureWork(gufunc.nest, gufunc.sharing);
+        work.splits = work.splits && rung.mostItems > 0;
         std::vector<nest::Ranked> candidates;
         for (const std::vector<nest::Ranked>& family :
              nest::searchSchedules(work, {.regroup = gufunc.sharing.longestSum > 0}))

@@ -262,6 +262,7 @@ private:
         double values = stream.accesses;
         double distinct = 1;
         int run = 0;
+        double conflicts = 0; // A run that takes two accesses leaves gaps between those of neighbouring threads.
         for (std::size_t i = 0; i + 1 < m_sides.size(); ++i) {
             if (stream.strides[i] == 0)
                 continue;
@@ -269,6 +270,7 @@ private:
             elements *= share.perBlock();
             values *= share.perThread();
             distinct *= m_sides[i].lanes;
+            conflicts += m_sides[i].lanes > 4 && share.run * stream.bytes > kWidestAccess ? 1 : 0;
             run = run == 0 && share.perBlock() > 1 ? std::min(share.run, kWidestAccess / stream.bytes) : run;
         }
         const double reads = values / std::max(run, 1);
@@ -276,7 +278,7 @@ private:
         m_sharedBytes += std::llround(stream.accesses * (elements + 4 * depth) * stream.bytes * (depth > 1 ? 2 : 1));
         m_instructions += times * (reads + 2 * copied / depth);
         m_wavefronts +=
-            times * (reads * std::max({1.0, distinct * run * stream.bytes / kLine, run * stream.bytes / 8.0}) +
+            times * (reads * (conflicts + std::max({1.0, distinct * run * stream.bytes / kLine, run * stream.bytes / 8.0})) +
                      (1.5 * copied + block.granules(kLine) * kWarp / m_threads) / depth);
         m_l2Bytes += times / depth * block.granules(kSector) * kSector;
         m_code += copied * 3;

@@ -35,6 +35,15 @@ std::int64_t extentOf(const Work& work, const std::string& name)
     return longest;
 }
 
+/// Where no access can be wide, a run of a loop's rounds only spreads those of a warp, unless it shortens a scan.
+bool runsPay(const Work& work)
+{
+    return std::ranges::any_of(work.stretches, [](const Stretch& stretch) {
+        return stretch.scans > 0 ||
+               std::ranges::any_of(stretch.streams, [](const Stream& stream) { return stream.widest > stream.bytes; });
+    });
+}
+
 struct Knob {
     int* value = nullptr;
     int least = 1;
@@ -50,7 +59,7 @@ std::vector<Knob> knobsOf(const Work& work, Schedule& schedule)
         const bool isLoop = axis.name == kLoopsAxis;
         if (!isLoop || shares)
             knobs.push_back({&axis.threads, isLoop ? 2 : 1, powerOfTwoFor(extent, 1024)});
-        knobs.push_back({&axis.run, 1, std::min<std::int64_t>(extent, kLongestRun)});
+        knobs.push_back({&axis.run, 1, isLoop && !runsPay(work) ? 1 : std::min<std::int64_t>(extent, kLongestRun)});
         knobs.push_back({&axis.groups, 1, work.blockThreads > 0 ? 1 : kMostGroups});
     }
     if (shares && work.splits)
@@ -66,7 +75,7 @@ Schedule startingPoint(const Work& work, Schedule schedule, const std::vector<st
     // loop.
     for (const std::string& name : order) {
         const std::int64_t extent = extentOf(work, name);
-        const bool isLongLoop = name == kLoopsAxis && shares && extent >= 1024;
+        const bool isLongLoop = name == kLoopsAxis && shares && extent >= 1024 && runsPay(work);
         schedule.axes.push_back({.name = name, .run = extent == 3 ? 3 : isLongLoop ? 4 : 1});
     }
     // The first two axes start with a fair share, and any of them may then take the threads that are left.

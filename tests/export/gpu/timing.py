@@ -58,9 +58,13 @@ TIMED = {
 
 def median_ms(call: Callable[[], Any]) -> float:
     cupy, samples = importlib.import_module("cupy"), []
+    ballast = cupy.empty(1 << 29, "float32")
     for _ in range(25):
         start, stop = cupy.cuda.Event(), cupy.cuda.Event()
-        for _ in range(5):  # These keep the GPU busy, so that the host's time stays out of the interval.
+        # These keep the GPU busy, so that the host's time stays out of the interval.
+        for _ in range(4):
+            ballast.fill(0)
+        for _ in range(2):
             call()
         start.record()
         call()
