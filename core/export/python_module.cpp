@@ -153,14 +153,16 @@ private:
         return schema;
     }
 
-    /// Gives the name of the operator's object.
+    /// Gives the name of the operator's object. `fake` tells torch.compile the results' shapes without running
+    /// anything.
     std::string registerOperator(const std::string& name, const std::string& schema, const std::string& run,
-                                 const std::string& fake)
+                                 const std::string& fake, const std::vector<std::string>& written = {})
     {
         std::string object = fmt::format("_OPERATOR_{}", ++m_operatorCount);
-        m_tables +=
-            fmt::format("{} = _register(\n    \"ks_{}::{}\",\n    \"{}\",\n    {},\n    {},\n)\n", object,
-                        m_bundle.name, m_operatorNames.take(m_operatorWords.take(name, false)), schema, run, fake);
+        m_tables += fmt::format("{0} = torch.library.custom_op(\n    \"ks_{1}::{2}\", {3}, mutates_args={4},\n    "
+                                "schema=\"{5}\")\n{0}.register_fake({6})\n",
+                                object, m_bundle.name, m_operatorNames.take(m_operatorWords.take(name, false)), run,
+                                tupleOfStrings(written), schema, fake);
         return object;
     }
 
@@ -174,16 +176,19 @@ private:
                           ") -> ", result);
         };
         const std::string arguments = fmt::format("{}", fmt::join(passed, ", "));
-        std::string call =
-            fmt::format("    {}({})\n", registerOperator(name, schema("()"), run, "lambda *values: None"), arguments);
+        const std::string inPlace = schema("()");
         Shape written;
+        std::vector<std::string> mutated;
         std::vector<std::string> targets;
         for (std::size_t i = 0; i < parameters.size(); ++i) {
             if (std::exchange(parameters[i].written, false)) {
                 written.push_back(static_cast<std::int64_t>(i));
+                mutated.push_back(fmt::format("arg{}", i));
                 targets.push_back(passed[i]);
             }
         }
+        std::string call = fmt::format(
+            "    {}({})\n", registerOperator(name, inPlace, run, "lambda *values: None", mutated), arguments);
         if (written.empty() ||
             std::ranges::none_of(parameters, [](const auto& each) { return each.isArray && isComplex(each.widest); }))
             return call;

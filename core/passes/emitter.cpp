@@ -116,8 +116,7 @@ Expr wholeWarp()
 Expr shuffle(ir::ShuffleKind kind, Expr mask, Expr value, Expr lane, int width)
 {
     ir::Type type = value.type;
-    Exprs args =
-        ir::operands(std::move(mask), std::move(value), std::move(lane), ir::integer(width, DType::I32));
+    Exprs args = ir::operands(std::move(mask), std::move(value), std::move(lane), ir::integer(width, DType::I32));
     return ir::node(ir::Op::Shuffle, std::move(type), std::move(args), static_cast<int>(kind));
 }
 

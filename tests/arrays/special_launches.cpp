@@ -52,7 +52,8 @@ std::optional<LaunchPlan> planFor(const api::Translation& exported, const Portab
         const ElementType element = exported.plan.programs[0].entries[kernel.entry].parameters[buffers.size()].element;
         const Shape shape{bytes / element.size()};
         launch.arguments.push_back({static_cast<int>(buffers.size()), {shape, {1}}});
-        buffers.push_back({.name = std::to_string(buffers.size()), .element = element, .shape = shape, .scratch = true});
+        buffers.push_back(
+            {.name = std::to_string(buffers.size()), .element = element, .shape = shape, .scratch = true});
     }
     LaunchPlan plan{exported.plan.programs, std::move(buffers)};
     for (const SpecialLaunch::Pass& pass :

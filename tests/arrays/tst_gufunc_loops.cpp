@@ -18,6 +18,67 @@ class TestGufuncLoops : public OnBothDevices {
                "\n@cuda.jit\ndef plain(x, out):\n    one_row(x[cuda.blockIdx.x], out[cuda.blockIdx.x])\n";
     }
 
+    /// Statements on whole numbers that stay small, so that any grouping of a sum is exact.
+    static QString randomStatements(Dice& dice, int depth)
+    {
+        const auto indented = [&] { return "\n    " + randomStatements(dice, depth + 1).replace("\n", "\n    "); };
+        QStringList lines;
+        for (int count = 1 + dice.below(3); count > 0; --count) {
+            const QString loop =
+                dice.among({"for i in range(n):", "for i in range(n):", "for i in range(n):", "for i in range(1, n):",
+                            "for i in range(n - 1):", "for i in range(n - 1, -1, -1):", "for i in range(0, n, 3):"});
+            const QString term = dice.among(
+                {"x[i]", "x[i]", "out[i]", "out[i]", "x[n - 1 - i]", "out[n - 1 - i]", "x[i] * (i % 3)", "out[0]"});
+            const QString round = loop + "\n    ";
+            switch (dice.below(depth < 2 ? 12 : 9)) {
+            case 0: lines << round + "t += " + term << "t = t % 13"; break;
+            case 1: lines << round + "t = max(t, " + term + ")"; break;
+            case 2: lines << round + "out[i] = (" + term + " + t) % 11"; break;
+            case 3:
+                lines << round + "out[i] = (x[i] + t) % 7\n    s += out[i]"
+                      << "t = s % 5\ns = 0.0";
+                break;
+            case 4:
+                lines << round + "s += " + term + "\n    out[i] = s % 9"
+                      << "s = 0.0";
+                break;
+            case 5: lines << round + "if " + term + " > t:\n        out[i] = t"; break;
+            case 6:
+                lines << "m = t\n" + round + "if " + term + " >= m:\n        m = " + term + "\n        at = i"
+                      << "t = float32(at % 10)";
+                break;
+            case 7: lines << dice.among({"out[0] = t", "out[n - 1] = t + 1", "out[n // 2] = 3"}); break;
+            case 8: lines << dice.among({"t = out[n - 1]", "t = x[1]", "t = out[0] + out[1]"}); break;
+            case 9: lines << "if x[0] + t > 7:" + indented(); break;
+            case 10: lines << "if t % 2 == 0:" + indented() + "\nelse:" + indented(); break;
+            default: lines << QString("for k%1 in range(2):").arg(depth) + indented();
+            }
+        }
+        return lines.join('\n');
+    }
+
+    /// Runs the gufunc as `call`, and says what differs from its body run by one thread.
+    static QString compareWithOneThread(Call& call, const QString& body, const Shape& shape, const char* block)
+    {
+        Dice dice(3);
+        const Viewed x{randomArray(dice, DType::F32, shape, 9)};
+        Call plain(source(body));
+        plain.with("x", x).with("out", x).setup.kernel = "plain";
+        plain.setup.geometry = {std::to_string(shape[0]), "1"};
+        call.meant = plain.meant = codes::kNegativeIndex;
+        call.with("x", x).setup.kernel = "f";
+        call.setup.geometry.block = block;
+        const QString complaint = plain.run(false) + call.run(onGpu());
+        return complaint.isEmpty() ? difference(call.result(), plain.result(), 1e-5) : complaint;
+    }
+
+    static api::Translation exported(const QString& body)
+    {
+        Call general(source(body));
+        general.with("x", "f4[48,48]:ones").setup.kernel = "f";
+        return general.translate({.portable = true, .measured = false});
+    }
+
 private slots:
     void matchesOneThread_data()
     {
@@ -119,45 +180,37 @@ private slots:
         QFETCH(QString, strategy);
         // A block of 32 is too small to hold its rows in registers.
         const std::tuple<Shape, const char*> cases[] = {{{9, 8}, ""}, {{3, 37}, ""}, {{2, 2100}, "32"}, {{2, 520}, ""}};
+        const api::Translation general = exported(body);
         for (const auto& [shape, block] : cases) {
-            Dice dice(3);
-            const Viewed x{randomArray(dice, DType::F32, shape, 9)};
-            Call plain(source(body));
-            plain.with("x", x).with("out", x).setup.kernel = "plain";
-            plain.setup.geometry = {std::to_string(shape[0]), "1"};
-            plain.meant = codes::kNegativeIndex;
-            KS_VERIFY_CLEAN(plain.run(false));
             Call call(source(body));
-            call.with("x", x).setup.kernel = "f";
-            call.setup.geometry.block = block;
-            call.meant = plain.meant;
-            KS_VERIFY_CLEAN(call.run(onGpu()));
-            KS_VERIFY_CLEAN(difference(call.result(), plain.result(), 1e-5));
+            KS_VERIFY_CLEAN(compareWithOneThread(call, body, shape, block));
             if (shape[1] > 100)
                 KS_VERIFY_CONTAINS(call.translation.strategy.c_str(), strategy);
+            std::set<int> launched;
+            KS_VERIFY_CLEAN(onGpu() ? QString() : trySpecialKernels(general, call, launched));
+            QVERIFY(onGpu() || !launched.empty() || call.translation.strategy.starts_with("A thread per item"));
         }
     }
 
-    void exportsMatchOneThread_data() { matchesOneThread_data(); }
-
-    void exportsMatchOneThread()
+    void randomBodiesMatchOneThread()
     {
-        QFETCH(QString, body);
-        if (onGpu())
-            QSKIP("tests/export/gpu runs exports on a GPU");
-        Call general(source(body));
-        general.with("x", "f4[48,48]:ones").setup.kernel = "f";
-        QCOMPARE(general.translate({.portable = true, .measured = false}).fault, Fault::None);
-        for (const Shape& shape : {Shape{9, 7}, Shape{3, 600}}) {
-            Dice dice(4);
+        const int count = 60 * std::max(qEnvironmentVariableIntValue("KSMITH_SEEDS"), 1);
+        int shared = 0;
+        for (int seed = 0; seed < count; ++seed) {
+            Dice dice(seed);
+            const QString body = "t = float32(2)\ns = 0.0\nat = 0\nfor i in range(n):\n    out[i] = x[i]\n" +
+                                 randomStatements(dice, 0) + "\nout[1] = t";
+            const Shape shape = dice.among<Shape>({{19, 8}, {7, 13}, {5, 40}, {3, 130}, {2, 516}, {2, 2100}});
             Call call(source(body));
-            call.with("x", Viewed{randomArray(dice, DType::F32, shape, 9)}).setup.kernel = "f";
-            call.meant = codes::kNegativeIndex;
-            KS_VERIFY_CLEAN(call.run(false));
+            QString complaint = compareWithOneThread(call, body, shape, dice.among({"", "", "32", "64"}));
             std::set<int> launched;
-            KS_VERIFY_CLEAN(trySpecialKernels(general.translation, call, launched));
-            QVERIFY(!launched.empty() || call.translation.strategy.starts_with("A thread per item"));
+            if (complaint.isEmpty() && !onGpu())
+                complaint = trySpecialKernels(exported(body), call, launched);
+            KS_VERIFY_CLEAN(complaint.isEmpty() ? complaint
+                                                : QString("seed %1: %2\n%3").arg(seed).arg(complaint, body));
+            shared += call.translation.strategy.starts_with("A thread per item") ? 0 : 1;
         }
+        QVERIFY2(shared > count / 2, qPrintable(QString("only %1 bodies had a team").arg(shared)));
     }
 
     void strictOrderKeepsASumSequential()

@@ -126,8 +126,9 @@ private:
             }
             core = std::max(core, elementCount(shape));
         }
-        const std::int64_t many =
-            call.rank() == 1 ? std::max<std::int64_t>(kLargeCall / core, 8) : call.rank() == 2 ? 4096 : 256;
+        const std::int64_t many = call.rank() == 1   ? std::max<std::int64_t>(kLargeCall / core, 8)
+                                  : call.rank() == 2 ? 4096
+                                                     : 256;
         std::ranges::fill(call.shape, rung.mostItems > 0 ? 1 : many);
         for (std::size_t k = 0; k < call.operands.size(); ++k) {
             if (call.operands[k].inMemory())
@@ -170,7 +171,9 @@ private:
         // With many rows to hold, a thread holds half as much of each.
         int bytes = 0;
         for (const Operand& operand : m_items.operands)
-            bytes += elementCount(operand.core.shape) > 1 && (operand.strides[0] != 0 || m_items.shape[0] == 1) ? std::max(sizeOf(operand.dtype), 4) : 0;
+            bytes += elementCount(operand.core.shape) > 1 && (operand.strides[0] != 0 || m_items.shape[0] == 1)
+                         ? std::max(sizeOf(operand.dtype), 4)
+                         : 0;
         if (bytes > 16 && rung.groups > 4) {
             rung.team *= 2;
             rung.groups /= 2;

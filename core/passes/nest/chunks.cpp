@@ -64,7 +64,8 @@ void Chunks::each(int slot, const Visit& visit, bool backwards)
             return visit({Affine::of(chunk)});
         const Affine end = m_place.stepsIn(name + "_chunks", rest, m_size) * m_size + rest.low;
         const int mirrored = m_nest.addSymbol(name + "_from_end", {rest.low, rest.high}, m_size);
-        m_code.set(m_nest.variable(mirrored), ir::cast(symbols.expr(end - Affine::of(chunk) + (rest.low - m_size)), symbols[mirrored].dtype));
+        m_code.set(m_nest.variable(mirrored),
+                   ir::cast(symbols.expr(end - Affine::of(chunk) + (rest.low - m_size)), symbols[mirrored].dtype));
         visit({Affine::of(mirrored)});
     });
     loop.span = m_loop.span;

@@ -278,8 +278,9 @@ private:
         m_sharedBytes += std::llround(stream.accesses * (elements + 4 * depth) * stream.bytes * (depth > 1 ? 2 : 1));
         m_instructions += times * (reads + 2 * copied / depth);
         m_wavefronts +=
-            times * (reads * (conflicts + std::max({1.0, distinct * run * stream.bytes / kLine, run * stream.bytes / 8.0})) +
-                     (1.5 * copied + block.granules(kLine) * kWarp / m_threads) / depth);
+            times *
+            (reads * (conflicts + std::max({1.0, distinct * run * stream.bytes / kLine, run * stream.bytes / 8.0})) +
+             (1.5 * copied + block.granules(kLine) * kWarp / m_threads) / depth);
         m_l2Bytes += times / depth * block.granules(kSector) * kSector;
         m_code += copied * 3;
         return (copied + 2 * values) * stream.bytes / 4;

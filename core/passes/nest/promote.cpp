@@ -27,7 +27,8 @@ public:
             };
             const auto isPlain = [](const Touch& touch) { return touch.kind != Touch::Kind::Atomic && touch.address; };
             // A variable hides the element from other points, so they must have no use for it.
-            if (!anyWrites(touches) || !std::ranges::all_of(touches, isPlain) || !std::ranges::all_of(m_nest.axes, isOwn))
+            if (!anyWrites(touches) || !std::ranges::all_of(touches, isPlain) ||
+                !std::ranges::all_of(m_nest.axes, isOwn))
                 continue;
             visit(body, entry.first);
             forwardStores(body, entry.first);

@@ -163,7 +163,8 @@ Exprs Team::scan(const Accumulator& total, const Exprs& shares, const Expr& carr
             m_code.set(carry, total.combine(carry, ir::load(ofWarps[group], {slot({}) + warp * stride})));
         };
         if (m_warps > 1) {
-            m_code.loop("other_warp", ir::integer(0, DType::I32), ir::integer(m_warps, DType::I32), 1, passWarp, "unroll");
+            m_code.loop("other_warp", ir::integer(0, DType::I32), ir::integer(m_warps, DType::I32), 1, passWarp,
+                        "unroll");
         } else {
             const Expr last = m_nest.symbols.expr(m_neighbour + std::int64_t{m_lanes - 1} * stride);
             m_code.set(other, shuffle(ir::ShuffleKind::Index, m_mask, shares[group], last, m_lanes * stride));
