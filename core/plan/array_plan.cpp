@@ -75,7 +75,8 @@ array::Options ArrayPlan::options() const
             .span = m_request.kernel.span,
             .threads = m_threads,
             .strictOrder = m_request.setup.strictOrder,
-            .firstScratch = static_cast<int>(m_translation.plan.buffers.size())};
+            .firstScratch = static_cast<int>(m_translation.plan.buffers.size()),
+            .ownIndices = !m_request.options.chooseSchedule};
 }
 
 void ArrayPlan::fail(std::string code, std::string message, std::string help) const

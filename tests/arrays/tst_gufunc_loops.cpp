@@ -139,6 +139,12 @@ private slots:
             "t = -1\nm = x[0]\nfor i in range(n - 1, -1, -1):\n    if x[i] > m:\n        m = x[i]\n        t = i" +
                 fill,
             "reducing into 'm'");
+        row("an assert", "assert x[0] < 99\nt = 0.0\nfor i in range(n):\n    t += x[i]" + fill, "reducing into 't'");
+        row("a return from a sequential loop",
+            "for i in range(n):\n    out[i] = 0\nfor k in range(7):\n    t = 0.0\n    for i in range(n):\n        t += "
+            "x[i] + k\n"
+            "    if t % 3 == 0:\n        return\n    for i in range(n):\n        out[i] = t",
+            "reducing into 't'");
         row("a window",
             "for i in range(n):\n    t = 0.0\n    for k in range(max(0, i - 2), i + 1):\n        t += x[k]\n    out[i] "
             "= t",
@@ -211,6 +217,20 @@ private slots:
             shared += call.translation.strategy.starts_with("A thread per item") ? 0 : 1;
         }
         QVERIFY2(shared > count / 2, qPrintable(QString("only %1 bodies had a team").arg(shared)));
+    }
+
+    void checkSpeaksOfTheUsersOwnAccesses()
+    {
+        const auto findings = [](const QString& body) {
+            Call call(source(body));
+            call.with("x", "f4[3,64]:ones").setup.kernel = "f";
+            std::map<std::string, HostArray> buffers;
+            return simulateChecked(call.translate({.chooseSchedule = false}).plan, buffers);
+        };
+        KS_VERIFY_CONTAINS(findings("for i in range(n):\n    out[i] = x[i + 1]"), "reads x[64] (shape (64,))");
+        // Holding out[0] in a register would read it before anything has written it.
+        const QString flagged = findings("for i in range(n):\n    if x[i] > 0:\n        out[0] = 1");
+        QVERIFY2(!flagged.contains(codes::kUninitializedRead), qPrintable(flagged));
     }
 
     void strictOrderKeepsASumSequential()

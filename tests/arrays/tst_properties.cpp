@@ -26,7 +26,10 @@ Shape randomShape(Dice& dice, int leastRank, std::int64_t mostElements)
             extent = dice.below(40) == 0
                          ? 0
                          : dice.among({1, 2, 3, 4, 7, 8, 16, 17, 32, 33, 48, 64, 68, 130, 1000, 4099, 8200});
-        if (elementCount(shape) <= mostElements)
+        // An empty view still lies in an array with its other extents.
+        Shape filled = shape;
+        std::ranges::replace(filled, 0, 1);
+        if (elementCount(filled) <= mostElements)
             return shape;
     }
 }

@@ -13,6 +13,7 @@ struct Options {
     int threads = 0;          ///< In a block: a power of two from 32 to 1024, or 0 to choose.
     bool strictOrder = false; ///< Floating-point sums and products stay sequential.
     int firstScratch = 0;     ///< The index that the first scratch buffer will have.
+    bool ownIndices = false;  ///< The kernels are for Check, whose findings name indices.
 };
 
 /// A one-dimensional launch.

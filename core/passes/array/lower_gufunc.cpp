@@ -63,6 +63,38 @@ KernelLaunch writePerItem(ir::Module& module, int body, const LoopNest& items, c
     return kernel.finishPlain(module, elementCount(items.shape));
 }
 
+/// Has each access take its item's part of the array first, so that a fault is told in the indices that the user wrote.
+void indexWithinItems(ir::Function& kernel, ir::Block& block, int loopRank)
+{
+    ir::Block result;
+    for (ir::Stmt& stmt : block) {
+        const auto narrow = [&](Exprs& operands) {
+            Expr view = operands[0];
+            if (view.op != ir::Op::Variable || view.index >= kernel.parameterCount || view.type.rank == loopRank)
+                return;
+            const std::string name = kernel.variables[view.index].name;
+            for (int axis = 1; axis <= loopRank; ++axis)
+                view = ir::subarray(std::move(view), 0, std::move(operands[axis]));
+            operands.erase(operands.begin() + 1, operands.begin() + 1 + loopRank);
+            operands[0] = ir::variable(kernel, ir::addVariable(kernel, name, view.type));
+            result.push_back(ir::assign(operands[0].index, std::move(view)));
+            result.back().span = stmt.span;
+        };
+        for (Expr& operand : stmt.args) {
+            ir::forEachNode(operand, [&narrow](Expr& expr) {
+                if (expr.op == ir::Op::Load || expr.op == ir::Op::LoadVector || expr.op == ir::Op::Atomic)
+                    narrow(expr.args);
+            });
+        }
+        if (stmt.kind == ir::Stmt::Kind::Store)
+            narrow(stmt.args);
+        indexWithinItems(kernel, stmt.body, loopRank);
+        indexWithinItems(kernel, stmt.orElse, loopRank);
+        result.push_back(std::move(stmt));
+    }
+    block = std::move(result);
+}
+
 struct ItemKernel {
     Lowered lowered;
     std::int64_t itemsPerBlock = 0;
@@ -76,8 +108,10 @@ ItemKernel writeItems(ir::Module& module, int body, const LoopNest& items, const
     try {
         if (style.portable || !itemsInterleave(items)) {
             GufuncNest gufunc = gufuncNest(module, body, items, symbols, {style}, options);
-            if (gufunc.nest.solitary || !gufunc.sharing.obstacles.empty())
-                throw nest::Refusal(gufunc.nest.solitary ? *gufunc.nest.solitary : gufunc.sharing.obstacles[0]);
+            if (!gufunc.sharing.obstacles.empty())
+                throw nest::Refusal(gufunc.sharing.obstacles[0]);
+            if (gufunc.nest.solitary && gufunc.sharing.loops.empty())
+                throw nest::Refusal(*gufunc.nest.solitary);
             AxisSchedule team =
                 teamFor(gufunc, options.threads > 0 ? options.threads : tuning::kMostTeamThreads, style.portable);
             if (style.portable && (items.rank() > 1 || !gufunc.walksRows()))
@@ -89,6 +123,8 @@ ItemKernel writeItems(ir::Module& module, int body, const LoopNest& items, const
                     team.threads > 1 ? describeTeam(gufunc, schedule.axes[0]) : "A thread per item: " + why + ".";
                 ItemKernel kernel{applyTo(module, std::move(gufunc.nest), schedule), schedule.along(kItemAxis).threads};
                 kernel.lowered.strategy = strategy;
+                if (ir::Function& written = module.functions[kernel.lowered.launches[0].function]; options.ownIndices)
+                    indexWithinItems(written, written.body, items.rank());
                 return kernel;
             }
         }

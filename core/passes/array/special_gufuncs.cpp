@@ -72,7 +72,7 @@ public:
         const GufuncNest any = nestFor(rungs.back(), false);
         const bool byRule = m_coreRank == 1 && m_items.rank() == 1 && isRowMajor(*input) && any.walksRows();
         std::vector<PortableKernel> kernels;
-        for (auto rung = rungs.rbegin(); rung != rungs.rend() && !any.nest.solitary; ++rung) {
+        for (auto rung = rungs.rbegin(); rung != rungs.rend() && any.nest.allowsTeams(); ++rung) {
             if (rung->mostItems > 0 && m_items.rank() > 1)
                 continue;
             if (std::optional<PortableKernel> kernel = byRule && rung->team > 0 ? withRule(*rung) : withModel(*rung))

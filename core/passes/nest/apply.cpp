@@ -104,7 +104,7 @@ private:
         require(!m_shares || (m_schedule.threads() >= kWarp && m_schedule.tile == 0),
                 "shared loops need a block of whole warps, and no tiles");
         require(!m_sharing.nested || keepsTeamsApart(m_schedule),
-                "a shared loop lies in a branch or another loop, so a team must be a whole block or lie within a warp");
+                "teams may take different ways through the code, so each must be a whole block or lie within a warp");
         require(!m_shares || !m_nest.fold || !m_nest.fold->ordered || m_schedule.along(kLoopsAxis).groups == 1,
                 "the operands must keep their order, so a thread can take only one run at a time");
         require(m_schedule.split == 1 || m_sharing.splits, "the loops cannot be shared among several blocks");

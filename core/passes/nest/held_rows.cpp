@@ -90,7 +90,7 @@ bool HeldRows::isWorthHolding(Row& row) const
                    touch.address == at(row.address, -1, Affine::of(use.loop->target));
         });
     }
-    return own == std::ssize(all) && row.widest.loop == row.uses[0].loop &&
+    return own == std::ssize(all) && !m_nest.solitary && row.widest.loop == row.uses[0].loop &&
            ir::overwrites(row.widest.loop->body, row.array);
 }
 

@@ -12,7 +12,11 @@ constexpr int kMostInlinedCalls = 64;
 
 class Inliner {
 public:
-    Inliner(const ir::Module& module, ir::Function& function) : m_module(module), m_function(function) {}
+    Inliner(const ir::Module& module, ir::Function& function) : m_module(module), m_function(function)
+    {
+        if (function.isKernel && !function.body.empty() && function.body.back().kind == ir::Stmt::Kind::Evaluate)
+            m_last = function.body.back().args.data();
+    }
 
     void rewrite(ir::Block& block)
     {
@@ -30,11 +34,13 @@ public:
     }
 
 private:
-    [[nodiscard]] bool suits(int index) const
+    [[nodiscard]] bool suits(const ir::Expr& call) const
     {
-        const ir::Function& callee = m_module.functions[index];
+        const ir::Function& callee = m_module.functions[call.index];
         if (m_inlined == kMostInlinedCalls || callee.external || callee.body.empty())
             return false;
+        if (&call == m_last && callee.result.isVoid())
+            return true;
         const bool endsInReturn = callee.body.back().kind == ir::Stmt::Kind::Return;
         return (endsInReturn || callee.result.isVoid()) &&
                !ir::contains(ir::Statements(callee.body).first(callee.body.size() - (endsInReturn ? 1 : 0)),
@@ -46,9 +52,10 @@ private:
         const bool conditional = expr.op == ir::Op::And || expr.op == ir::Op::Or || expr.op == ir::Op::Select;
         for (std::size_t k = 0; k < (conditional ? 1 : expr.args.size()); ++k)
             hoistCalls(expr.args[k], before);
-        if (expr.op != ir::Op::Call || !suits(expr.index))
+        if (expr.op != ir::Op::Call || !suits(expr))
             return;
         ++m_inlined;
+        m_last = &expr == m_last ? nullptr : m_last;
         const ir::Function& callee = m_module.functions[expr.index];
         const auto first = static_cast<int>(m_function.variables.size());
         m_function.variables.insert(m_function.variables.end(), callee.variables.begin(), callee.variables.end());
@@ -75,6 +82,8 @@ private:
 
     const ir::Module& m_module;
     ir::Function& m_function;
+    const ir::Expr* m_last =
+        nullptr; ///< What a kernel evaluates last. To return from that is to return from the kernel.
     int m_inlined = 0;
 };
 } // namespace

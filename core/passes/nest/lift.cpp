@@ -107,15 +107,16 @@ ir::Variables addAxes(Nest& nest)
 void findWhatKeepsThreadsAlone(Nest& nest)
 {
     nest.solitary.reset();
-    ir::forEachStmt(nest.function.body, [&nest](const Stmt& stmt) {
-        if (stmt.kind == Kind::Return || stmt.kind == Kind::Fail)
-            nest.solitary = Obstacle{"a thread may end here, in the middle of its work", stmt.span};
-    });
     ir::forEachExpr(nest.function.body, [&nest](const Expr& expr) {
         if (expr.op == Op::Call && ir::hasEffects(nest.module, expr.index))
             nest.solitary = Obstacle{"this call has effects, and cannot be inlined", expr.span};
         if (expr.op == Op::StaticArray && nest.module.arrays[expr.index].space == ir::Space::DynamicShared)
             nest.solitary = Obstacle{"a block has only one dynamic shared array", expr.span};
+    });
+    nest.onlyExits = !nest.solitary;
+    ir::forEachStmt(nest.function.body, [&nest](const Stmt& stmt) {
+        if (nest.onlyExits && (stmt.kind == Kind::Return || stmt.kind == Kind::Fail))
+            nest.solitary = Obstacle{"a thread may end here, in the middle of its work", stmt.span};
     });
 }
 

@@ -61,6 +61,7 @@ struct Nest {
     bool blockwise = false;
     /// Why each thread must have exactly one point, and work on it alone.
     std::optional<Obstacle> solitary;
+    bool onlyExits = false;      ///< That is only because it may end early, which a whole team could do together.
     bool forwardedTiles = false; ///< Reads of the kernel's own shared arrays go to where they were filled from.
     bool promoted = false;       ///< An element that a loop updates is kept in a register.
 
@@ -76,6 +77,7 @@ struct Nest {
     std::map<int, ir::AtomicOp> privateArrays; ///< Flat arrays of which each block updates a copy.
     bool gathersFloats = false;
 
+    [[nodiscard]] bool allowsTeams() const { return !blockwise && (!solitary || onlyExits); }
     [[nodiscard]] Expr variable(int index) const { return ir::variable(function, index); }
     /// A new symbol that takes the values in `points`.
     int addSymbol(const std::string& name, const Rounds& points, std::int64_t multiple = 1);

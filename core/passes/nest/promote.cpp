@@ -147,6 +147,7 @@ private:
             if (touch.writes() && std::ranges::count(elements, touch.address, &Touch::address) == 0)
                 elements.push_back(&touch);
         }
+        const Block original = block;
         for (const Touch* element : elements) {
             const Address& address = *element->address;
             const int variable = addElement(array, "_value");
@@ -156,8 +157,13 @@ private:
                     becomeAssignment(stmt, variable);
             });
             const Exprs index = m_nest.indices(address);
-            block.insert(block.begin(), ir::assign(variable, ir::load(m_nest.variable(array), index)));
             block.push_back(ir::store(m_nest.variable(array), index, m_nest.variable(variable)));
+            // Check runs an open nest, and must not find a read or a write that the user's code would not have made.
+            if (m_nest.open && ir::exposedIn(block).contains(variable)) {
+                block = original;
+                return false;
+            }
+            block.insert(block.begin(), ir::assign(variable, ir::load(m_nest.variable(array), index)));
             block.front().span = block.back().span = element->span;
         }
         m_nest.promoted = true;

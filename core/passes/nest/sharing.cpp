@@ -27,6 +27,7 @@ public:
 
     Sharing run()
     {
+        m_sharing.nested = m_nest.solitary.has_value();
         visit(m_nest.function.body, {}, {});
         if (m_sharing.loops.empty())
             return m_sharing;
@@ -147,6 +148,8 @@ private:
         const auto refuse = [&loop](std::string why) { throw Refusal({std::move(why), loop.span}); };
         if (loop.kind != Kind::For)
             refuse("a while loop's rounds are not known ahead");
+        if (ir::mayLeave(loop.body))
+            refuse("a round can end the thread, so the later ones depend on it");
         if (jumpsOut(loop.body))
             refuse("a break or continue makes the loop's rounds depend on each other");
         const std::optional<Rounds> rounds = m_nest.symbols.roundsOf(loop);
@@ -343,7 +346,7 @@ void dropWrites(Block& block)
 
 Sharing findSharing(const Nest& nest, bool regroup)
 {
-    if (nest.blockwise || nest.solitary)
+    if (!nest.allowsTeams())
         return {};
     return SharingFinder(nest, regroup).run();
 }

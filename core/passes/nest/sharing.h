@@ -21,8 +21,9 @@ struct Sharing {
     std::set<std::size_t> barriers;
     std::vector<Obstacle> obstacles; ///< Why other loops stay sequential.
     bool splits = false;             ///< The team may be spread over several blocks.
-    bool nested = false;             ///< Some shared loop lies in a branch or a sequential loop, where teams part ways.
-    std::int64_t longestSum = 0;     ///< The most rounds of floating-point arithmetic that sharing regroups.
+    /// Teams may part ways, as a shared loop lies in a branch or a sequential loop, or a point can end early.
+    bool nested = false;
+    std::int64_t longestSum = 0; ///< The most rounds of floating-point arithmetic that sharing regroups.
 
     /// Null unless the statement is a shared loop.
     [[nodiscard]] const SharedLoop* find(const Stmt& stmt) const;
