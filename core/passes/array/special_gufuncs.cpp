@@ -17,6 +17,7 @@ namespace {
 constexpr int kMostLoopAxes = 3;
 /// A call of this many elements keeps a large card busy.
 constexpr std::int64_t kLargeCall = 1 << 25;
+constexpr std::int64_t kUsualRowOfPair = 128;
 /// A rung is worth its code only if the model thinks it this much faster than the next that would take its calls.
 constexpr double kLeastGain = 1.15;
 
@@ -50,6 +51,25 @@ constexpr auto kMatrixRungs = std::to_array<Rung>({
     {kAny, 4096, 4},
     {kAny, 1024},
 });
+
+/// With strides that are not constants, the model cannot tell large tiles apart, which differ by a quarter. If it likes
+/// some, these take their place. They were the fastest for matrix products and for the distances of all pairs.
+void preferMeasuredTiles(const nest::Work& work, const std::string& alongMemory, std::vector<nest::Ranked>& candidates)
+{
+    Schedule tiles = candidates[0].schedule;
+    const auto isBusy = [](const AxisSchedule& axis) { return axis.threads > 1; };
+    if (tiles.tile <= 1 || tiles.axes.size() < 2 || !isBusy(tiles.axes[0]) || !isBusy(tiles.axes[1]))
+        return;
+    const std::string other = tiles.axes[tiles.axes[0].name == alongMemory ? 1 : 0].name;
+    // After a short loop the stores matter, and those of a warp are neighbours only if a thread's are not.
+    const bool isLong = std::ranges::any_of(
+        work.stretches, [](const nest::Stretch& each) { return each.rounds.count() > kUsualRowOfPair; });
+    tiles.axes = isLong ? std::vector<AxisSchedule>{{alongMemory, 16, 4, 2}, {other, 8, 4, 2}}
+                        : std::vector<AxisSchedule>{{alongMemory, 32, 1, 4}, {other, 8, 8}};
+    tiles.tile = 16;
+    if (nest::estimateCycles(work, tiles))
+        candidates.insert(candidates.begin(), {tiles, candidates[0].cycles});
+}
 
 class Ladder {
 public:
@@ -110,8 +130,11 @@ private:
     }
 
     /// The set-up's call with the rung's sizes. A dimension that is far shorter than the others, as a filter is, stays.
-    [[nodiscard]] LoopNest usualCall(const Rung& rung) const
+    [[nodiscard]] LoopNest usualCall(Rung rung) const
     {
+        // Where the items are all pairs, it is their number that makes a call large.
+        if (m_items.rank() > 1)
+            rung.usual = std::min(rung.usual, kUsualRowOfPair);
         std::int64_t longest = 0;
         for (const Operand& operand : m_items.operands)
             longest = std::max(longest, operand.core.shape.empty() ? 0 : std::ranges::max(operand.core.shape));
@@ -196,7 +219,10 @@ private:
         for (const std::vector<nest::Ranked>& family :
              nest::searchSchedules(work, {.regroup = gufunc.sharing.longestSum > 0}))
             candidates.insert(candidates.end(), family.begin(), family.end());
+        const std::string alongMemory = candidates.empty() ? "" : candidates[0].schedule.axes[0].name;
         std::ranges::stable_sort(candidates, {}, &nest::Ranked::cycles);
+        if (!candidates.empty() && rung.longest == kAny)
+            preferMeasuredTiles(work, alongMemory, candidates);
         // A rung for few items stands in only for another such.
         const std::optional<Schedule>& next = rung.mostItems > 0 && m_nextOfFew ? m_nextOfFew : m_next;
         const double otherwise = next ? nest::estimateCycles(work, *next).value_or(HUGE_VAL) : HUGE_VAL;
