@@ -46,7 +46,7 @@ std::optional<LaunchPlan> planFor(const api::Translation& exported, const Portab
     }
     for (const SpecialLaunch::Side& side : special.cover) {
         const std::int64_t extent = side.operand < 0 ? 0 : launch.arguments[side.operand].layout.shape[side.axis];
-        launch.grid.x *= (extent + side.added + side.perBlock - 1) / side.perBlock;
+        launch.grid.x *= (std::max<std::int64_t>(extent + side.added, 0) + side.perBlock - 1) / side.perBlock;
     }
     for (const std::int64_t bytes : special.scratchBytes) {
         const ElementType element = exported.plan.programs[0].entries[kernel.entry].parameters[buffers.size()].element;

@@ -1,4 +1,5 @@
 // An export's special kernels are written for one shape, and give the app's results for others.
+#include "core/base/codes.h"
 #include "core/data/file_io.h"
 #include "tests/arrays/special_launches.h"
 #include "tests/support/paths.h"
@@ -67,6 +68,25 @@ private slots:
     void broadcastPairs()
     {
         compare("distance", "a b", {{{48, 1, 48}, {1, 48, 48}}, {{70, 1, 3}, {1, 133, 3}}, {{5, 1, 100}, {1, 9, 100}}});
+    }
+
+    void aLoopMayHaveNoRounds()
+    {
+        const auto shifted = [](const char* shape) {
+            Call call("@guvectorize(['void(f4[:, :], f4[:, :])'], '(m,n)->(n,m)', target='cuda')\ndef f(x, out):\n"
+                      "    for i in range(2, x.shape[0]):\n        for j in range(x.shape[1] - 3):\n"
+                      "            out[j, i] = x[i - 2, j + 3]\n");
+            call.with("x", std::string("f4") + shape + ":arange").meant = codes::kUnwrittenOutput;
+            return call;
+        };
+        const api::Translation exported = shifted("[48,48]").translate({.portable = true, .measured = false});
+        for (const char* shape : {"[1,9]", "[2,9]", "[9,2]", "[3,4]", "[70,45]"}) {
+            Call direct = shifted(shape);
+            KS_VERIFY_CLEAN(direct.run(false));
+            std::set<int> launched;
+            KS_VERIFY_CLEAN(trySpecialKernels(exported, direct, launched));
+            QVERIFY(!launched.empty());
+        }
     }
 
     void aUfuncsInputsCrossEitherWay()

@@ -47,12 +47,18 @@ FoldLayout layOutRows(const FoldPass& pass, int threads)
         return layout;
     // A few short rows, such as the partial results of an earlier pass, finish soonest in one large block each.
     const bool oneLargeBlock = threads == 0 && pass.rows() < 64 && rounds > 8 && rounds <= 128;
-    layout.threads = oneLargeBlock ? 1024 : threads > 0 ? threads : tuning::kFoldThreads;
-    layout.lanes = layout.threads = powerOfTwoFor(rounds * kWarp, layout.threads);
-    const std::int64_t span = layout.threads / kWarp * round * tuning::kFoldRounds * std::max(vector / 4, 1);
-    if (!oneLargeBlock && !rowsFillTheCard && length > 2 * span) {
-        layout.span = span;
-        layout.segments = divideUp(length, span);
+    const int block = powerOfTwoFor(rounds * kWarp, oneLargeBlock ? 1024
+                                                    : threads > 0 ? threads
+                                                                  : tuning::kFoldThreads);
+    const std::int64_t ofWarp = round * tuning::kFoldRounds * std::max(vector / 4, 1);
+    const std::int64_t ofBlock = block / kWarp * ofWarp;
+    const bool cuts = !oneLargeBlock && !rowsFillTheCard && length > 2 * ofBlock;
+    // To keep the order, a block would have to meet after every round, so each warp gets a segment of its own.
+    if (!cuts || !pass.ordered)
+        layout.lanes = layout.threads = block;
+    if (cuts) {
+        layout.span = pass.ordered ? 2 * ofWarp : ofBlock;
+        layout.segments = divideUp(length, layout.span);
     }
     return layout;
 }
@@ -72,7 +78,7 @@ FoldLayout layOutColumns(const FoldPass& pass, int threads, std::int64_t leastSp
     const std::int64_t span = wanted > 1 ? divideUp(pass.length(), wanted) : 0;
     return {.threads = threads > 0 ? threads : tuning::kItemThreads,
             .vector = vector,
-            .unroll = tuning::kColumnUnroll,
+            .unroll = columns < tuning::kLeastTeams && wanted == 1 ? tuning::kLoneUnroll : tuning::kColumnUnroll,
             .segments = span > 0 ? divideUp(pass.length(), span) : 1,
             .span = span};
 }

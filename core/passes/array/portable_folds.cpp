@@ -81,12 +81,16 @@ std::vector<PortableKernel> portableReduction(ir::Module& module, int combine, c
         const char* suffix = rank == 1 ? "_flat" : "_general";
         if (isSequentialFold(module, pass.fold, options)) {
             constexpr std::int64_t kAllItems = std::int64_t{1} << 53;
-            kernels.push_back({writeFold(module, pass, {.threads = 1}, {suffix, true, true, 1}, options).function, rank,
-                               1, true, 1, kAllItems});
+            kernels.push_back({writeFold(module, pass, {.threads = 1, .unroll = rank == 1 ? tuning::kLoneUnroll : 1},
+                                         {suffix, true, true, 1}, options)
+                                   .function,
+                               rank, 1, true, 1, kAllItems});
             continue;
         }
         const int vector = rank == 1 ? widestVector(general) : 1;
-        const int threads = std::max(options.threads > 0 ? options.threads : tuning::kFoldThreads, 2 * kWarp);
+        // To keep the order, a block meets after every round, which costs a small one less.
+        const int usual = pass.ordered ? tuning::kItemThreads : tuning::kFoldThreads;
+        const int threads = std::max(options.threads > 0 ? options.threads : usual, 2 * kWarp);
         const FoldLayout layout{.threads = threads,
                                 .vector = vector,
                                 .lanes = threads,

@@ -31,6 +31,8 @@ inline constexpr int kFoldOperandsInFlight = 8;
 /// Rounds of loads that each warp makes when a row is split among blocks.
 inline constexpr int kFoldRounds = 4;
 inline constexpr int kColumnUnroll = 4;
+/// For so few threads that only their own loads can hide the wait for memory.
+inline constexpr int kLoneUnroll = 16;
 inline constexpr int kColumnThreads = 1 << 17;
 
 inline constexpr int kItemThreads = 128;

@@ -106,8 +106,9 @@ std::optional<TileLayout> layOutTiles(const LoopNest& nest, int threads, bool po
         layout.crosses.push_back(portable ? operand.role == Role::Input : runsAcross(operand, cross));
         bytes += layout.crosses.back() ? sizeOf(operand.dtype) : 0;
     }
-    const bool large =
-        bytes <= 8 && (portable || (layout.vector >= 4 && std::min(nest.shape[cross], nest.shape.back()) > 32));
+    // Rows that are not aligned waste less of their sectors in a large tile.
+    const bool suitsLarge = layout.vector >= 4 || (layout.vector == 1 && bytes == 4);
+    const bool large = bytes <= 8 && (portable || (suitsLarge && std::min(nest.shape[cross], nest.shape.back()) > 32));
     layout.side = large ? tuning::kTileSide : 32;
     if (bytes == 0 || bytes > tuning::kMostTileBytes)
         return std::nullopt;

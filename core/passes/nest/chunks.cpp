@@ -1,6 +1,9 @@
 #include "core/passes/nest/chunks.h"
 
 #include "core/ir/rewrite.h"
+#include "core/passes/nest/touches.h"
+
+#include <algorithm>
 
 namespace ks::passes::nest {
 Chunks::Chunks(Nest& nest, Placement& place, Emitter& code, const Stmt& loop)
@@ -109,17 +112,25 @@ void Chunks::run(const Block& body, const Chunk& chunk, const Affine& group)
         ahead.low = 0;
     if (!isRagged(ahead, length))
         return m_code.when(m_place.within(start, length, m_rounds), [&] { rounds(0, length); });
-    if (ahead.limit && ahead.low == 0 && chunk.slot < 0) {
-        // Only one run can be cut short, so the others keep their wide accesses.
+    const auto oneByOne = [&] {
+        for (int offset = 0; offset < length; ++offset)
+            m_code.when(m_place.within(start + offset, 1, m_rounds), [&] { rounds(offset, 1); });
+    };
+    if (!m_nest.open ||
+        std::ranges::all_of(touchesIn(m_nest, body), [](const auto& entry) { return entry.first == kOtherMemory; }))
+        return oneByOne();
+    // Only the runs at the ends are cut short, so the others keep their wide accesses.
+    const auto cutShort = [&] {
+        if (ahead.low != 0 || chunk.slot >= 0)
+            return oneByOne();
         Stmt rest = m_loop;
         rest.args[0] = ir::cast(m_nest.symbols.expr(start), dtype);
         rest.body = body;
         rest.text = "unroll 1";
-        return m_code.when(
-            m_place.within(start, length, m_rounds), [&] { rounds(0, length); }, [&] { m_code.emit(rest); });
-    }
-    for (int offset = 0; offset < length; ++offset)
-        m_code.when(m_place.within(start + offset, 1, m_rounds), [&] { rounds(offset, 1); });
+        m_code.emit(std::move(rest));
+    };
+    m_code.when(
+        m_place.within(start, length, m_rounds), [&] { rounds(0, length); }, cutShort);
 }
 
 void Chunks::runs(const Block& body, const Chunk& chunk)

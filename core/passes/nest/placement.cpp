@@ -72,6 +72,11 @@ Placement::Placement(Nest& nest, const Schedule& schedule, Affine sharers)
         PlacedAxis placed{*std::ranges::find(nest.axes, share.name, &Axis::name), share};
         Rounds covered = placed.axis.points;
         covered.low = firstTile(covered.low, share.perBlock());
+        // A block is launched for the points before the first, even if none follow them.
+        if (covered.limit && covered.low != placed.axis.points.low)
+            prologue.push_back(ir::ifElse(
+                atMost(nest.symbols.expr(*covered.limit), nest.symbols.expr({.constant = placed.axis.points.low})),
+                {ir::statement(Kind::Return)}));
         const Affine tiles = tileCount(covered, share.perBlock()) > 1
                                  ? stepsIn("blocks_" + share.name, covered, share.perBlock())
                                  : Affine{.constant = 1};
@@ -132,7 +137,7 @@ Affine Placement::named(const std::string& name, Expr value, Interval range, std
     if (range.low == range.high)
         return {.constant = std::llround(range.low)};
     const auto known = std::ranges::find_if(prologue, [&](const Stmt& stmt) {
-        return ir::sameExpr(stmt.args[0], ir::cast(value, stmt.args[0].type.dtype));
+        return stmt.kind == Kind::Assign && ir::sameExpr(stmt.args[0], ir::cast(value, stmt.args[0].type.dtype));
     });
     if (known != prologue.end())
         return Affine::of(known->target);

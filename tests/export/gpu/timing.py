@@ -97,7 +97,9 @@ def show_timing(name: str) -> None:
     text = f"{name}: {own:.4f} ms exported, {app:.4f} ms in Kernelsmith, ratio {own / app:.3f}"
     other = app
     if "--grid" not in work.flags:
-        other = exported_ms({argument: tuple(1 if n == 1 else 48 for n in shape) for argument, shape in work.shapes.items()})
+        other = exported_ms(
+            {argument: tuple(1 if n == 1 else 48 for n in shape) for argument, shape in work.shapes.items()}
+        )
         text += f"; exported with other shapes, {other / app:.3f}"
     print(text, flush=True)
     assert own <= 1.02 * app and other <= 1.25 * app
