@@ -62,7 +62,7 @@ struct Symbol {
 
 class Symbols {
 public:
-    void define(int variable, Symbol symbol) { m_symbols[variable] = symbol; }
+    void define(int variable, Symbol symbol) { m_symbols[variable] = std::move(symbol); }
     /// Defines the loop's counter from its bounds.
     void enter(const ir::Stmt& loop);
     [[nodiscard]] bool has(int variable) const { return m_symbols.contains(variable); }
