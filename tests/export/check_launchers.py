@@ -360,6 +360,16 @@ class Launchers(unittest.TestCase):
         self.assertRaisesRegex(ValueError, "n is already 9", mixed.class_, row, short, out=out)
         self.check_c("launch_class", *row.for_c(), *short.for_c(), *out[0].for_c(), *out[1].for_c(), status=1)
 
+    def test_a_gufunc_climbs_its_ladder(self) -> None:
+        for rows, length, suffix, passes in [(900, 30, "upto32", 1), (900, 5000, "long", 1), (3, 10**6, "few_long", 2)]:
+            x, weights = Array((rows, length), at=1 << 36), Array((length,), at=2 << 36)
+            products, total = Array((rows, length), at=3 << 36), Array((rows,), at=4 << 36)
+            mixed.class_(x, weights, out=(products, total))
+            self.assertEqual(len(self.launches), passes)
+            self.assertTrue(self.launches[-1].entry.endswith(f"kernel_{suffix}"), self.launches[-1].entry)
+            self.assertGreater(self.launches[0].grid[0], 20)
+            self.check_c("launch_class", *x.for_c(), *weights.for_c(), *products.for_c(), *total.for_c())
+
     def test_an_automatic_grid_follows_the_array(self) -> None:
         x, y = Array((100001,), at=1 << 36), Array((100001,))
         mixed.template(x, y, 2.0)

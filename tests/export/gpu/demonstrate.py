@@ -20,6 +20,7 @@ import numpy
 from exporting import DATA, WORKLOADS, Case, export, exported_function, pass_self_test, random_view
 from folds import FOLDS, show_fold
 from images import show_cubin, show_ptx
+from ladders import LADDERS, show_ladder
 from real_files import REAL_FILES, show_real_file
 from schedules import SCHEDULED, show_schedule
 from timing import TIMED, show_timing
@@ -132,6 +133,7 @@ PARTS: dict[str, tuple[Callable[[str], None], list[str]]] = {
     "schedules": (show_schedule, SCHEDULED),
     "real_files": (show_real_file, REAL_FILES),
     "shapes": (show_shapes, ["add", "total", "normalize"]),
+    "ladders": (show_ladder, [*LADDERS]),
     "chains": (show_chain, ["heat", "scan"]),
     "signatures": (show_signatures, ["cupy", "torch"]),
     "cupy": (show_cupy, CASES),
