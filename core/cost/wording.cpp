@@ -114,11 +114,13 @@ Limiter onLatency(const Subject& subject, const Usage& usage)
         return {.headline = "Warps wait at barriers",
                 .evidence = evidence,
                 .advice = "Use smaller blocks, so that others run meanwhile, or do more work between barriers."};
+    const bool gridIsSmall = subject.blocks < 0.5 * subject.residentBlocks * subject.card.multiprocessors;
     if (usage.occupancy < 0.4 && !subject.isArrayFunction)
         return {.headline = "Too few warps to hide the waiting",
                 .evidence = evidence,
                 .advice =
-                    subject.blockThreads < 64
+                    gridIsSmall ? "Launch more blocks, or give each thread several independent loads."
+                    : subject.blockThreads < 64
                         ? "Use blocks of 128 threads or more."
                         : "Use fewer registers or less shared memory, or give each thread several independent loads."};
     return {.headline = "Too few bytes in flight",

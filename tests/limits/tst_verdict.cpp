@@ -40,6 +40,17 @@ private slots:
         KS_COMPARE_TEXT(codeOf({}, {.milliseconds = 0.003}), "launch");
     }
 
+    void fewWarpsAreLaidAtTheirCause()
+    {
+        Usage sparse;
+        sparse.fromCounters = true;
+        sparse.occupancy = 0.3;
+        cost::Subject subject = fullGrid();
+        QVERIFY(cost::describeLimit(subject, sparse, Limit::Latency).advice.starts_with("Use fewer registers"));
+        subject.blocks = 320;
+        QVERIFY(cost::describeLimit(subject, sparse, Limit::Latency).advice.starts_with("Launch more blocks"));
+    }
+
     void aWaitIsLaidAtTheLoadThatCausesIt()
     {
         const Listing listing{"k:\n"

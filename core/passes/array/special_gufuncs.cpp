@@ -246,8 +246,8 @@ private:
         for (const nest::Axis& axis : gufunc.nest.axes) {
             const int perBlock = schedule.along(axis.name).perBlock();
             const Affine end = axis.points.end();
-            const auto [operand, along] =
-                end.terms.empty() ? std::pair(-1, 0) : gufunc.extents.at(end.terms.begin()->first);
+            const std::optional<int> size = end.sole();
+            const auto [operand, along] = size ? gufunc.extents.at(*size) : std::pair(-1, 0);
             special.cover.push_back(
                 {operand, along, end.constant - nest::firstTile(axis.points.low, perBlock), perBlock});
         }

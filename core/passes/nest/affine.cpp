@@ -77,6 +77,11 @@ std::int64_t Affine::factor(int symbol) const
     return found == terms.end() ? 0 : found->second;
 }
 
+std::optional<int> Affine::sole() const
+{
+    return terms.size() == 1 && terms.begin()->second == 1 ? std::optional(terms.begin()->first) : std::nullopt;
+}
+
 Affine operator+(Affine a, const Affine& b)
 {
     for (const auto& [symbol, factor] : b.terms) {

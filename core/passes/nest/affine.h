@@ -22,6 +22,8 @@ struct Affine {
     bool operator==(const Affine&) const = default;
 
     [[nodiscard]] std::int64_t factor(int symbol) const;
+    /// The symbol, if the sum is that and a constant.
+    [[nodiscard]] std::optional<int> sole() const;
     [[nodiscard]] static Affine of(int symbol) { return {{{symbol, 1}}}; }
 };
 [[nodiscard]] Affine operator+(Affine a, const Affine& b);

@@ -169,10 +169,7 @@ bool liftLoop(Nest& nest, bool regroup)
     Block& body = nest.function.body;
     const std::optional<Rounds> rounds = body.empty() ? std::nullopt : nest.symbols.roundsOf(body.back());
     // A launcher finds the length of an axis by adding a constant to one extent.
-    const auto isPlain = [](const Affine& end) {
-        return end.terms.empty() || end.terms == Affine::of(end.terms.begin()->first).terms;
-    };
-    if (!rounds || rounds->count() == 0 || !isPlain(rounds->end()))
+    if (!rounds || rounds->count() == 0 || (rounds->limit && !rounds->limit->sole()))
         return false;
     const Stmt& loop = body.back();
     const ir::Statements before = ir::Statements(body).first(body.size() - 1);

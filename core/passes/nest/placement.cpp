@@ -84,9 +84,10 @@ Placement::Placement(Nest& nest, const Schedule& schedule, Affine sharers)
         placed.origin = takeDigit(tile, tiles, isLast, "block_" + share.name) * share.perBlock() + covered.low;
         placed.local = own * share.run;
         const Affine first = placed.origin + placed.local;
-        if (first.terms.size() == 1 && first == Affine::of(first.terms.begin()->first) && first != thread)
-            nest.function.variables[first.terms.begin()->first].name = share.name;
-        placed.first = first.terms.empty() || first == Affine::of(first.terms.begin()->first)
+        const std::optional<int> alias = first.constant == 0 ? first.sole() : std::nullopt;
+        if (alias && first != thread)
+            nest.function.variables[*alias].name = share.name;
+        placed.first = first.terms.empty() || alias
                            ? first
                            : named(share.name, nest.symbols.expr(first), nest.symbols.range(first),
                                    share.threads == 1 ? share.perBlock() : share.run);
@@ -126,9 +127,8 @@ Affine Placement::takeDigit(Affine& number, const Affine& count, bool last, cons
         digit = named(name, result(Op::Remainder), {0, std::min(digits.high, range.high)});
         number = named("other_blocks", result(Op::Divide), range);
     }
-    if (ir::Variable* only = digit.terms.size() == 1 ? &m_nest.function.variables[digit.terms.begin()->first] : nullptr;
-        only != nullptr && only->name == "other_blocks")
-        only->name = name;
+    if (const std::optional<int> only = digit.sole(); only && m_nest.function.variables[*only].name == "other_blocks")
+        m_nest.function.variables[*only].name = name;
     return digit;
 }
 

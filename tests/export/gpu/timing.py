@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 from exporting import WORKLOADS, exported_function, run
 
 SQUARE = (16384, 16384)
+CALLS = 8  # In one interval, as two events alone take a microsecond or two.
 
 
 class Workload(NamedTuple):
@@ -59,18 +60,18 @@ TIMED = {
 def median_ms(call: Callable[[], Any]) -> float:
     cupy, samples = importlib.import_module("cupy"), []
     ballast = cupy.empty(1 << 29, "float32")
-    for _ in range(25):
+    for _ in range(9):
         start, stop = cupy.cuda.Event(), cupy.cuda.Event()
         # These keep the GPU busy, so that the host's time stays out of the interval.
-        for _ in range(4):
+        for _ in range(6):
             ballast.fill(0)
-        for _ in range(2):
-            call()
-        start.record()
         call()
+        start.record()
+        for _ in range(CALLS):
+            call()
         stop.record()
         stop.synchronize()
-        samples.append(cupy.cuda.get_elapsed_time(start, stop))
+        samples.append(cupy.cuda.get_elapsed_time(start, stop) / CALLS)
     return float(statistics.median(samples))
 
 
