@@ -91,12 +91,6 @@ Expr both(Expr a, Expr b)
     return ir::binary(ir::Op::And, std::move(a), std::move(b));
 }
 
-Expr ceilingQuotient(Expr a, std::int64_t b)
-{
-    Expr divisor = constantLike(a, b);
-    return (std::move(a) + (b - 1)) / std::move(divisor);
-}
-
 Expr remainder(Expr a, int powerOfTwo)
 {
     Expr mask = constantLike(a, powerOfTwo - 1);

@@ -31,7 +31,6 @@ inline constexpr int kWidestAccess = 16;
 [[nodiscard]] Expr atMost(Expr a, Expr b);
 [[nodiscard]] Expr isZero(Expr a);
 [[nodiscard]] Expr both(Expr a, Expr b);
-[[nodiscard]] Expr ceilingQuotient(Expr a, std::int64_t b);
 /// For `a` not negative and a power of two.
 [[nodiscard]] Expr remainder(Expr a, int powerOfTwo);
 [[nodiscard]] Expr threadIndex();

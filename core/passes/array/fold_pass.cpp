@@ -7,16 +7,6 @@
 
 namespace ks::passes::array {
 namespace {
-/// Vectors lie along the last axis, so the kept axes go last.
-LoopNest withKeptAxesLast(LoopNest nest, int keptRank)
-{
-    std::vector<int> order(nest.shape.size());
-    std::iota(order.begin(), order.end(), 0);
-    std::rotate(order.begin(), order.begin() + keptRank, order.end());
-    permuteAxes(nest, order);
-    return nest;
-}
-
 class FoldWriter {
 public:
     FoldWriter(const ir::Module& module, const FoldPass& pass, const FoldLayout& layout, const KernelStyle& style,
@@ -147,6 +137,15 @@ private:
     Expr m_span, m_segment, m_begin, m_total, m_seen;
 };
 } // namespace
+
+LoopNest withKeptAxesLast(LoopNest nest, int keptRank)
+{
+    std::vector<int> order(nest.shape.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::rotate(order.begin(), order.begin() + keptRank, order.end());
+    permuteAxes(nest, order);
+    return nest;
+}
 
 KernelLaunch writeFold(ir::Module& module, const FoldPass& pass, const FoldLayout& layout, const KernelStyle& style,
                        const Options& options)

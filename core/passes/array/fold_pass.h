@@ -1,4 +1,4 @@
-// One launch of a reduction: the work for one segment of one row, and the rules that lay that on the card.
+// One launch of a reduction: the work for one segment of one row, written for a given layout on the card.
 #pragma once
 #include "core/passes/array/kernel_builder.h"
 
@@ -30,6 +30,8 @@ struct FoldLayout {
     std::int64_t span = 0; ///< The operands of a segment, or 0 if a row is never cut.
 };
 
+/// For a pass by columns. Vectors lie along the last axis, so the kept axes go last.
+[[nodiscard]] LoopNest withKeptAxesLast(LoopNest nest, int keptRank);
 /// Whether one thread must fold each row from left to right.
 [[nodiscard]] bool isSequentialFold(const ir::Module& module, const Fold& fold, const Options& options);
 [[nodiscard]] bool isCommutativeFold(const ir::Module& module, const Fold& fold, const Options& options);

@@ -154,11 +154,4 @@ Schedule withTeams(const GufuncNest& gufunc, AxisSchedule team, int threads)
     const int block = team.threads > kWarp ? team.threads : threads > 0 ? threads : tuning::kItemThreads;
     return {.axes = {team, {kItemAxis, block / team.threads}}, .regroup = gufunc.sharing.longestSum > 0};
 }
-
-LoopNest collapsedItems(LoopNest nest)
-{
-    if (collapseAxes(nest, 0, nest.rank()) == 0)
-        insertUnitAxis(nest, 0);
-    return nest;
-}
 } // namespace ks::passes::array

@@ -32,8 +32,6 @@ struct GufuncNest {
 [[nodiscard]] AxisSchedule teamFor(const GufuncNest& gufunc, int mostThreads, bool portable);
 /// As many such teams as make a block of `threads`, or of the usual size if that is 0.
 [[nodiscard]] Schedule withTeams(const GufuncNest& gufunc, AxisSchedule team, int threads);
-/// With at least one loop axis, and as few as will do.
-[[nodiscard]] LoopNest collapsedItems(LoopNest nest);
 /// Kernels for calls whose arrays lie as the set-up's do, each for a range of sizes.
 [[nodiscard]] std::vector<PortableKernel> specialGufuncs(ir::Module& module, int body, const LoopNest& nest,
                                                          const CoreNames& symbols, const Options& options);

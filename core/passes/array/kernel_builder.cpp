@@ -158,6 +158,16 @@ Expr KernelBuilder::element(const Port& port, Exprs index) const
     return core;
 }
 
+Exprs KernelBuilder::inputs(const std::vector<Port>& ports, const Exprs& index) const
+{
+    Exprs elements;
+    for (const Port& port : ports) {
+        if (port.role != Role::Output)
+            elements.push_back(element(port, index));
+    }
+    return elements;
+}
+
 void KernelBuilder::write(const Port& port, Exprs index, Expr value)
 {
     m_code.emit(ir::store(port.value, std::move(index), ir::cast(std::move(value), port.value.type.dtype)));
@@ -280,9 +290,9 @@ Lowered loweredOf(const nest::Scheduled& scheduled)
     return lowered;
 }
 
-Lowered applyTo(ir::Module& module, nest::Nest nest, const Schedule& schedule, int firstScratch)
+Lowered applyTo(ir::Module& module, nest::Nest nest, const Schedule& schedule)
 {
-    nest::Scheduled scheduled = nest::apply(std::move(nest), schedule, firstScratch);
+    nest::Scheduled scheduled = nest::apply(std::move(nest), schedule, 0);
     module = std::move(scheduled.module);
     return loweredOf(scheduled);
 }

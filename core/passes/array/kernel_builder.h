@@ -65,6 +65,8 @@ public:
 
     /// One element, or the core axes there, as an expression that emits nothing.
     [[nodiscard]] Expr element(const Port& port, Exprs index) const;
+    /// The element of each port that is not an output.
+    [[nodiscard]] Exprs inputs(const std::vector<Port>& ports, const Exprs& index) const;
     void write(const Port& port, Exprs index, Expr value);
     /// Converts the arguments to the parameters' types. A call with effects is emitted, and its result named.
     [[nodiscard]] Expr call(int function, Exprs arguments);
@@ -107,8 +109,9 @@ private:
 inline constexpr const char* kItemAxis = "item";
 inline constexpr const char* kAcrossAxis = "neighbour";
 
-/// Applies the schedule, and replaces the module by the nest's. Throws nest::Refusal, and then leaves the module alone.
-[[nodiscard]] Lowered applyTo(ir::Module& module, nest::Nest nest, const Schedule& schedule, int firstScratch = 0);
+/// Applies a schedule that needs no scratch memory, and replaces the module by the nest's. Throws nest::Refusal, and
+/// then leaves the module alone.
+[[nodiscard]] Lowered applyTo(ir::Module& module, nest::Nest nest, const Schedule& schedule);
 /// "16 bytes (4 elements)" or "one element", for strategies.
 [[nodiscard]] std::string describeAccess(const LoopNest& nest, int vector);
 /// A nest of `rank` axes for a portable kernel: the operands of `nest`, dense.

@@ -74,6 +74,13 @@ int collapseAxes(LoopNest& nest, int first, int last)
     return last - first;
 }
 
+LoopNest collapsedItems(LoopNest nest)
+{
+    if (collapseAxes(nest, 0, nest.rank()) == 0)
+        insertUnitAxis(nest, 0);
+    return nest;
+}
+
 ArrayLayout layoutOf(const LoopNest& nest, const Operand& operand)
 {
     ArrayLayout layout{nest.shape, operand.strides, operand.offset};

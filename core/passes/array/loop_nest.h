@@ -39,6 +39,8 @@ void sortAxes(LoopNest& nest, int first, int last, const Operand& key);
 /// Drops the axes of extent 1 in [first, last) and merges neighbours that every operand walks as one.
 /// Returns how many of them are left.
 int collapseAxes(LoopNest& nest, int first, int last);
+/// With at least one loop axis, and as few as will do.
+[[nodiscard]] LoopNest collapsedItems(LoopNest nest);
 
 /// The operand over the nest's axes, then its core axes.
 [[nodiscard]] ArrayLayout layoutOf(const LoopNest& nest, const Operand& operand);

@@ -19,6 +19,11 @@ bool itemsInterleave(const LoopNest& nest)
     return smallOutputs && std::abs(input->strides.back()) == 1;
 }
 
+std::string describeThread(const std::string& why)
+{
+    return "A thread per item: " + why + ".";
+}
+
 std::string describeTeam(const GufuncNest& gufunc, const AxisSchedule& team)
 {
     const std::string who = team.threads > kWarp    ? fmt::format("A block of {} threads", team.threads)
@@ -100,39 +105,48 @@ struct ItemKernel {
     std::int64_t itemsPerBlock = 0;
 };
 
+constexpr const char* kNoLongLoop = "it has no long loop to share";
+
+/// Writes the body into the kernel. Gives nothing if it is better called, and throws nest::Refusal if it must be.
+std::optional<ItemKernel> writeTeams(ir::Module& module, int body, const LoopNest& items, const CoreNames& symbols,
+                                     const KernelStyle& style, const Options& options)
+{
+    GufuncNest gufunc = gufuncNest(module, body, items, symbols, {style}, options);
+    if (!gufunc.sharing.obstacles.empty())
+        throw nest::Refusal(gufunc.sharing.obstacles[0]);
+    if (gufunc.nest.solitary && gufunc.sharing.loops.empty())
+        throw nest::Refusal(*gufunc.nest.solitary);
+    AxisSchedule team =
+        teamFor(gufunc, options.threads > 0 ? options.threads : tuning::kMostTeamThreads, style.portable);
+    if (team.threads <= 1 && (!gufunc.sharing.loops.empty() || style.portable))
+        return std::nullopt;
+    if (style.portable && (items.rank() > 1 || !gufunc.walksRows()))
+        team.groups = 1;
+    const Schedule schedule = withTeams(gufunc, team, options.threads);
+    const std::string strategy =
+        team.threads > 1 ? describeTeam(gufunc, schedule.axes[0]) : describeThread(kNoLongLoop);
+    ItemKernel kernel{applyTo(module, std::move(gufunc.nest), schedule), schedule.along(kItemAxis).threads};
+    kernel.lowered.strategy = strategy;
+    if (ir::Function& written = module.functions[kernel.lowered.launches[0].function]; options.ownIndices)
+        indexWithinItems(written, written.body, items.rank());
+    return kernel;
+}
+
 /// Gives each item a team if that is possible and worth while, and otherwise a thread.
 ItemKernel writeItems(ir::Module& module, int body, const LoopNest& items, const CoreNames& symbols,
                       const KernelStyle& style, const Options& options)
 {
-    std::string why = "neighbouring items are neighbours in memory, so their accesses coalesce as they are";
+    std::string why = kNoLongLoop;
     try {
-        if (style.portable || !itemsInterleave(items)) {
-            GufuncNest gufunc = gufuncNest(module, body, items, symbols, {style}, options);
-            if (!gufunc.sharing.obstacles.empty())
-                throw nest::Refusal(gufunc.sharing.obstacles[0]);
-            if (gufunc.nest.solitary && gufunc.sharing.loops.empty())
-                throw nest::Refusal(*gufunc.nest.solitary);
-            AxisSchedule team =
-                teamFor(gufunc, options.threads > 0 ? options.threads : tuning::kMostTeamThreads, style.portable);
-            if (style.portable && (items.rank() > 1 || !gufunc.walksRows()))
-                team.groups = 1;
-            why = "it has no long loop to share";
-            if (team.threads > 1 || (gufunc.sharing.loops.empty() && !style.portable)) {
-                const Schedule schedule = withTeams(gufunc, team, options.threads);
-                const std::string strategy =
-                    team.threads > 1 ? describeTeam(gufunc, schedule.axes[0]) : "A thread per item: " + why + ".";
-                ItemKernel kernel{applyTo(module, std::move(gufunc.nest), schedule), schedule.along(kItemAxis).threads};
-                kernel.lowered.strategy = strategy;
-                if (ir::Function& written = module.functions[kernel.lowered.launches[0].function]; options.ownIndices)
-                    indexWithinItems(written, written.body, items.rank());
-                return kernel;
-            }
-        }
+        if (!style.portable && itemsInterleave(items))
+            why = "neighbouring items are neighbours in memory, so their accesses coalesce as they are";
+        else if (std::optional<ItemKernel> kernel = writeTeams(module, body, items, symbols, style, options))
+            return std::move(*kernel);
     } catch (const nest::Refusal& refusal) {
         why = fmt::format("on line {}, {}", refusal.obstacle.span.line, refusal.obstacle.text);
     }
     const KernelLaunch launch = writePerItem(module, body, items, style, options);
-    return {{.launches = {launch}, .strategy = "A thread per item: " + why + "."}, launch.threads};
+    return {{.launches = {launch}, .strategy = describeThread(why)}, launch.threads};
 }
 } // namespace
 

@@ -67,9 +67,8 @@ FoldLayout layOutRows(const FoldPass& pass, int threads)
 FoldLayout layOutColumns(const FoldPass& pass, int threads, std::int64_t leastSpan)
 {
     const std::int64_t mostSegments = std::max<std::int64_t>(pass.length() / leastSpan, 1);
-    ArrayLayout input = layoutOf(pass.inputs, *largestInput(pass.inputs));
-    for (Shape* numbers : {&input.shape, &input.strides})
-        std::swap((*numbers)[pass.keptRank - 1], numbers->back());
+    const LoopNest inputs = withKeptAxesLast(pass.inputs, pass.keptRank);
+    const ArrayLayout input = layoutOf(inputs, *largestInput(inputs));
     int vector = widestVector(pass.inputs);
     while (vector > 1 && (input.shape.back() % vector != 0 || !allowsVectors(input, vector)))
         vector /= 2;

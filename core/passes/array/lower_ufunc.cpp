@@ -115,8 +115,7 @@ Lowered lowerUfunc(ir::Module& module, int body, LoopNest nest, const Options& o
         nest.shape = {0};
     }
     followOutput(nest);
-    if (collapseAxes(nest, 0, nest.rank()) == 0)
-        insertUnitAxis(nest, 0);
+    nest = collapsedItems(std::move(nest));
     std::optional<Lowered> tiled = lowerTiled(module, body, nest, options);
     Lowered lowered = tiled ? std::move(*tiled) : lowerFlat(module, body, std::move(nest), options);
     if (empty)

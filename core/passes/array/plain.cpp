@@ -5,18 +5,12 @@
 namespace ks::passes::array {
 Lowered plainUfunc(ir::Module& module, int body, LoopNest nest, const Options& options)
 {
-    if (collapseAxes(nest, 0, nest.rank()) == 0)
-        insertUnitAxis(nest, 0);
+    nest = collapsedItems(std::move(nest));
     KernelBuilder kernel(module, options, {.wide = isWide(nest)});
     const std::vector<Port> ports = kernel.ports(nest);
     const Exprs index =
         kernel.beginPlain(KernelBuilder::unraveller(ports.back(), 0, nest.rank()), tuning::kItemThreads);
-    Exprs inputs;
-    for (const Port& port : ports) {
-        if (port.role != Role::Output)
-            inputs.push_back(kernel.element(port, index));
-    }
-    kernel.apply(body, inputs, ports, index);
+    kernel.apply(body, kernel.inputs(ports, index), ports, index);
     return {.launches = {kernel.finishPlain(module, elementCount(nest.shape))}};
 }
 
@@ -37,10 +31,7 @@ std::optional<Lowered> plainReduction(ir::Module& module, const Fold& fold, Loop
     const auto operandAt = [&](const Expr& position) {
         Exprs place = index;
         place.back() = position;
-        Exprs items;
-        for (std::size_t i = 0; i + 1 < ports.size(); ++i)
-            items.push_back(kernel.element(ports[i], place));
-        return calls.operand(std::move(items));
+        return calls.operand(kernel.inputs(ports, place));
     };
     const std::optional<Expr> leftmost = calls.leftmost();
     const Expr total = code.let("total", leftmost ? *leftmost : operandAt(kernel.index(0)));

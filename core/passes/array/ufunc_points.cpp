@@ -67,12 +67,7 @@ KernelLaunch writeFlat(ir::Module& module, int body, const LoopNest& nest, const
     const Exprs index =
         kernel.items(kernel.fastUnraveller(ports.back(), nest.shape, 0, nest.rank()), elementCount(nest.shape), across);
     kernel.beginBody();
-    Exprs inputs;
-    for (const Port& port : ports) {
-        if (port.role != Role::Output)
-            inputs.push_back(kernel.element(port, index));
-    }
-    kernel.apply(body, std::move(inputs), ports, index);
+    kernel.apply(body, kernel.inputs(ports, index), ports, index);
     Schedule schedule{{{kItemAxis, layout.threads, layout.vector / across, layout.unroll}}};
     if (across > 1)
         schedule.axes.insert(schedule.axes.begin(), {kAcrossAxis, 1, across});

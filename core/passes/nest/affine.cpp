@@ -193,6 +193,10 @@ std::optional<Affine> Symbols::affine(const Expr& expr) const
 
 Interval Symbols::range(const Affine& value) const
 {
+    const Interval loose = looseRange(value);
+    if (std::ranges::none_of(value.terms,
+                             [this](const auto& term) { return m_symbols.at(term.first).end.has_value(); }))
+        return loose;
     // A counter and the size that it stays below are not at their opposite extremes at once, as in n - 1 - i.
     Affine least = value;
     Affine most = value;
@@ -202,7 +206,6 @@ Interval Symbols::range(const Affine& value) const
             side = at(side, symbol, *end + -1);
         }
     }
-    const Interval loose = looseRange(value);
     return {std::max(loose.low, looseRange(least).low), std::min(loose.high, looseRange(most).high)};
 }
 

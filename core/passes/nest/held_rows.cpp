@@ -11,6 +11,11 @@ namespace {
 constexpr int kLeastHeldOfLongRow = 8;
 } // namespace
 
+bool HeldRows::Row::serves(const Stmt& loop) const
+{
+    return std::ranges::any_of(uses, [&loop](const Use& use) { return use.loop->target == loop.target; });
+}
+
 HeldRows::HeldRows(Nest& nest, Placement& place, Emitter& code, const Sharing& sharing)
     : m_nest(nest), m_place(place), m_code(code)
 {
@@ -114,17 +119,13 @@ void HeldRows::move(std::size_t statement, bool stores)
 
 int HeldRows::slotFor(const Stmt& loop) const
 {
-    const auto serves = [&loop](const Row& row) {
-        return std::ranges::any_of(row.uses, [&loop](const Use& use) { return use.loop->target == loop.target; });
-    };
-    return std::ranges::any_of(m_rows, serves) ? m_slot : -1;
+    return std::ranges::any_of(m_rows, [&loop](const Row& row) { return row.serves(loop); }) ? m_slot : -1;
 }
 
 Block HeldRows::redirected(Block block, const Stmt& loop, const Chunk& chunk) const
 {
     for (const Row& row : m_rows) {
-        if (chunk.slot < 0 ||
-            std::ranges::none_of(row.uses, [&loop](const Use& use) { return use.loop->target == loop.target; }))
+        if (chunk.slot < 0 || !row.serves(loop))
             continue;
         const auto redirect = [&](Exprs& operands) {
             if (followedArray(m_nest, operands[0]) != row.array ||

@@ -30,6 +30,8 @@ private:
         Use widest; ///< Its loop has every round that the others have.
         bool written = false;
         Expr registers;
+
+        [[nodiscard]] bool serves(const Stmt& loop) const;
     };
 
     void note(const Stmt& loop, std::size_t statement);

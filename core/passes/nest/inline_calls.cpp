@@ -82,8 +82,8 @@ private:
 
     const ir::Module& m_module;
     ir::Function& m_function;
-    const ir::Expr* m_last =
-        nullptr; ///< What a kernel evaluates last. To return from that is to return from the kernel.
+    /// What a kernel evaluates last. To return from that is to return from the kernel.
+    const ir::Expr* m_last = nullptr;
     int m_inlined = 0;
 };
 } // namespace

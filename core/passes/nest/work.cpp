@@ -171,10 +171,8 @@ Work measureWork(Nest nest, const Sharing& sharing)
     forEachStep(nest, sharing, body, 1, [&](const Stmt& written, double repeats) {
         Block folded{written};
         fold(nest, folded);
-        if (written.kind != Kind::For)
-            return outside.count(folded, repeats, between);
         const Stmt& stmt = folded.size() == 1 ? folded[0] : written;
-        if (stmt.kind != Kind::For)
+        if (written.kind != Kind::For || stmt.kind != Kind::For)
             return outside.count(folded, repeats, between);
         const bool isOuter = std::ranges::any_of(body, [&written](const Stmt& each) { return &each == &written; });
         const SharedLoop* shared = sharing.find(written);
